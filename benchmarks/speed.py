@@ -7,10 +7,7 @@ turns stands for each. The peers' input objects are built before their clock sta
 """
 
 import argparse
-import json
 import os
-import subprocess
-import sys
 import tempfile
 import time
 from itertools import pairwise
@@ -18,6 +15,7 @@ from pathlib import Path
 
 import numpy as np
 import supervision as sv
+from processes import run_pigsim
 from trackers import ByteTrackTracker
 
 import pigsim
@@ -135,16 +133,6 @@ def write_long_file(folder):
     return gate, detections
 
 
-# A child's peak memory includes that of the process that started it, so a small one does.
-_MEASURE = """
-import json, resource, subprocess, sys, time
-start = time.perf_counter()
-subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL)
-usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-print(json.dumps([time.perf_counter() - start, usage.ru_maxrss / 1024]))
-"""
-
-
 def whole_file(contenders, peer_frames):
     with tempfile.TemporaryDirectory() as folder:
         gate, detections = write_long_file(Path(folder))
@@ -152,12 +140,10 @@ def whole_file(contenders, peer_frames):
         # The peers' cost for each frame is flat, and they are spared start-up and parsing.
         peers_s = seconds(peers_on(gate, detections.between(0, peer_frames))) * frames / peer_frames
         for contender in contenders:
-            command = [sys.executable, "-c", _MEASURE, sys.executable, "-m", "pigsim", "count"]
-            command += [f"{folder}/det.txt", "--counter", contender.counter_name]
-            command += ["--tracker", contender.tracker_name]
-            taken_s, megabytes = min(json.loads(subprocess.check_output(command)) for _ in range(3))
-            note = f"({taken_s:.2f} s, {megabytes:.0f} MB, {len(detections):,} rows)"
-            report(f"count, {frames:,} frames", contender, taken_s, peers_s, frames, note)
+            stages = ("--counter", contender.counter_name, "--tracker", contender.tracker_name)
+            run = min(run_pigsim("count", f"{folder}/det.txt", *stages) for _ in range(3))
+            note = f"({run.wall_s:.2f} s, {run.peak_mb:.0f} MB, {len(detections):,} rows)"
+            report(f"count, {frames:,} frames", contender, run.wall_s, peers_s, frames, note)
 
 
 def main():
