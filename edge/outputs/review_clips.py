@@ -11,8 +11,9 @@ import numpy as np
 from pigsim.counting.live import LiveCount
 from pigsim.counting.stages import Doubt
 from pigsim.edge.counting_run import Watcher
-from pigsim.edge.outputs.annotated_video import annotated, video_writer
+from pigsim.edge.outputs.annotated_video import annotated
 from pigsim.edge.outputs.drawing import Painter
+from pigsim.edge.outputs.video_writer import video_writer
 from pigsim.edge.picture import Image
 from pigsim.edge.pipeline import Sighting
 from pigsim.edge.sources.source import Gap

@@ -23,6 +23,7 @@ from pigsim.edge.line_check import LineCheck
 from pigsim.edge.outputs import annotated_video, review_clips
 from pigsim.edge.outputs.drawing import Painter
 from pigsim.edge.outputs.saved_detections import detections_file, saving_detections
+from pigsim.edge.outputs.video_writer import video_writer
 from pigsim.edge.pipeline import Pipeline
 from pigsim.edge.recorder import default_log_path, recording
 from pigsim.edge.sources.addresses import is_pipe
@@ -135,9 +136,7 @@ def _file_writers(
         painter = Painter(
             live.counter.zone_edges_px, live.gate, pipeline.framing, annotated_video.LONGEST_SIDE_PX
         )
-        video = annotated_video.video_writer(
-            outputs.annotated_video, painter.size_px, live.gate.fps
-        )
+        video = video_writer(outputs.annotated_video, painter.size_px, live.gate.fps)
         writers.append(annotated_video.AnnotatedVideo(painter, stack.enter_context(video)))
     if outputs.detections is not None:
         saving = saving_detections(outputs.detections, pipeline, live.gate)
