@@ -29,12 +29,13 @@ class _Shape(msgspec.Struct):
 
 
 def read_anylabeling(file: Path, picture: Path, labels: Labels) -> None:
-    """Add one file's boxes and outlines to `labels`."""
+    """Add one file's boxes and outlines to `labels`, which has looked at the picture."""
     labels.boxes.setdefault(picture, [])
     with labels.reading(file):
         text = read_text(file)
         contents = _parsed(text)
-        width, height = labelled_size(picture, contents.image_width, contents.image_height)
+        size_px = labels.glances[picture].size_px
+        width, height = labelled_size(size_px, contents.image_width, contents.image_height)
         lines = lines_of(r'"label"\s*:', text)
         for values, line in zip(within_limit(contents.shapes), lines, strict=False):
             with labels.reading(file, line):

@@ -1,7 +1,7 @@
 """Re-identification data: one folder of crops for each pig."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection
 from itertools import groupby, islice
 from pathlib import Path
 
@@ -9,8 +9,14 @@ import numpy as np
 
 from pigsim.counting.errors import InputError
 from pigsim.counting.files import AnyPath
-from pigsim.detector.datasets.labels import LabelledPicture, files_under
-from pigsim.detector.datasets.new_folder import distinct_names, new_folder
+from pigsim.detector.datasets.folders import (
+    Sources,
+    as_paths,
+    distinct_names,
+    files_under,
+    new_folder,
+)
+from pigsim.detector.datasets.labels import LabelledPicture
 from pigsim.detector.datasets.sequences import labelled_videos
 from pigsim.edge.sources.photos import IMAGE_SUFFIXES, write_image
 
@@ -35,16 +41,25 @@ def read_identities(folder: Path) -> list[list[LabelledPicture]]:
 
 
 def write_crops(
-    sources: Sequence[AnyPath], out: AnyPath, *, every: int = 3, from_zero: bool = False
+    sources: Sources,
+    out: AnyPath,
+    *,
+    every: int = 3,
+    from_zero: bool = False,
+    classes: Collection[str] = (),
 ) -> dict[str, int]:
     """Cut each track's boxes out of every so many labelled frames. Gives the crops of each pig."""
-    videos = [video for source in sources for video in labelled_videos(Path(source))]
+    if every < 1:
+        raise InputError(f"every must be 1 or more, not {every}.")
+    sources = as_paths(sources)
+    videos = [video for source in sources for video in labelled_videos(source)]
     if not videos:
         raise InputError(f"no video with MOTChallenge labels in {', '.join(map(str, sources))}.")
     crops: Counter[str] = Counter()
     with new_folder(out) as folder:
         for video, name in zip(videos, distinct_names(each.name for each in videos), strict=True):
-            for picture, xyxy_px, ids in islice(video.labelled_frames(from_zero), 0, None, every):
+            frames = video.labelled_frames(from_zero, classes)
+            for picture, xyxy_px, ids in islice(frames, 0, None, every):
                 if ids is None:
                     raise InputError(f"{video.labels}: every id is -1, so it holds no tracks.")
                 bgr = picture.bgr

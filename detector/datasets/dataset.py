@@ -1,6 +1,5 @@
 """A dataset in YOLO's layout, split into train, val and test."""
 
-import re
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -14,9 +13,8 @@ from pigsim.detector.datasets.labels import (
     Labels,
     refuse_bad_labels,
 )
+from pigsim.detector.datasets.naming import video_of
 from pigsim.detector.datasets.yolo_labels import read_yolo, yolo_label_file
-
-_LAYOUT_FOLDERS = {"images", "img1", "jpegimages", "valid", *SPLITS}
 
 
 @dataclass(frozen=True)
@@ -71,15 +69,3 @@ def read_dataset(data: AnyPath) -> Dataset:
     }
     unlabelled = [path for path in every_path if path not in labels.boxes]
     return Dataset(source, splits, unlabelled, labels.bad)
-
-
-def video_of(picture: Path, root: Path) -> str:
-    """The recording that a picture is from: its folder, or else its name less the frame number."""
-    inside = picture.parent.relative_to(root) if picture.is_relative_to(root) else picture.parent
-    folders = [
-        part
-        for part in inside.parts
-        if part.lower() not in _LAYOUT_FOLDERS and part not in (inside.anchor, "..")
-    ]
-    stem = re.sub(r"_[A-Za-z]+\.rf\.\w+$", "", picture.stem)  # what Roboflow appends
-    return "-".join(folders) or re.sub(r"[\W_]*\d+\W*$", "", stem).strip(". ") or "pictures"

@@ -1,5 +1,7 @@
 """A dataset's YAML file, in Ultralytics' format. It is read as data: `download` is never run."""
 
+from collections.abc import Callable
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +12,7 @@ from pigsim.counting.errors import InputError
 from pigsim.counting.files import read_text, write_text
 from pigsim.counting.settings import validated
 from pigsim.counting.versions import refuse_newer
-from pigsim.detector.datasets.labels import files_under
+from pigsim.detector.datasets.folders import files_under
 from pigsim.edge.sources.photos import IMAGE_SUFFIXES
 
 SPLITS = ("train", "val", "test")
@@ -18,6 +20,8 @@ DESCRIPTION_FILE = "data.yaml"
 DATASET_VERSION = 1
 
 _Places = str | list[str] | None
+# As labelImg and Label Studio, CVAT, and Roboflow for Darknet call the list of class names.
+_NAME_LISTS = ("classes.txt", "labels/classes.txt", "obj.names", "_darknet.labels")
 _FOLDER_NAMES = {"train": ("train",), "val": ("val", "valid"), "test": ("test",)}
 
 
@@ -39,15 +43,27 @@ def find_description(data: Path) -> Path | None:
 
 
 def class_names(data: Path) -> dict[int, str]:
-    """Names by class number, from the YAML file or labelImg's `classes.txt`. May be empty."""
+    """Names by class number, from the YAML file or a list such as `classes.txt`. May be empty."""
     if file := find_description(data):
         names = _read(file).names
         numbered = names.items() if isinstance(names, dict) else enumerate(names)
         return {number: str(name) for number, name in numbered}
-    for file in (data / "classes.txt", data / "labels" / "classes.txt"):
-        if file.is_file():
-            return dict(enumerate(read_text(file).strip().splitlines()))
-    return {}
+    listing = next(filter(Path.is_file, map(data.joinpath, _NAME_LISTS)), None)
+    return {} if listing is None else dict(enumerate(listed_names(listing)))
+
+
+def listed_names(file: Path) -> list[str]:
+    return list(filter(None, map(str.strip, read_text(file).splitlines())))
+
+
+def names_near(root: Path) -> Callable[[Path], dict[int, str]]:
+    """Finds the class names of a folder within `root`: its own, or the nearest ones above it."""
+
+    @cache
+    def names_of(folder: Path) -> dict[int, str]:
+        return class_names(folder) or ({} if folder == root else names_of(folder.parent))
+
+    return names_of
 
 
 def pictures_by_split(data: Path) -> dict[str, list[Path]]:
@@ -91,6 +107,8 @@ def _read(file: Path) -> _Description:
         raise InputError(f"{place}: not valid YAML: {getattr(error, 'problem', error)}") from None
     if not isinstance(contents, dict):
         raise InputError(f"{file}: expected a dataset's YAML, with train, val and names keys.")
+    if "kpt_shape" in contents:  # keypoints would be read as the corners of outlines
+        raise InputError(f"{file}: describes keypoints. Export the dataset for detection instead.")
     known = {key: contents[key] for key in _Description.__struct_fields__ if contents.get(key)}
     description = validated(_Description, known, str(file))
     refuse_newer(file, description.pigsim_dataset, DATASET_VERSION)

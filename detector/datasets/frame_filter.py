@@ -12,6 +12,7 @@ from pigsim.counting.settings import Settings, Share, validated
 from pigsim.edge.picture import Picture
 
 _COMPARED_SIDE_PX = 320
+_WINDOW_RADIUS_PX, _WINDOW_SIGMA_PX = 5, 1.5
 _LUMINANCE_FLOOR, _CONTRAST_FLOOR = (0.01 * 255) ** 2, (0.03 * 255) ** 2
 
 Plane = NDArray[np.float32]
@@ -51,20 +52,23 @@ class FrameFilter:
 
 
 class Structure(NamedTuple):
-    """A small grey picture with its local means and variances."""
+    """A small grey picture, with the parts of SSIM that need no other picture."""
 
     grey: Plane
     mean: Plane
-    variance: Plane
+    power: Plane  # the squared local mean, and half of the floor that keeps a ratio stable
+    variance: Plane  # with half of its floor too
 
 
 def structure_of(picture: Picture) -> Structure:
     # Shrinking also averages away sensor noise, which would make every frame look new.
     scale = min(1.0, _COMPARED_SIDE_PX / max(picture.size_px))
-    width, height = (max(1, round(side * scale)) for side in picture.size_px)
+    width, height = (max(2 * _WINDOW_RADIUS_PX + 1, round(px * scale)) for px in picture.size_px)
     grey = cv2.cvtColor(picture.scaled((width, height)), cv2.COLOR_BGR2GRAY).astype(np.float32)
     mean = _local_mean(grey)
-    return Structure(grey, mean, _local_mean(grey * grey) - mean * mean)
+    power = mean * mean
+    variance = _local_mean(grey * grey) - power
+    return Structure(grey, mean, power + _LUMINANCE_FLOOR / 2, variance + _CONTRAST_FLOOR / 2)
 
 
 def ssim(one: Structure, other: Structure) -> float:
@@ -73,10 +77,13 @@ def ssim(one: Structure, other: Structure) -> float:
         return 0.0
     means = one.mean * other.mean
     covariance = _local_mean(one.grey * other.grey) - means
-    luminance = (2 * means + _LUMINANCE_FLOOR) / (one.mean**2 + other.mean**2 + _LUMINANCE_FLOOR)
-    pattern = (2 * covariance + _CONTRAST_FLOOR) / (one.variance + other.variance + _CONTRAST_FLOOR)
-    return float((luminance * pattern).mean())
+    shared = (means + _LUMINANCE_FLOOR / 2) * (covariance + _CONTRAST_FLOOR / 2)
+    whole = (one.power + other.power) * (one.variance + other.variance)
+    return 4 * float((shared / whole).mean())
 
 
 def _local_mean(plane: Plane) -> Plane:
-    return np.asarray(cv2.GaussianBlur(plane, (11, 11), 1.5), np.float32)
+    """Under each Gaussian window that lies wholly within the plane."""
+    radius = _WINDOW_RADIUS_PX
+    blurred = cv2.GaussianBlur(plane, (2 * radius + 1,) * 2, _WINDOW_SIGMA_PX)
+    return np.ascontiguousarray(blurred[radius:-radius, radius:-radius], np.float32)

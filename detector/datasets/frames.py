@@ -1,13 +1,13 @@
 """Takes frames out of videos, for labelling."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
 from pigsim.counting.errors import InputError
 from pigsim.counting.files import AnyPath
+from pigsim.detector.datasets.folders import Sources, as_paths, distinct_names, new_folder
 from pigsim.detector.datasets.frame_filter import PAPERS_FILTER, FrameChoice, FrameFilter
-from pigsim.detector.datasets.new_folder import distinct_names, new_folder
 from pigsim.detector.datasets.sequences import videos_at
 from pigsim.edge.picture import Picture
 from pigsim.edge.sources.photos import write_image
@@ -21,15 +21,16 @@ class Extracted(NamedTuple):
 
 
 def extract_frames(
-    videos: Sequence[AnyPath],
+    videos: Sources,
     out: AnyPath,
     choice: FrameChoice = PAPERS_FILTER,
     progress: Callable[[int, int], None] | None = None,
 ) -> list[Extracted]:
     """Write the chosen frames of video files, or folders of them, as `out/NAME/NAME_NUMBER.jpg`."""
-    paths = [path for source in videos for path in videos_at(Path(source))]
+    sources = as_paths(videos)
+    paths = [path for source in sources for path in videos_at(source)]
     if not paths:
-        raise InputError(f"no video in {', '.join(map(str, videos))}.")
+        raise InputError(f"no video in {', '.join(map(str, sources))}.")
     extracted = []
     with new_folder(out) as folder:
         for path, name in zip(paths, distinct_names(path.stem for path in paths), strict=True):

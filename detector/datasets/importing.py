@@ -1,6 +1,5 @@
 """Gathers labelled pictures and videos, in any of the formats, into one split dataset."""
 
-import re
 import shutil
 import tempfile
 from collections.abc import Collection, Iterator, Sequence
@@ -10,22 +9,22 @@ import numpy as np
 
 from pigsim.counting.errors import InputError
 from pigsim.counting.files import AnyPath, write_text
-from pigsim.detector.datasets.dataset import video_of
 from pigsim.detector.datasets.description import write_description
 from pigsim.detector.datasets.duplicates import near_duplicates
+from pigsim.detector.datasets.folders import Sources, as_paths, distinct_names, new_folder
 from pigsim.detector.datasets.frame_filter import PAPERS_FILTER, FrameChoice, FrameFilter
 from pigsim.detector.datasets.frames import write_frame
 from pigsim.detector.datasets.labels import LabelledPicture, Labels, refuse_bad_labels
 from pigsim.detector.datasets.loose_labels import read_folder
-from pigsim.detector.datasets.new_folder import distinct_names, new_folder
-from pigsim.detector.datasets.sequences import LabelledVideo, labelled_videos
+from pigsim.detector.datasets.naming import frame_order, video_of
+from pigsim.detector.datasets.sequences import LabelledFrame, LabelledVideo, labelled_videos
 from pigsim.detector.datasets.splitting import Splits, split_by_video
-from pigsim.detector.datasets.summary import Summary, sizes_of, unreadable
+from pigsim.detector.datasets.summary import Summary, sizes_of
 from pigsim.detector.datasets.yolo_labels import yolo_text
 
 
 def import_dataset(
-    sources: Sequence[AnyPath],
+    sources: Sources,
     out: AnyPath,
     *,
     classes: Collection[str] = (),
@@ -43,14 +42,26 @@ def import_dataset(
     left out, and so are pictures with no label file, unless `keep_unlabelled` says that they show
     no pig. `frames` thins out labelled videos.
     """
-    paths = list({Path(source).resolve(): Path(source) for source in sources}.values())
+    paths = as_paths(sources)
     videos = [video for path in paths for video in labelled_videos(path)]
     with new_folder(out) as folder, tempfile.TemporaryDirectory(dir=folder) as scratch:
-        pictures, unlabelled = _photos(paths, videos, classes, label_format, keep_unlabelled)
+        video_of_photo, labels = _photos(paths, videos, label_format)
+        unlabelled = [path for path in video_of_photo if path not in labels.boxes]
+        if keep_unlabelled and not labels.bad:
+            labels.look_at(unlabelled)
+        refuse_bad_labels(labels.bad)
+        pigs = labels.pig_classes(classes)
+        pictures = [
+            LabelledPicture(path, video, labels.pigs_in(path, pigs))
+            for path, video in video_of_photo.items()
+            if path in labels.glances
+        ]
         taken = list({picture.video for picture in pictures})
         names = distinct_names([*taken, *(video.name for video in videos)])[len(taken) :]
         for video, name in zip(videos, names, strict=True):
-            pictures += _frames(video, name, frames, from_zero, Path(scratch))
+            pictures += _frames(
+                video.labelled_frames(from_zero, classes), name, frames, Path(scratch)
+            )
         if not any(len(picture.xyxy) for picture in pictures):
             raise InputError(
                 f"no labelled pig in {', '.join(map(str, paths))}. Give a folder that holds both "
@@ -58,7 +69,8 @@ def import_dataset(
                 "MOTChallenge labels."
             )
         splits = split_by_video(pictures, val_share, test_share, val_videos)
-        duplicates = near_duplicates(splits)
+        labels.look_at(picture.path for picture in pictures)
+        duplicates = near_duplicates(splits, labels.glances)
         repeats = {duplicate.picture for duplicate in duplicates}
         splits = {
             split: [picture for picture in own if picture.path not in repeats]
@@ -75,37 +87,24 @@ def import_dataset(
 
 
 def _photos(
-    sources: Sequence[Path],
-    videos: Sequence[LabelledVideo],
-    classes: Collection[str],
-    label_format: str | None,
-    keep_unlabelled: bool,
-) -> tuple[list[LabelledPicture], list[Path]]:
-    labels, video_of_path = Labels(), {}
+    sources: Sequence[Path], videos: Sequence[LabelledVideo], label_format: str | None
+) -> tuple[dict[Path, str], Labels]:
+    """The recording of each photo, in the order of their frames, and their labels."""
+    labels, video_of_photo = Labels(), {}
     frame_folders = {video.frames for video in videos}
     for source in filter(Path.is_dir, sources):
         prefix = f"{source.resolve().name}-" if len(sources) > 1 else ""
-        for path in sorted(read_folder(source, label_format, labels), key=_by_frame_number):
+        for path in sorted(read_folder(source, label_format, labels), key=frame_order):
             if path.parent not in frame_folders:
-                video_of_path[path] = prefix + video_of(path, source)
-    kept = [path for path in video_of_path if keep_unlabelled or path in labels.boxes]
-    refuse_bad_labels(labels.bad or unreadable(kept))
-    pigs = labels.pig_classes(classes)
-    return (
-        [LabelledPicture(path, video_of_path[path], labels.pigs_in(path, pigs)) for path in kept],
-        [path for path in video_of_path if path not in labels.boxes],
-    )
-
-
-def _by_frame_number(path: Path) -> str:
-    return re.sub(r"\d+", lambda digits: digits[0].zfill(20), str(path))
+                video_of_photo[path] = prefix + video_of(path, source)
+    return video_of_photo, labels
 
 
 def _frames(
-    video: LabelledVideo, name: str, choice: FrameChoice, from_zero: bool, scratch: Path
+    frames: Iterator[LabelledFrame], name: str, choice: FrameChoice, scratch: Path
 ) -> Iterator[LabelledPicture]:
     chosen = FrameFilter(choice)
-    for picture, xyxy_px, _ in video.labelled_frames(from_zero):
+    for picture, xyxy_px, _ in frames:
         if chosen.keeps(picture):
             path = write_frame(scratch, name, picture)
             yield LabelledPicture(path, name, xyxy_px / np.tile(picture.size_px, 2))

@@ -1,9 +1,9 @@
 """Labelled pictures, and what every label format shares."""
 
 import math
-import os
 import unicodedata
 from collections.abc import Collection, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 from pigsim.counting.errors import InputError
 from pigsim.counting.limits import MAX_BOXES_PER_FRAME
 from pigsim.counting.settings import suggestion
+from pigsim.detector.datasets.glances import Glance, glance_at
 
 _PROBLEMS_SHOWN = 20
 
@@ -70,6 +71,21 @@ class Labels:
     boxes: dict[Path, list[Box]] = field(default_factory=dict)
     """By picture. One with no label file is absent; one with no pigs has an empty list."""
     bad: list[BadLabel] = field(default_factory=list)
+    glances: dict[Path, Glance] = field(default_factory=dict)
+    """Of the pictures that were looked at, less those that cannot be read."""
+
+    def look_at(self, pictures: Iterable[Path]) -> None:
+        """Decode the pictures that have no glance yet, and record those that are damaged."""
+        with ThreadPoolExecutor() as pool:
+            jobs = {
+                path: pool.submit(glance_at, path) for path in pictures if path not in self.glances
+            }
+            try:
+                for path, job in jobs.items():
+                    with self.reading(path):
+                        self.glances[path] = job.result()
+            finally:
+                pool.shutdown(cancel_futures=True)  # or Ctrl+C would wait for them all
 
     @contextmanager
     def reading(self, file: Path, line: int | None = None) -> Iterator[None]:
@@ -84,7 +100,7 @@ class Labels:
     def add(self, picture: Path, box: Box) -> None:
         """Keep `box`, cut to the picture."""
         boxes = self.boxes.setdefault(picture, [])
-        cut = Box(_class_key(box.name), *(min(max(edge, 0.0), 1.0) for edge in box[1:]))
+        cut = Box(class_key(box.name), *(min(max(edge, 0.0), 1.0) for edge in box[1:]))
         if not all(map(math.isfinite, box[1:])):
             raise Malformed("a coordinate is not a finite number")
         if box.right <= box.left or box.bottom <= box.top:
@@ -95,17 +111,7 @@ class Labels:
             boxes.append(cut)
 
     def pig_classes(self, wanted: Collection[str] = ()) -> set[str]:
-        """The classes that are pigs, in lower case: those `wanted`, or the only one there is."""
-        present = sorted({box.name for boxes in self.boxes.values() for box in boxes})
-        for name in wanted:
-            if _class_key(name) not in present:
-                raise InputError(f"no label has the class {name!r}. {suggestion(name, present)}")
-        if not wanted and len(present) > 1:
-            raise InputError(
-                f"the labels have several classes: {', '.join(map(repr, present))}. "
-                "Name those that are pigs with `pigsim dataset import --class NAME`."
-            )
-        return {_class_key(name) for name in wanted or present}
+        return pig_classes({box.name for boxes in self.boxes.values() for box in boxes}, wanted)
 
     def pigs_in(self, picture: Path, classes: Collection[str]) -> NDArray[np.float64]:
         boxes = self.boxes.get(picture, ())
@@ -113,7 +119,21 @@ class Labels:
         return np.array(corners, np.float64).reshape(-1, 4)
 
 
-def _class_key(name: str) -> str:
+def pig_classes(present: Collection[str], wanted: Collection[str]) -> set[str]:
+    """The classes that are pigs, as `class_key` spells them: those `wanted`, or the only one."""
+    wanted, present = [wanted] if isinstance(wanted, str) else wanted, sorted(present)
+    for name in wanted if present else ():
+        if class_key(name) not in present:
+            raise InputError(f"no label has the class {name!r}. {suggestion(name, present)}")
+    if not wanted and len(present) > 1:
+        raise InputError(
+            f"the labels have several classes: {', '.join(map(repr, present))}. "
+            "Name those that are pigs with --class NAME, in `pigsim dataset import` or `crops`."
+        )
+    return {class_key(name) for name in wanted or present}
+
+
+def class_key(name: str) -> str:
     return unicodedata.normalize("NFKC", name).strip().casefold()
 
 
@@ -128,16 +148,3 @@ def refuse_bad_labels(bad: Sequence[BadLabel]) -> None:
         more = [f"and {len(bad) - _PROBLEMS_SHOWN} more"] if len(bad) > _PROBLEMS_SHOWN else []
         lines = "\n  ".join([*map(str, bad[:_PROBLEMS_SHOWN]), *more])
         raise InputError(f"{len(bad)} bad label{'s' * (len(bad) > 1)}:\n  {lines}")
-
-
-def files_under(folder: Path, suffixes: Iterable[str]) -> list[Path]:
-    """Files at any depth, in name order, without hidden ones such as macOS's `._` copies."""
-    endings, found = tuple(suffixes), []
-    for parent, folders, names in os.walk(folder, followlinks=True):
-        folders[:] = [name for name in folders if not name.startswith((".", "__MACOSX"))]
-        found += [
-            Path(parent, name)
-            for name in names
-            if name.lower().endswith(endings) and not name.startswith(".")
-        ]
-    return sorted(found)

@@ -7,17 +7,15 @@ from pathlib import Path
 from pigsim.counting.errors import InputError
 from pigsim.counting.settings import suggestion
 from pigsim.detector.datasets.anylabeling_labels import read_anylabeling
-from pigsim.detector.datasets.description import class_names
-from pigsim.detector.datasets.labels import Labels, files_under
+from pigsim.detector.datasets.description import names_near
+from pigsim.detector.datasets.folders import files_under
+from pigsim.detector.datasets.labels import Labels
+from pigsim.detector.datasets.naming import KIND_FOLDERS
 from pigsim.detector.datasets.voc_labels import read_voc
 from pigsim.detector.datasets.yolo_labels import read_yolo
 from pigsim.edge.sources.photos import IMAGE_SUFFIXES
 
 SUFFIX_OF_FORMAT = {"x-anylabeling": ".json", "voc": ".xml", "yolo": ".txt"}
-# Folders that part pictures from their labels, and say nothing of which belong together.
-KIND_FOLDERS = frozenset(
-    ("images", "imgs", "jpegimages", "labels", "annotations", "xml", "xmls", "json", "txt")
-)
 
 
 def suffix_of(label_format: str) -> str:
@@ -44,18 +42,19 @@ def label_files(folder: Path, suffixes: Collection[str]) -> dict[Path, list[Path
 def read_folder(folder: Path, label_format: str | None, labels: Labels) -> list[Path]:
     """Add a folder's labels to `labels`, and give all its pictures."""
     suffixes = [suffix_of(label_format)] if label_format else list(SUFFIX_OF_FORMAT.values())
-    files_of, names = label_files(folder, suffixes), class_names(folder)
+    files_of, names_of = label_files(folder, suffixes), names_near(folder)
+    labels.look_at(picture for picture, files in files_of.items() if files)
     for picture, files in files_of.items():
         if len(files) > 1:
             raise InputError(
                 f"{picture} has several label files: {', '.join(map(str, files))}. "
                 "Choose with --format, or remove the stale ones."
             )
-        for file in files:
+        for file in files if picture in labels.glances else ():
             if file.suffix.lower() == ".json":
                 read_anylabeling(file, picture, labels)
             elif file.suffix.lower() == ".xml":
                 read_voc(file, picture, labels)
             else:
-                read_yolo(file, picture, names or class_names(file.parent), labels)
+                read_yolo(file, picture, names_of(file.parent), labels)
     return list(files_of)

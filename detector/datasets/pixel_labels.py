@@ -4,23 +4,22 @@ import math
 import re
 from collections.abc import Iterator
 from itertools import chain, repeat
-from pathlib import Path
 
 from pigsim.detector.datasets.labels import Malformed
-from pigsim.edge.sources.photos import read_image
+from pigsim.edge.picture import Size
 
 _SHAPE_TOLERANCE = 0.02
 
 
-def labelled_size(picture: Path, width: float | None, height: float | None) -> tuple[float, float]:
+def labelled_size(size_px: Size, width: float | None, height: float | None) -> tuple[float, float]:
     """The size that a file's pixels refer to: its own stated one, if the picture was resized."""
-    real_height, real_width = read_image(picture).shape[:2]
+    real_width, real_height = size_px
     if not width or not height:
         return real_width, real_height
     if not math.isclose(width / height, real_width / real_height, rel_tol=_SHAPE_TOLERANCE):
         raise Malformed(
-            f"labels a {width:g}x{height:g} picture, but {picture.name} is "
-            f"{real_width}x{real_height}. Was it turned or cropped afterwards?"
+            f"labels a {width:g}x{height:g} picture, but the photo is {real_width}x{real_height}. "
+            "Was that turned or cropped afterwards, or did the tool ignore its EXIF rotation tag?"
         )
     return width, height
 

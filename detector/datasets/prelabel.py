@@ -9,7 +9,7 @@ import numpy as np
 from pigsim.counting.errors import InputError
 from pigsim.counting.files import AnyPath, write_text
 from pigsim.detector.datasets.anylabeling_labels import anylabeling_text
-from pigsim.detector.datasets.description import class_names
+from pigsim.detector.datasets.description import names_near
 from pigsim.detector.datasets.loose_labels import SUFFIX_OF_FORMAT, label_files, suffix_of
 from pigsim.detector.datasets.voc_labels import voc_text
 from pigsim.detector.datasets.yolo_labels import yolo_label_file, yolo_text
@@ -42,6 +42,7 @@ def prelabel(
         for picture, files in files_of.items()
         if not files and not yolo_label_file(picture.absolute()).exists()
     ]
+    names_of = names_near(Path(folder))
     detector, pigs = Detector(model, classes=classes, min_score=min_score), 0
     for done, picture in enumerate(waiting, start=1):
         bgr = read_image(picture)
@@ -52,7 +53,7 @@ def prelabel(
         elif label_format == "voc":
             text = voc_text(picture, size_px, xyxy_px)
         else:
-            names = class_names(Path(folder)) or class_names(picture.parent)
+            names = names_of(picture.parent)
             text = yolo_text(xyxy_px / np.tile(size_px, 2), _pig_class(names, picture.parent))
             # labelImg cannot open YOLO labels without this file.
             if not (listing := picture.with_name("classes.txt")).exists():

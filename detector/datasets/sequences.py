@@ -1,6 +1,6 @@
 """Videos with MOTChallenge labels, as the benchmark lays them out or as DarkLabel saves them."""
 
-from collections.abc import Generator, Iterator
+from collections.abc import Collection, Generator, Iterator
 from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,9 +11,11 @@ from numpy.typing import NDArray
 
 from pigsim.counting.errors import InputError
 from pigsim.counting.mot import TRUTH_FILE, read_boxes
-from pigsim.counting.mot_rows import read_rows
-from pigsim.counting.tables import Tracks
-from pigsim.detector.datasets.labels import files_under
+from pigsim.counting.mot_rows import COLUMNS, read_rows
+from pigsim.counting.tables import Detections, Tracks
+from pigsim.detector.datasets.description import listed_names
+from pigsim.detector.datasets.folders import files_under
+from pigsim.detector.datasets.labels import class_key, pig_classes
 from pigsim.edge.picture import Picture
 from pigsim.edge.sources.photos import images_in, read_image
 from pigsim.edge.sources.source import DEFAULT_FPS
@@ -24,6 +26,7 @@ VIDEO_SUFFIXES = (
     *(".mts", ".m2ts", ".3gp", ".asf", ".dav", ".h264", ".h265", ".264", ".265"),  # from recorders
 )
 _FRAMES_FOLDER = "img1"
+_CLASSED_COLUMNS = (*COLUMNS, "class", "visibility")
 _LABEL_ENDINGS = (".txt", ".csv", "_gt.txt", "_gt.csv")
 
 
@@ -41,9 +44,12 @@ class LabelledVideo:
     """A video file, or a folder of its frames."""
     labels: Path
 
-    def labelled_frames(self, from_zero: bool = False) -> Iterator[LabelledFrame]:
+    def labelled_frames(
+        self, from_zero: bool = False, classes: Collection[str] = ()
+    ) -> Iterator[LabelledFrame]:
         """The frames that have labels. The file counts from 1, unless it has a frame 0."""
         table = read_boxes(self.labels, DEFAULT_FPS)
+        is_pig = self._pig_rows(table, classes)
         shift = int(from_zero and read_rows(self.labels).values["frame"].min(initial=1) > 0)
         ends = np.cumsum(table.frames.sizes)
         rows_of = {
@@ -57,7 +63,7 @@ class LabelledVideo:
                     return
                 if rows := rows_of.pop(picture.index, None):
                     xyxy_px = table.xyxy_px[rows].clip(0, np.tile(picture.size_px, 2))
-                    seen = (xyxy_px[:, 2:] - xyxy_px[:, :2]).min(axis=1) >= 1
+                    seen = is_pig[rows] & ((xyxy_px[:, 2:] - xyxy_px[:, :2]).min(axis=1) >= 1)
                     ids = table.track_id[rows][seen] if isinstance(table, Tracks) else None
                     yield LabelledFrame(picture, xyxy_px[seen], ids)
         if rows_of:
@@ -65,6 +71,23 @@ class LabelledVideo:
                 f"{self.labels}: labels frame {max(rows_of) + 1}, past the end of {self.frames}. "
                 "Are they of the same recording?"
             )
+
+    def _pig_rows(self, table: Detections | Tracks, wanted: Collection[str]) -> NDArray[np.bool_]:
+        """A `gt.txt` of nine columns has a class in the eighth, named in CVAT's `labels.txt`."""
+        is_truth = self.labels.match(TRUTH_FILE)
+        if not is_truth or read_rows(self.labels).column_count != len(_CLASSED_COLUMNS):
+            return np.ones(len(table), bool)
+        listing = self.labels.with_name("labels.txt")
+        names = dict(enumerate(listed_names(listing) if listing.is_file() else (), start=1))
+        # The table is sorted and has lost the ignored rows, so a row is found again by its box.
+        rows = read_rows(self.labels, _CLASSED_COLUMNS).values.tolist()
+        number_of = {(x, y, x + w, y + h): number for _, _, x, y, w, h, _, number, _ in rows}
+        numbers = [number_of[tuple(box)] for box in table.xyxy_px.tolist()]
+        name_of = {number: class_key(names.get(number, f"{number:g}")) for number in set(numbers)}
+        if len(name_of) == 1 and not names:
+            return np.ones(len(table), bool)
+        pigs = pig_classes(set(name_of.values()), wanted)
+        return np.array([name_of[number] in pigs for number in numbers], bool)
 
     def _pictures(self) -> Generator[Picture, None, None]:
         if self.frames.is_dir():

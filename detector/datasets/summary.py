@@ -2,17 +2,14 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from pigsim.counting.errors import InputError
 from pigsim.counting.files import AnyPath
 from pigsim.detector.datasets.dataset import read_dataset
 from pigsim.detector.datasets.duplicates import Duplicate, near_duplicates
-from pigsim.detector.datasets.labels import BadLabel, LabelledPicture
-from pigsim.edge.sources.photos import read_image
+from pigsim.detector.datasets.labels import BadLabel, LabelledPicture, Labels
 
 
 class SplitSize(NamedTuple):
@@ -65,23 +62,11 @@ def check_dataset(data: AnyPath) -> Summary:
     dataset = read_dataset(data)
     if not any(dataset.splits.values()):
         dataset.split_with_pigs("train")
-    damaged = unreadable([each.path for pictures in dataset.splits.values() for each in pictures])
-    lost = {bad.file for bad in damaged}
+    seen = Labels(bad=list(dataset.bad))
+    seen.look_at(each.path for pictures in dataset.splits.values() for each in pictures)
     readable = {
-        name: [picture for picture in pictures if picture.path not in lost]
+        name: [picture for picture in pictures if picture.path in seen.glances]
         for name, pictures in dataset.splits.items()
     }
-    bad = dataset.bad + damaged
-    return Summary(sizes_of(readable), dataset.unlabelled, bad, near_duplicates(readable))
-
-
-def unreadable(paths: Sequence[Path]) -> list[BadLabel]:
-    def problem(path: Path) -> BadLabel | None:
-        try:
-            read_image(path)
-        except InputError as error:
-            return BadLabel(path, None, str(error).removeprefix(f"{path}: "))
-        return None
-
-    with ThreadPoolExecutor() as pool:
-        return list(filter(None, pool.map(problem, paths)))
+    duplicates = near_duplicates(readable, seen.glances)
+    return Summary(sizes_of(readable), dataset.unlabelled, seen.bad, duplicates)

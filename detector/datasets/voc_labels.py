@@ -15,13 +15,13 @@ _EDGES = ("xmin", "ymin", "xmax", "ymax")
 
 
 def read_voc(file: Path, picture: Path, labels: Labels) -> None:
-    """Add one file's boxes to `labels`."""
+    """Add one file's boxes to `labels`, which has looked at the picture."""
     labels.boxes.setdefault(picture, [])
     with labels.reading(file):
         text = read_text(file)
         root = _parsed(text)
         stated = (_number(root, f"size/{side}", 0.0) for side in ("width", "height"))
-        width, height = labelled_size(picture, *stated)
+        width, height = labelled_size(labels.glances[picture].size_px, *stated)
         objects = within_limit(root.findall("object"))
         for labelled, line in zip(objects, lines_of(r"<object[\s>/]", text), strict=False):
             with labels.reading(file, line):

@@ -48,13 +48,14 @@ def _box(fields: list[str], names: Mapping[int, str]) -> Box:
     if not number.is_integer() or number < 0 or (names and number not in names):
         raise Malformed(f"class {fields[0]} is not one of the dataset's class numbers")
     is_outline = len(values) >= 6 and len(values) % 2 == 0
-    if not is_outline and len(values) not in (4, 5):  # a fifth value is a model's score
+    if not is_outline and len(values) not in (4, 5):
         raise Malformed(f"expected class, x, y, width and height, not {len(fields)} values")
+    values = values if is_outline else values[:4]  # a fifth is a model's score, or CVAT's track id
     reach = _OUTLINE_REACH if is_outline else _ROUNDING
     if not all(-reach <= value <= 1 + reach for value in values):
         raise Malformed("coordinates must be shares of the picture from 0 to 1, not pixels")
     name = names.get(int(number), str(int(number)))
     if is_outline:
         return Box.around(name, values[0::2], values[1::2])
-    x, y, width, height = values[:4]
+    x, y, width, height = values
     return Box(name, x - width / 2, y - height / 2, x + width / 2, y + height / 2)

@@ -14,7 +14,7 @@ from pigsim.counting.errors import InputError
 from pigsim.counting.files import AnyPath, refuse_overwriting, replacing
 from pigsim.counting.settings import suggestion, validated
 from pigsim.detector.datasets.dataset import load_dataset
-from pigsim.detector.datasets.labels import files_under
+from pigsim.detector.datasets.folders import files_under
 from pigsim.detector.export.agreement import Agreement, agreement
 from pigsim.detector.export.graph import detector_graph, reid_graph
 from pigsim.detector.export.quantisation import to_int8

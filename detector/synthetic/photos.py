@@ -8,7 +8,7 @@ import numpy as np
 from pigsim.counting.errors import InputError
 from pigsim.counting.files import AnyPath, read_text
 from pigsim.counting.tables import Floats
-from pigsim.detector.datasets.labels import files_under
+from pigsim.detector.datasets.folders import files_under
 from pigsim.detector.datasets.yolo_labels import yolo_label_file
 from pigsim.edge.sources.photos import IMAGE_SUFFIXES, read_image
 from pigsim.sim.render.cutouts import Cutout, Photos, cut_out

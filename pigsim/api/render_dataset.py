@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from pigsim.api.trials import seed_range
 from pigsim.counting.files import AnyPath
 from pigsim.detector.datasets.description import write_description
-from pigsim.detector.datasets.new_folder import new_folder
+from pigsim.detector.datasets.folders import new_folder
 from pigsim.detector.synthetic.photos import load_photos
 from pigsim.detector.synthetic.writing import write_identity_crops, write_training_set
 from pigsim.sim.catalogue import load_scenarios

@@ -5,6 +5,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 import pytest
+from skimage.metrics import structural_similarity
 from square_videos import scene, write_detector
 from square_videos import write_video as write_squares
 from toy_pictures import toy_dataset, toy_picture, write_video
@@ -51,6 +52,20 @@ def test_ssim_by_hand():
     assert ssim(of(100 * flat), of(200 * flat)) == pytest.approx(0.80003, abs=1e-3)
     assert ssim(of(noise), of(noise)) == pytest.approx(1)
     assert ssim(of(noise), of(255 - noise)) < -0.9
+
+
+@pytest.mark.parametrize("size", [(320, 180), (60, 44)])
+def test_ssim_agrees_with_scikit_image(size):
+    first = toy_picture(0, size)[0]
+    noisy = cv2.add(first, np.random.default_rng(0).integers(0, 12, first.shape, np.uint8))
+    for second in (toy_picture(1, size)[0], np.roll(first, 2, axis=1), noisy):
+        theirs = structural_similarity(
+            *(cv2.cvtColor(bgr, cv2.COLOR_BGR2GRAY) for bgr in (first, second)),
+            gaussian_weights=True,
+            use_sample_covariance=False,
+        )
+        ours = ssim(*(structure_of(Picture(0, 0.0, bgr)) for bgr in (first, second)))
+        assert ours == pytest.approx(theirs, abs=1e-4)
 
 
 @pytest.mark.parametrize(

@@ -39,6 +39,10 @@ Similarity = Annotated[
     ),
 ]
 Window = Annotated[int, typer.Option(help="How many kept frames a frame is compared with.")]
+PigClasses = Annotated[
+    list[str] | None,
+    typer.Option("--class", help="A class that is a pig, where there are several. Repeat it."),
+]
 FromZero = Annotated[
     bool, typer.Option("--from-zero", help="The MOTChallenge labels call the first frame 0.")
 ]
@@ -172,10 +176,7 @@ def import_(
         ),
     ],
     out: Out,
-    classes: Annotated[
-        list[str] | None,
-        typer.Option("--class", help="A class that is a pig, where there are several. Repeat it."),
-    ] = None,
+    classes: PigClasses = None,
     label_format: Annotated[
         str | None, typer.Option("--format", help="Read only x-anylabeling, voc or yolo files.")
     ] = None,
@@ -238,6 +239,7 @@ def crops(
     ],
     out: Out,
     every: Every = 3,
+    classes: PigClasses = None,
     from_zero: FromZero = False,
     json_path: options.JsonOption = None,
 ) -> None:
@@ -246,7 +248,7 @@ def crops(
     from pigsim.detector.datasets.crops import write_crops
 
     refuse_overwriting(sources, json_path)
-    of_pig = write_crops(sources, out, every=every, from_zero=from_zero)
+    of_pig = write_crops(sources, out, every=every, from_zero=from_zero, classes=classes or ())
     pigs, total = len(of_pig), sum(of_pig.values())
     show({"pigs": pigs, "crops": total}, json_path, f"{out}: {total} crops of {pigs} pigs.")
 
