@@ -1,7 +1,7 @@
 """MOTChallenge files and folders, as tables.
 
 The format has no timestamps, so every frame up to the last is present, empty or not, unless a
-file of times beside it says otherwise.
+file of times beside it says otherwise, or only every nth frame has rows.
 """
 
 import configparser
@@ -14,18 +14,11 @@ import numpy as np
 from pigsim.counting.errors import InputError
 from pigsim.counting.files import AnyPath, read_text, replacing, write_text
 from pigsim.counting.gate import Gate, Line
-from pigsim.counting.limits import MAX_COORDINATE_PX, MAX_FRAMES
-from pigsim.counting.mot_rows import MotRows, read_rows
+from pigsim.counting.limits import MAX_FRAMES
+from pigsim.counting.mot_rows import read_rows
 from pigsim.counting.mot_times import read_times, times_file, write_times
 from pigsim.counting.settings import validated
-from pigsim.counting.tables import (
-    NO_ID,
-    Detections,
-    Frames,
-    Tracks,
-    first_bad_box,
-    read_only,
-)
+from pigsim.counting.tables import NO_ID, Detections, Frames, Ints, Tracks
 from pigsim.counting.versions import refuse_newer
 
 FORMAT_VERSION = 1  # of what pigsim adds to a folder: its line, times and true crossings
@@ -35,7 +28,10 @@ TRUTH_FILE = "gt/gt.txt"
 
 Region = tuple[float, float, float, float]  # left, top, right, bottom, as shares of the picture
 
-_TRUTH_COLUMNS = 9  # ... consider, class, visibility
+SPARE_IN_LABELS = 2  # class and visibility
+# Above the scores of detectors that give no probability, and the class of any animal in COCO.
+_LEAST_BEST_PERCENT = 25
+_LEAST_TO_TELL_STEP = 16  # frames with rows
 _ROWS_PER_WRITE = 65_536
 
 
@@ -153,28 +149,19 @@ def read_boxes(path: AnyPath, fps: float, frame_count: int = 0) -> Detections | 
 
     In a file of labels, the rows that are flagged as not to be considered are left out.
     """
-    rows = read_rows(Path(path))
-    values = rows.values
-    xyxy_px = np.empty((len(values), 4))
-    xyxy_px[:, 0], xyxy_px[:, 1] = values["left"], values["top"]
-    with np.errstate(invalid="ignore", over="ignore"):
-        np.add(values["left"], values["width"], out=xyxy_px[:, 2])
-        np.add(values["top"], values["height"], out=xyxy_px[:, 3])
-    has_score = "score" in (values.dtype.names or ())
-    score = values["score"].astype(np.float64) if has_score else np.ones(len(values))
-    frame, track_id = values["frame"].copy(), values["id"].copy()
-    _check_rows(rows, frame, xyxy_px, score)
-    is_labels = rows.column_count == _TRUTH_COLUMNS or rows.path.name.lower() == "gt.txt"
-    del rows, values
-
+    path = Path(path)
+    frame, track_id, xyxy_px, score, _, spare_columns = read_rows(path)
     # Frames are numbered from 1, unless the file itself starts at 0.
     frame -= min(1, frame.min(initial=1))
     frame_count = max(frame_count, frame.max(initial=-1) + 1)
     holds_detections = bool((track_id == NO_ID).all())
+    is_labels = spare_columns == SPARE_IN_LABELS or path.name.lower() == "gt.txt"
     if (score == -1).all():  # the format's "not given"
         score[:] = 1
     elif is_labels and not holds_detections and score.any() and not score.all():
         frame, track_id, xyxy_px, score = (c[score != 0] for c in (frame, track_id, xyxy_px, score))
+    if score.min(initial=0) == 0 and _LEAST_BEST_PERCENT < score.max(initial=0) <= 100:
+        score /= 100
     if (frame[1:] < frame[:-1]).any():
         order = np.argsort(frame, kind="stable")
         track_id, xyxy_px, score = track_id[order], xyxy_px[order], score[order]
@@ -182,7 +169,7 @@ def read_boxes(path: AnyPath, fps: float, frame_count: int = 0) -> Detections | 
         if times_file(path).is_file():
             frames = read_times(path, frame)
         else:
-            frames = Frames.steady(fps, np.bincount(frame, minlength=frame_count))
+            frames = _frames_seen(np.bincount(frame, minlength=frame_count), fps)
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
     if holds_detections:
@@ -190,21 +177,12 @@ def read_boxes(path: AnyPath, fps: float, frame_count: int = 0) -> Detections | 
     return Tracks(frames, xyxy_px, score, track_id)
 
 
-def _check_rows(rows: MotRows, frame: np.ndarray, xyxy_px: np.ndarray, score: np.ndarray) -> None:
-    if frame.min(initial=0) < 0 or frame.max(initial=0) > MAX_FRAMES:
-        row = int(np.argmax((frame < 0) | (frame > MAX_FRAMES)))
-        raise rows.refuse(
-            row,
-            f"frame {frame[row]} is not within 0 to {MAX_FRAMES:,}. "
-            "The first column must count frames, not time.",
-        )
-    row = first_bad_box(read_only(xyxy_px, np.float64), read_only(score, np.float64), len(score))
-    if row >= 0:
-        raise rows.refuse(
-            row,
-            f"the box and score must be finite numbers within {MAX_COORDINATE_PX:g} pixels, with "
-            "no negative width or height. Correct or remove the row.",
-        )
+def _frames_seen(sizes: Ints, fps: float) -> Frames:
+    """All the frames, or every nth where only those have rows: the rest were never looked at."""
+    filled = np.flatnonzero(sizes)
+    step = int(np.gcd.reduce(np.diff(filled))) if len(filled) >= _LEAST_TO_TELL_STEP else 1
+    index = np.arange(filled[0] % step if step > 1 else 0, len(sizes), step)
+    return Frames.of_sizes(index, index / fps, sizes[index])
 
 
 def write_boxes(path: AnyPath, table: Detections | Tracks, *, as_labels: bool = False) -> None:

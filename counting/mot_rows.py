@@ -1,173 +1,182 @@
-"""The rows of a MOTChallenge text file: frame, id, left, top, width, height, score and more."""
+"""The numbers in a MOTChallenge file, read a block at a time so that only its columns are kept."""
 
-import csv
 import re
 from collections.abc import Iterator
+from functools import partial
 from itertools import islice
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TextIO
 
 import numpy as np
 
 from pigsim.counting.errors import InputError
 from pigsim.counting.files import reading
 from pigsim.counting.kernel_stages import Records
-
-COLUMNS = ("frame", "id", "left", "top", "width", "height", "score")
-_LAYOUT_ADVICE = "Each row must begin frame,id,left,top,width,height, and then any score."
-_MOST_TITLE_LINES = 50
-_LONGEST_LINE = 65_536
-_FIRST_ROW = re.compile(r'\s*"?[-+]?\d[\d.,eE+]*?"?(?:\s*[;,|]\s*|\s+)"?[-+]?\d')
-_THOUSANDS = re.compile(r"\s*-?[1-9]\d{0,2}[.,]\d{3}(?!\d)")
-_DELIMITERS = (";", "\t", "|", ",", " ")
-# What headers call each of COLUMNS, in letters and digits alone; then columns that fit nowhere.
-_HEADINGS = (
-    r"frame.*",
-    r"(track|object|obj|pig)?id|track",
-    r"left|x|x1|xmin",
-    r"top|y|y1|ymin",
-    r"w|width",
-    r"h|height",
-    r"conf|confidence|score",
-    r"[xy]2|[xy]max|right|bottom|c[xy]|[xy]c|[xy]cent(er|re)|cent(er|re)[xy]|class(id)?|cls",
+from pigsim.counting.limits import MAX_COORDINATE_PX, MAX_FRAMES
+from pigsim.counting.mot_layout import (
+    LAYOUT_ADVICE,
+    MOST_TITLE_LINES,
+    Layout,
+    cells_of,
+    find_layout,
 )
-_LEAST_HEADINGS = 3  # a line with fewer is a title
+from pigsim.counting.tables import NO_ID, Floats, Ints, first_bad_box, read_only
+
+_LONGEST_LINE = 65_536
+_BLOCK_CHARACTERS = 2**18
+_WHOLE = ("frame", "id")
+_THOUSANDS = re.compile(r"\s*-?[1-9]\d{0,2}[.,]\d{3}(?!\d)")
 
 
 class MotRows(NamedTuple):
-    """The numbers in a file, and what is needed to find a row's line again."""
+    """A file's rows in its own order, with its own frame numbers."""
 
+    frame: Ints
+    track_id: Ints  # NO_ID where the file has none
+    xyxy_px: Floats
+    score: Floats  # 1 where the file has none
+    label_class: Floats  # empty unless it was asked for
+    spare_columns: int  # see `Layout`
+
+
+class _Block(NamedTuple):
     path: Path
-    values: Records  # named as in COLUMNS; `score` is missing if the file has six columns
-    column_count: int
-    title_lines: int
-    delimiter: str
+    layout: Layout
+    first_line: int
+    lines: list[str]
+
+    def rows(self) -> Iterator[tuple[str, list[str]]]:
+        """Each row's place, for messages, and its cells."""
+        for number, line in enumerate(self.lines, self.first_line):
+            if cells := cells_of(line[:_LONGEST_LINE].partition("#")[0], self.layout.delimiter):
+                yield f"{self.path}, line {number}", cells
 
     def refuse(self, row: int, problem: str) -> InputError:
-        """An error that names the line of one of the rows."""
-        line, _ = next(islice(_cells(self.path, self.title_lines, self.delimiter), row, None))
-        return InputError(f"{self.path}, line {line}: {problem}")
+        place, _ = next(islice(self.rows(), row, None))
+        return InputError(f"{place}: {problem}")
 
 
-def read_rows(path: Path, columns: tuple[str, ...] = COLUMNS) -> MotRows:
+def read_rows(path: Path, *, with_class: bool = False) -> MotRows:
     """Read a file as trackers write it, or as a spreadsheet saves it."""
-    with reading(path):
-        title_lines, delimiter, column_count = _find_first_row(path)
-        names = columns[:column_count]
-        dtype = np.dtype([(name, "i8" if name in ("frame", "id") else "f8") for name in names])
-        if column_count == 0:
-            return MotRows(path, np.empty(0, [(n, "i8") for n in COLUMNS]), 0, 0, delimiter)
-        try:
-            values = np.loadtxt(
-                path,
-                dtype,
-                delimiter=None if delimiter == " " else delimiter,
-                skiprows=title_lines,
-                usecols=range(len(names)),
-                encoding="utf-8-sig",
-                ndmin=1,
-            )
-        except (ValueError, OverflowError):
-            # Slower, but it reads spreadsheets' spellings, and knows the line of a bad value.
-            rows = _cells(path, title_lines, delimiter)
-            values = np.fromiter((_numbers(path, *row, names) for row in rows), dtype)
-    return MotRows(path, values, column_count, title_lines, delimiter)
+    # These grow in place, where joining arrays would hold every row twice.
+    columns = frame, track_id, xyxy_px, score, label_class = [bytearray() for _ in range(5)]
+    with reading(path), path.open(encoding="utf-8-sig") as file:
+        head = list(islice(iter(partial(file.readline, _LONGEST_LINE), ""), MOST_TITLE_LINES))
+        if layout := find_layout(path, head):
+            if with_class:
+                layout.positions["class"] = layout.positions["score"] + 1
+            for block in _blocks(path, layout, head, file):
+                for column, values in zip(columns, _checked_columns(block), strict=True):
+                    column.extend(values.tobytes())
+    return MotRows(
+        np.frombuffer(frame, np.int64),
+        np.frombuffer(track_id, np.int64),
+        np.frombuffer(xyxy_px).reshape(-1, 4),
+        np.frombuffer(score),
+        np.frombuffer(label_class),
+        layout.spare_columns if layout else 0,
+    )
 
 
-def _find_first_row(path: Path) -> tuple[int, str, int]:
-    """The number of lines before the first row, its delimiter, and its number of columns."""
-    with path.open(encoding="utf-8-sig") as file:
-        head = [file.readline(_LONGEST_LINE) for _ in range(_MOST_TITLE_LINES)]
-    for position, line in enumerate(head):
-        text = line.partition("#")[0].strip()
-        delimiter, cells = _columns_of(text)
-        if not _FIRST_ROW.match(line) or _numbers_its_columns(cells):
-            _check_header(path, position + 1, line)
-            continue
-        if cells:
-            return position, delimiter, len(cells)
-        if not re.search(r"[^\W\d_eE]", text):
-            raise InputError(f"{path}, line {position + 1}: too few columns. {_LAYOUT_ADVICE}")
-    if not head[-1] and all(_is_blank_or_header(line) for line in head):
-        return 0, ",", 0
-    raise InputError(f"{path}: no MOTChallenge rows were found. {_LAYOUT_ADVICE}")
+def _blocks(path: Path, layout: Layout, head: list[str], rest: TextIO) -> Iterator[_Block]:
+    text, first_line = "".join(head[layout.title_lines :]), layout.title_lines + 1
+    while text := text + rest.read(_BLOCK_CHARACTERS) + rest.readline(_LONGEST_LINE):
+        if layout.delimiter != "," and "." not in text:
+            text = text.replace(",", ".")
+        lines = text.split("\n")
+        if len(lines[-1]) >= _LONGEST_LINE:
+            raise InputError(f"{path}, line {first_line + len(lines) - 1}: too long for a row.")
+        if not text.isspace():
+            yield _Block(path, layout, first_line, lines)
+        text, first_line = "", first_line + len(lines) - 1
 
 
-def _is_blank_or_header(line: str) -> bool:
-    return not line.strip() or line.lstrip(' "#').lower().startswith("frame")
-
-
-def _columns_of(line: str) -> tuple[str, list[str]]:
-    """The first delimiter that gives enough cells for a row, and those cells; or no cells."""
-    for delimiter in _DELIMITERS:
-        if len(cells := _split(line, delimiter)) >= len(COLUMNS) - 1:
-            return delimiter, cells
-    return ",", []
-
-
-def _numbers_its_columns(cells: list[str]) -> bool:
-    """Whether these are the header 0,1,2,... that pandas gives to columns without names."""
-    return bool(cells) and cells == [str(number) for number in range(len(cells))]
-
-
-def _check_header(path: Path, number: int, line: str) -> None:
-    """Refuse a header which shows that the columns would be misread."""
-    _, cells = _columns_of(line.lstrip("# ").rstrip())
-    meanings = [_meaning(cell) for cell in cells[: len(COLUMNS)]]
-    place = f"{path}, line {number}"
-    is_header = sum(meaning is not None for meaning in meanings) >= _LEAST_HEADINGS
-    if (is_header and not cells[0]) or _numbers_its_columns(cells[1:]):
-        raise InputError(f"{place}: the first column is a row index. Save the file without it.")
-    for position, meaning in enumerate(meanings if is_header else ()):
-        if meaning not in (None, position):
-            raise InputError(
-                f"{place}: the header has {cells[position][:40]!r} where MOTChallenge has "
-                f"{COLUMNS[position]}. {_LAYOUT_ADVICE}"
-            )
-
-
-def _meaning(heading: str) -> int | None:
-    """The position in `_HEADINGS` of a heading such as `bb_left` or `Width (px)`."""
-    name = re.sub(r"^(bbox|bb|box)|px$", "", re.sub(r"[\W_]", "", heading.lower()))
-    return next((n for n, known in enumerate(_HEADINGS) if re.fullmatch(known, name)), None)
-
-
-def _split(line: str, delimiter: str) -> list[str]:
-    line = line.replace("\0", "?")  # Python 3.10's reader raises at a NUL
-    cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
-    while cells and not cells[-1].strip():
-        cells.pop()
-    return cells
-
-
-def _cells(path: Path, title_lines: int, delimiter: str) -> Iterator[tuple[int, list[str]]]:
-    """Each row's line number and cells."""
-    with path.open(encoding="utf-8-sig") as file:
-        for number, line in islice(enumerate(file, 1), title_lines, None):
-            if cells := _split(line[:_LONGEST_LINE].partition("#")[0].strip(), delimiter):
-                yield number, cells
-
-
-def _numbers(path: Path, line: int, cells: list[str], names: tuple[str, ...]) -> tuple[float, ...]:
-    if len(cells) < len(names):
-        raise InputError(
-            f"{path}, line {line}: {len(cells)} columns where earlier rows have {len(names)} or "
-            f"more. {_LAYOUT_ADVICE}"
+def _checked_columns(block: _Block) -> tuple[Ints, Ints, Floats, Floats, Floats]:
+    values, named = _values(block), block.layout.positions
+    frame, xyxy_px = values["frame"].astype(np.int64), _corners(values)
+    score = values["score"] if "score" in named else np.ones(len(values))
+    if len(outside := np.flatnonzero((frame < 0) | (frame > MAX_FRAMES))):
+        raise block.refuse(
+            outside[0],
+            f"frame {frame[outside[0]]} is not within 0 to {MAX_FRAMES:,}. "
+            "That column must count frames, not time.",
         )
+    row = first_bad_box(read_only(xyxy_px, np.float64), read_only(score, np.float64), len(score))
+    if row >= 0:
+        raise block.refuse(
+            row,
+            f"the box and score must be finite numbers within {MAX_COORDINATE_PX:g} pixels, with "
+            "no negative width or height. Correct or remove the row.",
+        )
+    track_id = values["id"].astype(np.int64) if "id" in named else np.full(len(values), NO_ID)
+    return frame, track_id, xyxy_px, score, values["class"] if "class" in named else np.empty(0)
+
+
+def _corners(values: Records) -> Floats:
+    named = values.dtype.names or ()
+    xyxy_px = np.empty((len(values), 4))
+    axes = (("left", "right", "centre_x", "width"), ("top", "bottom", "centre_y", "height"))
+    with np.errstate(invalid="ignore", over="ignore"):
+        for axis, (low, high, centre, size) in enumerate(axes):
+            start = values[low] if low in named else values[centre] - values[size] / 2
+            xyxy_px[:, axis] = start
+            xyxy_px[:, axis + 2] = values[high] if high in named else start + values[size]
+    return xyxy_px
+
+
+def _values(block: _Block) -> Records:
+    """The block's columns by name. Frames and ids are whole, though they may be held as floats."""
+    delimiter, positions = block.layout.delimiter, block.layout.positions
+    try:
+        # Not as integers: many programs write 1.0, and numpy before 2.3 would cut 1.5 to 1.
+        values: Records = np.loadtxt(
+            block.lines,
+            [(name, "f8") for name in positions],
+            comments=None,
+            delimiter=None if delimiter == " " else delimiter,
+            usecols=list(positions.values()),
+            ndmin=1,
+            quotechar='"',
+        )
+        # A quote that is never closed would swallow the rows after it.
+        has_every_row = len(values) == len(block.lines) - block.lines.count("")
+        if has_every_row and all(_is_exactly_whole(values[n]) for n in _WHOLE if n in positions):
+            return values
+    except ValueError:
+        pass
+    # Slower, but it passes over comments and empty cells, and knows the line of a bad value.
+    fields = [(name, "i8" if name in _WHOLE else "f8") for name in positions]
+    return np.fromiter((_numbers(*row, positions) for row in block.rows()), fields)
+
+
+def _is_exactly_whole(numbers: Floats) -> bool:
+    return bool(((numbers == np.floor(numbers)) & (abs(numbers) < 2**53)).all())
+
+
+def _numbers(row_place: str, cells: list[str], positions: dict[str, int]) -> tuple[float, ...]:
+    needed = 1 + max(position for name, position in positions.items() if name != "id")
+    if len(cells) < needed:
+        raise InputError(
+            f"{row_place}: {len(cells)} columns where {needed} or more are needed. {LAYOUT_ADVICE}"
+        )
+    used = {name: "".join(cells[position : position + 1]) for name, position in positions.items()}
+    # Trackers leave the id empty where they have not confirmed a track.
+    if used.get("id", "0").strip().lower() in ("", "none", "nan", "na"):
+        used["id"] = str(NO_ID)
+    has_both_marks = all(mark in "".join(used.values()) for mark in ".,")
     numbers = []
-    has_both_marks = all(any(mark in cell for cell in cells[: len(names)]) for mark in ".,")
-    for name, cell in zip(names, cells, strict=False):
-        place = f"{path}, line {line}: {name} {cell[:40]!r}"
+    for name, cell in used.items():
+        place = f"{row_place}: {name} {cell[:40]!r}"
         if has_both_marks and _THOUSANDS.match(cell):
             raise InputError(f"{place} has a thousands separator. Save plain numbers.")
         try:
             number = float(cell.replace(",", "."))
         except ValueError:
             raise InputError(f"{place} is not a number. Correct or remove the row.") from None
-        if name in ("frame", "id"):
+        if name in _WHOLE:
             if not (number.is_integer() and abs(number) < 2**63):
-                raise InputError(f"{place} must be a whole number. {_LAYOUT_ADVICE}")
+                raise InputError(f"{place} must be a whole number. {LAYOUT_ADVICE}")
             # Large ids would lose digits as floats.
-            number = int(cell) if cell.strip().lstrip("-").isdigit() else int(number)
+            number = int(cell) if cell.strip().lstrip("-").isdecimal() else int(number)
         numbers.append(number)
     return tuple(numbers)

@@ -10,8 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pigsim.counting.errors import InputError
-from pigsim.counting.mot import TRUTH_FILE, read_boxes
-from pigsim.counting.mot_rows import COLUMNS, read_rows
+from pigsim.counting.mot import SPARE_IN_LABELS, TRUTH_FILE, read_boxes
+from pigsim.counting.mot_rows import read_rows
 from pigsim.counting.tables import Detections, Tracks
 from pigsim.detector.datasets.description import listed_names
 from pigsim.detector.datasets.folders import files_under
@@ -26,7 +26,6 @@ VIDEO_SUFFIXES = (
     *(".mts", ".m2ts", ".3gp", ".asf", ".dav", ".h264", ".h265", ".264", ".265"),  # from recorders
 )
 _FRAMES_FOLDER = "img1"
-_CLASSED_COLUMNS = (*COLUMNS, "class", "visibility")
 _LABEL_ENDINGS = (".txt", ".csv", "_gt.txt", "_gt.csv")
 
 
@@ -50,7 +49,7 @@ class LabelledVideo:
         """The frames that have labels. The file counts from 1, unless it has a frame 0."""
         table = read_boxes(self.labels, DEFAULT_FPS)
         is_pig = self._pig_rows(table, classes)
-        shift = int(from_zero and read_rows(self.labels).values["frame"].min(initial=1) > 0)
+        shift = int(from_zero and read_rows(self.labels).frame.min(initial=1) > 0)
         ends = np.cumsum(table.frames.sizes)
         rows_of = {
             int(index) + shift: slice(end - size, end)
@@ -75,13 +74,14 @@ class LabelledVideo:
     def _pig_rows(self, table: Detections | Tracks, wanted: Collection[str]) -> NDArray[np.bool_]:
         """A `gt.txt` of nine columns has a class in the eighth, named in CVAT's `labels.txt`."""
         is_truth = self.labels.match(TRUTH_FILE)
-        if not is_truth or read_rows(self.labels).column_count != len(_CLASSED_COLUMNS):
+        if not is_truth or read_rows(self.labels).spare_columns != SPARE_IN_LABELS:
             return np.ones(len(table), bool)
         listing = self.labels.with_name("labels.txt")
         names = dict(enumerate(listed_names(listing) if listing.is_file() else (), start=1))
         # The table is sorted and has lost the ignored rows, so a row is found again by its box.
-        rows = read_rows(self.labels, _CLASSED_COLUMNS).values.tolist()
-        number_of = {(x, y, x + w, y + h): number for _, _, x, y, w, h, _, number, _ in rows}
+        rows = read_rows(self.labels, with_class=True)
+        boxes = map(tuple, rows.xyxy_px.tolist())
+        number_of = dict(zip(boxes, rows.label_class.tolist(), strict=True))
         numbers = [number_of[tuple(box)] for box in table.xyxy_px.tolist()]
         name_of = {number: class_key(names.get(number, f"{number:g}")) for number in set(numbers)}
         if len(name_of) == 1 and not names:

@@ -5,10 +5,9 @@ from pathlib import Path
 
 import numpy as np
 
-from pigsim.counting.mot_rows import COLUMNS, read_rows
+from pigsim.counting.mot_rows import read_rows
 from pigsim.counting.tables import BoxTable, Flags, Frames, freeze_columns
 
-_LABEL_COLUMNS = (*COLUMNS, "class")
 # MOT16 and MOT17: a person on a vehicle, a static person, a likeness and a reflection.
 _DISTRACTOR_CLASSES = (2, 7, 8, 12)
 
@@ -27,18 +26,14 @@ class IgnoredBoxes(BoxTable):
 def read_ignored(path: Path, fps: float) -> IgnoredBoxes | None:
     """The unscored boxes of a file that `read_boxes` has accepted, if it has any."""
     rows = read_rows(path)
+    is_flagged = rows.score == 0
     # Visibility may follow the class. With more columns, the eighth is a position in the world.
-    if rows.column_count - len(_LABEL_COLUMNS) not in (0, 1):
+    if rows.spare_columns not in (1, 2) or is_flagged.all() or not is_flagged.any():
         return None
-    if rows.values["score"].all() or not rows.values["score"].any():
-        return None
-    labels = read_rows(path, _LABEL_COLUMNS).values
-    labels["frame"] -= min(1, labels["frame"].min())
-    flagged = np.sort(labels[labels["score"] == 0], order="frame")
-    left, top = flagged["left"], flagged["top"]
+    flagged = np.flatnonzero(is_flagged)[np.argsort(rows.frame[is_flagged], kind="stable")]
     return IgnoredBoxes(
-        Frames.steady(fps, np.bincount(flagged["frame"])),
-        np.column_stack([left, top, left + flagged["width"], top + flagged["height"]]),
-        flagged["score"],
-        np.isin(flagged["class"], _DISTRACTOR_CLASSES),
+        Frames.steady(fps, np.bincount(rows.frame[flagged] - min(1, rows.frame.min()))),
+        rows.xyxy_px[flagged],
+        rows.score[flagged],
+        np.isin(read_rows(path, with_class=True).label_class[flagged], _DISTRACTOR_CLASSES),
     )

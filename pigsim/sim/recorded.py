@@ -47,7 +47,7 @@ def read_clip(
     sizes_px = perfect.xyxy_px[:, 2:] - perfect.xyxy_px[:, :2]
     length_px = float(np.median(sizes_px.max(axis=1)))
     require_room(gate, length_px, str(folder), "Move --line toward the middle.")
-    observed = read_boxes(boxes_file(folder), gate.fps, len(perfect.frames))
+    observed = read_boxes(boxes_file(folder), gate.fps, perfect.frames.index[-1] + 1)
     check_boxes_fit(gate, observed, boxes_file(folder))
     truth, ignored = true_crossings(gate, perfect), read_ignored(folder / TRUTH_FILE, gate.fps)
     return Clip(str(folder), 0, gate, truth, observed, perfect, ignored=ignored)

@@ -6,6 +6,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from tiny_tracks import GATE, wandering
 
+from pigsim.api.count import count
 from pigsim.counting.errors import InputError
 from pigsim.counting.mot import read_boxes, read_info, write_boxes, write_info
 from pigsim.counting.tables import Detections, Tracks
@@ -17,6 +18,25 @@ ROWS = [
 ]
 CLEAN = "\n".join(ROWS) + "\n"
 HEADER = "frame,id,bb_left,bb_top,bb_width,bb_height,conf,x,y,z\n"
+
+
+def laid_out(header, row):
+    """The clean rows under another header, as the format `row` writes them."""
+    lines = [header]
+    for index, text in enumerate(ROWS):
+        frame, pig, x, y, w, h, score = map(float, text.split(",")[:7])
+        box = {
+            "x": x,
+            "y": y,
+            "w": w,
+            "h": h,
+            "x2": x + w,
+            "y2": y + h,
+            "cx": x + w / 2,
+            "cy": y + h / 2,
+        }
+        lines.append(row.format(index=index, frame=int(frame), pig=int(pig), score=score, **box))
+    return "\n".join(lines)
 
 
 @pytest.fixture
@@ -50,6 +70,24 @@ def read(tmp_path):
         CLEAN.replace(",", ";").replace(".", ","),
         "".join(",".join(f'"{cell}"' for cell in row.split(",")) + "\n" for row in ROWS),
         "".join(",".join(f"{float(c):.6e}" for c in row.split(",")) + "\n" for row in ROWS),
+        CLEAN.replace("-1\n", '"-1\n', 1),
+        "frame width 1920 height 1080 fps 30\n" + CLEAN,
+        CLEAN.replace("0.9", "90").replace("0.8", "80").replace("0.7", "70"),
+        laid_out("frame,id,x1,y1,x2,y2,conf", "{frame},{pig},{x},{y},{x2},{y2},{score}"),
+        laid_out("id,frame,x,y,w,h,score", "{pig}.0,{frame}.0,{x},{y},{w},{h},{score}"),
+        laid_out("# frame id top left h w conf", "{frame} {pig} {y} {x} {h} {w} {score}"),
+        laid_out("frame;id;x;y;w;h;cls;conf", "{frame};{pig};{x};{y};{w};{h};0;{score}"),
+        laid_out("frame,id,cx,cy,w,h,conf", "{frame},{pig},{cx},{cy},{w},{h},{score}"),
+        laid_out(f",{HEADER}", "{index},{frame},{pig},{x},{y},{w},{h},{score},-1,-1,-1"),
+        laid_out("\t0\t1\t2\t3\t4\t5\t6", "{index}\t{frame}\t{pig}\t{x}\t{y}\t{w}\t{h}\t{score}"),
+        laid_out(
+            "id,file,frame,width,height,xmin,ymin,xmax,ymax,confidence,track_id",
+            '{index},"barn 3, west.mp4",{frame},1920,1080,{x},{y},{x2},{y2},{score},{pig}',
+        ),
+        laid_out(  # supervision's CSVSink
+            "x_min,y_min,x_max,y_max,class_id,confidence,tracker_id,class_name,frame_index",
+            "{x},{y},{x2},{y2},0,{score},{pig},pig,{frame}",
+        ),
     ],
 )
 def test_ordinary_files_give_the_clean_result(read, text):
@@ -72,19 +110,16 @@ def test_ordinary_files_give_the_clean_result(read, text):
         ("1;7;1.686;20,5;30;40;0,9\n", "line 1: left '1.686' has a thousands separator"),
         ('1,7,"1,686",20.5,30,40,0.9\n', "line 1: left '1,686' has a thousands separator"),
         ("1,2,3\n", "line 1: too few columns"),
-        ("frame,id,x1,y1,x2,y2,score\n" + CLEAN, "line 1: .* 'x2' where MOTChallenge has width"),
-        ("id,frame,x,y,w,h,score\n" + CLEAN, "'id' where MOTChallenge has frame"),
-        ("frame,left,top,width,height,conf\n1,10,20,30,40,0.9\n", "'left' where .* has id"),
-        ("frame;id;x;y;w;h;cls;conf\n1;-1;10;20;30;40;0;0.9\n", "'cls' where .* has score"),
-        ("# frame id top left h w\n1 1 10 20 30 40\n", "'top' where MOTChallenge has left"),
-        (f",{HEADER}0,{ROWS[0]}\n", "line 1: the first column is a row index"),
-        (f",0,1,2,3,4,5,6,7,8,9\n0,{ROWS[0]}\n", "line 1: the first column is a row index"),
-        (f"index,{HEADER}0,{ROWS[0]}\n", "'frame' where MOTChallenge has id"),
+        ("frame,id,x1,y1,x2,y2,score\n" + CLEAN, "line 1: .* a name for every column"),
+        ("picture,x1,y1,x2,y2\n1,10,20,30,40\n", "line 1: .* among them frame"),
+        (CLEAN * 9000 + "4,7,1,1,-5,1,1\n", "line 27001: .* no negative width"),
+        (CLEAN * 20 + "1" * 400_000, "line 61: too long"),
         (CLEAN + "\0" * 20, "line 4: 1 columns"),
         ("no pigs here\n", "no MOTChallenge rows"),
         ("1,-1,1,1,1,1,1\n" * 1001, "frame 1 has 1001 boxes"),
         (CLEAN.encode("utf-16"), "Save it as UTF-8"),
     ],
+    ids=lambda value: str(value)[-40:],
 )
 def test_bad_files_are_refused_with_the_place(read, text, message):
     with pytest.raises(InputError, match=message):
@@ -94,6 +129,62 @@ def test_bad_files_are_refused_with_the_place(read, text, message):
 def test_ids_of_minus_one_mean_detections(read):
     assert isinstance(read("1,-1,1,1,5,5,0.5\n"), Detections)
     assert isinstance(read("1,-1,1,1,5,5,0.5\n1,2,1,1,5,5,0.5\n"), Tracks)
+
+
+def test_a_missing_or_empty_id_means_no_track(read):
+    found = read("frame,left,top,width,height,conf\n1,10,20,30,40,0.9\n")
+    assert isinstance(found, Detections)
+    assert found.xyxy_px.tolist() == [[10, 20, 40, 60]]
+    text = "frame,x1,y1,x2,y2,track_id\n1,1,1,5,5,\n2,1,1,5,5,None\n3,1,1,5,5,4.0\n"
+    assert read(text).track_id.tolist() == [-1, -1, 4]
+
+
+def test_scores_that_are_no_percentages_are_kept(read):
+    assert read("1,-1,1,1,5,5,3.1\n1,-1,1,1,5,5,0.5\n").score.tolist() == [3.1, 0.5]
+
+
+def test_a_long_file_keeps_every_row(read):
+    tracks = read("".join(f"{n};{n % 9};{n},5;1;5;5\n" for n in range(1, 40_001)))
+    assert np.array_equal(tracks.xyxy_px[:, 0], np.arange(1, 40_001) + 0.5)
+
+
+def walkers(tmp_path, row, frames=range(1, 181)):
+    """Three pigs that walk through the picture, and whose boxes its edges cut off."""
+    lines = []
+    for frame in frames:
+        for pig in range(3):
+            top, bottom = np.clip(np.array([-150, 10]) + 6 * frame, 0, 1080)
+            box = {
+                "x": 400 * pig + 400,
+                "y": top,
+                "w": 60,
+                "h": bottom - top,
+                "cy": (top + bottom) / 2,
+            }
+            lines.append(row.format(frame=frame, pig=pig, number=len(lines), **box))
+    (tmp_path / "boxes.txt").write_text("\n".join(lines))
+    return count(tmp_path / "boxes.txt", counter="hmtc", frame_size_px=(1920, 1080), fps=30)
+
+
+def test_a_detector_that_ran_on_every_third_frame_counts_the_same(tmp_path):
+    row = "{frame},-1,{x},{y},{w},{h},0.9"
+    strided = walkers(tmp_path, row, range(2, 181, 3))
+    assert (strided.forward, strided.frames) == (walkers(tmp_path, row).forward, 60) == (3, 60)
+
+
+@pytest.mark.parametrize(
+    ("row", "message"),
+    [
+        ("{frame},{pig},{x},{cy},{w},{h},0.9", "look like centres"),
+        ("{frame},0,{x},{y},{w},{h},0.9", "ids repeat within frames"),
+        ("{frame},{number},{x},{y},{w},{h},0.9", "no id lasts"),
+        ("{frame},{x},{y},{w},{h},0.9", "id column is missing"),
+    ],
+)
+def test_columns_that_would_be_misread_are_refused(tmp_path, row, message):
+    assert walkers(tmp_path, "{frame},{pig},{x},{y},{w},{h},0.9").forward == 3
+    with pytest.raises(InputError, match=message):
+        walkers(tmp_path, row)
 
 
 def test_missing_scores_are_full(read):
