@@ -1,9 +1,8 @@
-"""Build the wheel, and use its base install from a folder that has names like ours in it.
+"""Build the wheel, and use it in a clean environment: first alone, then with the video extra.
 
 An editable install hides a subpackage or data file that the wheel leaves out.
 """
 
-import json
 import subprocess
 import sys
 import venv
@@ -14,8 +13,8 @@ ROOT = Path(__file__).resolve().parents[1]
 MAPPED = ("counting", "detector", "edge", "scenarios")
 
 
-def run(*command, cwd=ROOT):
-    return subprocess.run(command, cwd=cwd, check=True, stdout=subprocess.PIPE, text=True).stdout
+def run(*command):
+    return subprocess.run(command, cwd=ROOT, check=True, stdout=subprocess.PIPE, text=True).stdout
 
 
 def build(work):
@@ -33,18 +32,11 @@ def build(work):
 
 
 def use(wheel, work):
-    venv.create(work / "base", with_pip=True)
-    run(work / "base/bin/pip", "install", "--quiet", wheel)
-    project = work / "project"
-    (project / "scenarios").mkdir(parents=True)
-    for name in ("detector.py", "counting.py", "scenarios/__init__.py"):
-        (project / name).write_text("raise RuntimeError('the user\\'s own module was imported')")
-    pigsim = (work / "base/bin/python", "-m", "pigsim")
-    run(*pigsim, "simulate", "paper/1", "--out", "clip", cwd=project)
-    count = json.loads(run(*pigsim, "count", "clip", "--json", "-", cwd=project))
-    if (count["forward"], count["backward"]) != (7, 2):
-        sys.exit(f"The wheel counts paper/1 as {count['forward']}/{count['backward']}, not 7/2.")
-    run(*pigsim, "compare", "paper", "--seeds", "1", "--report", "report.html", cwd=project)
+    venv.create(work / "clean", with_pip=True)
+    python = work / "clean/bin/python"
+    for extra, requirement in (("base", wheel), ("video", f"{wheel}[video]")):
+        run(python, "-m", "pip", "install", "--quiet", requirement)
+        run(python, ROOT / ".ci/use_install.py", extra)
 
 
 if __name__ == "__main__":
