@@ -1,13 +1,14 @@
 """The entry point: finds the commands, and turns bad input into one message and exit status 2."""
 
 import importlib
+import io
 import pkgutil
 import sys
 from collections.abc import Sequence
 from typing import Annotated, Any
 
 import typer
-from typer.core import TyperGroup
+from typer.core import TyperCommand, TyperGroup
 
 from pigsim.cli import commands
 from pigsim.counting.errors import InputError, StageFailure
@@ -36,7 +37,23 @@ def _pigsim(
     """Simulate a pig corridor with exact truth, test counters on it, and count real video."""
 
 
-class _Commands(TyperGroup):
+class _PlainHelp:
+    """Typer shows Python's types: `--counter <list[str]>`, and a flag as `--update <bool>`."""
+
+    def get_params(self, ctx: Any) -> Any:
+        parameters = super().get_params(ctx)  # type: ignore[misc]
+        for parameter in parameters:
+            if parameter.param_type_name == "option" and parameter.metavar is None:
+                word = parameter.opts[0].rpartition("-")[2].upper()
+                parameter.metavar = "" if parameter.is_flag else word
+        return parameters
+
+
+class _Command(_PlainHelp, TyperCommand):
+    pass
+
+
+class _Commands(_PlainHelp, TyperGroup):
     def invoke(self, ctx: Any) -> Any:
         try:
             return super().invoke(ctx)
@@ -64,15 +81,19 @@ def build_app() -> typer.Typer:
     for found in pkgutil.iter_modules(commands.__path__):
         module = importlib.import_module(f"{commands.__name__}.{found.name}")
         if hasattr(module, "app"):
-            app.add_typer(module.app, name=found.name, rich_help_panel=module.PANEL)
+            for command in module.app.registered_commands:
+                command.cls = _Command
+            app.add_typer(module.app, name=found.name, cls=_Commands, rich_help_panel=module.PANEL)
         else:
-            app.command(found.name, rich_help_panel=module.PANEL)(module.command)
+            app.command(found.name, cls=_Command, rich_help_panel=module.PANEL)(module.command)
     return app
 
 
 def main(arguments: list[str] | None = None) -> None:
     """Run a command and exit with its status."""
     given = sys.argv[1:] if arguments is None else arguments
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a name may have letters that a log cannot
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         build_app()(arguments, prog_name="pigsim", obj=given)
     except InputError as error:
@@ -82,6 +103,8 @@ def main(arguments: list[str] | None = None) -> None:
         sys.exit(1)
     except OSError as error:  # such as a full disk behind standard output
         problem = str(error)
+    except MemoryError:
+        problem = "out of memory. Give a smaller input, or fewer --workers."
     except ModuleNotFoundError as error:
         extra = _EXTRA_OF_MODULE.get(str(error.name).partition(".")[0])
         if extra is None:

@@ -20,7 +20,7 @@ app = typer.Typer(
 Out = Annotated[Path, typer.Option(metavar="DIR", help="A new or empty folder.")]
 Scenarios = Annotated[
     list[str] | None,
-    typer.Argument(metavar="[SCENARIO]...", help="Default: corridors of every kind."),
+    typer.Argument(metavar="SCENARIO", help="Default: corridors of every kind."),
 ]
 Seed = Annotated[int, typer.Option(help="Another seed gives other clips and looks.")]
 Cutouts = Annotated[
@@ -114,7 +114,7 @@ def render_crops(
 
 @app.command()
 def frames(
-    videos: Annotated[list[Path], typer.Argument(metavar="VIDEO...", help="Files or folders.")],
+    videos: Annotated[list[Path], typer.Argument(metavar="VIDEO", help="Files or folders.")],
     out: Out,
     every: Every = 1,
     similarity: Similarity = None,
@@ -170,7 +170,7 @@ def import_(
     sources: Annotated[
         list[Path],
         typer.Argument(
-            metavar="SOURCE...",
+            metavar="SOURCE",
             help="Folders of pictures with YOLO, Pascal VOC or X-AnyLabeling labels, or videos "
             "with MOTChallenge labels.",
         ),
@@ -235,7 +235,7 @@ def check(
 @app.command()
 def crops(
     sources: Annotated[
-        list[Path], typer.Argument(metavar="SOURCE...", help="Videos with MOTChallenge tracks.")
+        list[Path], typer.Argument(metavar="SOURCE", help="Videos with MOTChallenge tracks.")
     ],
     out: Out,
     every: Every = 3,

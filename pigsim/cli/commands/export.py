@@ -15,7 +15,7 @@ def command(
     model: Annotated[
         str | None,
         typer.Argument(
-            metavar="[MODEL]",
+            metavar="MODEL",
             help="A checkpoint; for an engine, an ONNX file. Default: the bundled detector.",
         ),
     ] = None,
