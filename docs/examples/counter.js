@@ -63,5 +63,5 @@ const answer = {
 
 readline.createInterface({ input: process.stdin }).on("line", (line) => {
   const message = JSON.parse(line);
-  console.log(JSON.stringify(answer[message.type](message)));
+  process.stdout.write(`${JSON.stringify(answer[message.type](message))}\n`);
 });

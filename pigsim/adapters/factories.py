@@ -4,12 +4,20 @@ import ast
 import importlib.util
 import inspect
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
+from operator import methodcaller
 from typing import Any
 
 from pigsim.adapters.frame_by_frame import FrameCounter, FrameTracker
-from pigsim.adapters.program import ProgramCounter, ProgramTracker, declared_by, parse_command
+from pigsim.adapters.program import (
+    Program,
+    ProgramCounter,
+    ProgramTracker,
+    Spares,
+    declared_by,
+    parse_command,
+)
 from pigsim.adapters.user_code import GivenCode, NamedCode
 from pigsim.adapters.watchdog import Watchdog
 from pigsim.counting.errors import InputError
@@ -48,10 +56,15 @@ _WORDS = {"true": True, "false": False, "none": None}
 class ProgramCode:
     command: list[str]
     role: str
+    spares: Spares | None = None
 
     def load(self) -> Callable[..., Any]:
-        program = ProgramCounter if self.role == "counter" else ProgramTracker
-        return lambda gate, /, **settings: program(self.command).start(self.role, gate, settings)
+        return self._started
+
+    def _started(self, gate: Gate, /, **settings: Any) -> Program:
+        launch = partial(ProgramCounter if self.role == "counter" else ProgramTracker, self.command)
+        start = methodcaller("start", self.role, gate, settings)
+        return start(launch()) if self.spares is None else self.spares.take(launch, start)
 
 
 @dataclass(frozen=True)
@@ -67,6 +80,11 @@ class AdaptedFactory:
         if self.role == "counter":
             return FrameCounter(construct, self.watchdog, self.supports.counts)
         return FrameTracker(construct, self.watchdog, self.supports.appearance)
+
+    def started_ahead(self) -> "AdaptedFactory":
+        if isinstance(self.code, ProgramCode):
+            return replace(self, code=replace(self.code, spares=Spares()))
+        return self
 
 
 def adapted_factory(
@@ -142,5 +160,5 @@ def _spelled(value: Any) -> Any:
         return value
     try:
         return _WORDS[value.lower()] if value.lower() in _WORDS else ast.literal_eval(value)
-    except (ValueError, SyntaxError, TypeError, RecursionError):
+    except (ValueError, SyntaxError, TypeError, MemoryError, RecursionError):
         return value

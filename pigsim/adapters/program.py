@@ -10,6 +10,8 @@ import shutil
 import signal
 import subprocess
 import weakref
+from collections import deque
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import asdict
 from typing import Any
@@ -25,6 +27,7 @@ PROTOCOL_VERSION = 1
 _MAX_LINE_BYTES = 1_000_000
 _GREETING_TIMEOUT_S = 10.0
 _EXIT_TIMEOUT_S = 1.0
+_MOST_SPARES = 3
 
 
 class Program:
@@ -107,6 +110,29 @@ class ProgramTracker(Program):
         if not {"track_id", "xyxy_px"} <= answer.keys():
             raise Nonsense(f"answered {shortened(answer)}, without track_id and xyxy_px")
         return [answer[key] for key in ("track_id", "xyxy_px", "score") if key in answer]
+
+
+class Spares:
+    """Processes that start on idle cores, each for one of the clips to come.
+
+    Starting takes longer than most clips do. A spare is told nothing until its turn.
+    """
+
+    def __init__(self) -> None:
+        self._waiting: deque[Program] = deque()
+        self._clips, self._most = 0, _MOST_SPARES
+
+    def take(self, launch: Callable[[], Program], start: Callable[[Program], Program]) -> Program:
+        try:
+            program = start(self._waiting.popleft()) if self._waiting else None
+        except Nonsense:  # it may not bear waiting, or a second copy of itself
+            self._waiting.clear()
+            program, self._most = None, 0
+        program = program or start(launch())
+        while len(self._waiting) < min(self._clips, self._most):
+            self._waiting.append(launch())
+        self._clips += 1
+        return program
 
 
 def parse_command(text: str, place: str) -> list[str]:

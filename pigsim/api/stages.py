@@ -9,6 +9,7 @@ import re
 import shlex
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 from pigsim.counting.errors import InputError
@@ -43,7 +44,7 @@ def is_built_in(stage: Stage) -> bool:
 
 def tracker_for(counters: Sequence[Stage], tracker: Stage) -> Stage:
     """`tracker`, or in place of `auto` the one that suits all the counters that share it."""
-    if tracker != DEFAULT_TRACKER:
+    if not isinstance(tracker, str) or tracker.strip().lower() != DEFAULT_TRACKER:
         return tracker
     return "corridor" if all(_target(each) == "ledger" for each in counters) else "bytetrack"
 
@@ -76,6 +77,13 @@ def code_fingerprint(factory: Callable[[Gate], Any]) -> str:
     """A hash that changes with the source of a user's named tracker or counter; "" for others."""
     code = getattr(getattr(factory, "make", None), "code", None)
     return str(getattr(code, "fingerprint", ""))
+
+
+def started_ahead(factory: Callable[[Gate], Any]) -> Callable[[Gate], Any]:
+    """The same factory, for a run of one clip after another: a program's next processes wait."""
+    if isinstance(factory, Declared) and hasattr(factory.make, "started_ahead"):
+        return replace(factory, make=factory.make.started_ahead())
+    return factory
 
 
 def as_list(values: Any) -> list[Any]:
