@@ -107,7 +107,10 @@ class FrameCounter(_Adapter, Counter):
         for direction, old, new in zip((FORWARD, BACKWARD), self._totals, totals, strict=True):
             if new < old:
                 name = "forward" if direction == FORWARD else "backward"
-                raise Nonsense(f"returned a {name} total that fell from {old} to {new}")
+                raise Nonsense(
+                    f"returned a {name} total that fell from {old} to {new} "
+                    "(totals run from the start of the clip)"
+                )
             if new > self._most_events:
                 raise Nonsense(f"returned {_shown(answer)}, far more than all the boxes so far")
             self._rises.append((self._time_s, direction, new - old))

@@ -9,9 +9,9 @@ from typing import Any
 
 import msgspec
 
-from pigsim.api.compare import DEFAULT_SUITES, USUAL_TRACKER
+from pigsim.api.compare import DEFAULT_SUITES
 from pigsim.api.outputs import check_outputs
-from pigsim.api.stages import Stage, as_list, is_built_in, stage_name, tracker_for
+from pigsim.api.stages import Stage, as_list, is_built_in, stage_name
 from pigsim.api.trials import (
     Named,
     is_path,
@@ -24,8 +24,9 @@ from pigsim.api.trials import (
 from pigsim.counting.errors import InputError
 from pigsim.counting.files import AnyPath
 from pigsim.counting.gate import Line
-from pigsim.counting.registry import DEFAULT_COUNTER
+from pigsim.counting.registry import DEFAULT_COUNTER, DEFAULT_TRACKER
 from pigsim.harness.baseline import Baseline, Plan, load_baseline, save_baseline
+from pigsim.harness.comparison import Comparison
 from pigsim.harness.experiment import Experiment
 from pigsim.harness.parallel import Progress
 from pigsim.harness.regression import Allowance, Check, findings_of, scenarios_gone
@@ -37,7 +38,7 @@ DEFAULT_BASELINE = "pigsim-baseline.json"
 # A fault that strikes once in hundreds of crossings needs a clip that has as many.
 CHECKED_SUITES = (*DEFAULT_SUITES, "long")
 
-_DEFAULT_PLAN = Plan(CHECKED_SUITES, (DEFAULT_COUNTER,), (USUAL_TRACKER,), 5, 0)
+_DEFAULT_PLAN = Plan(CHECKED_SUITES, (DEFAULT_COUNTER,), (DEFAULT_TRACKER,), 5, 0)
 _TRIALS_TRACED = 3
 
 
@@ -74,7 +75,6 @@ def check(
     named = as_list(scenarios) if scenarios else [_found(name, folder) for name in stored.scenarios]
     counters = _stages(counters, stored.counters, "counter", baseline)
     trackers = _stages(trackers, stored.trackers, "tracker", baseline)
-    trackers = [tracker_for(counters, tracker) for tracker in trackers]
     given = {
         "scenarios": tuple(_stored_name(each, folder) for each in named),
         "counters": tuple(map(stage_name, counters)),
@@ -105,7 +105,7 @@ def check(
     findings = list(findings_of(trials, accepted or current, simulated, allowance))
     if accepted is not None and plan.scenarios == accepted.plan.scenarios:
         findings += scenarios_gone(trials, accepted)
-    result = Check(os.fspath(baseline), tuple(findings))
+    result = Check(os.fspath(baseline), tuple(findings), Comparison(trials).standings)
     if update and not result.having("failed"):
         save_baseline(current, baseline)
         result = replace(result, updated=True)

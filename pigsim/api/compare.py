@@ -18,14 +18,13 @@ from pigsim.api.trials import (
 from pigsim.counting.errors import InputError
 from pigsim.counting.files import AnyPath
 from pigsim.counting.gate import Line
+from pigsim.counting.registry import DEFAULT_TRACKER
 from pigsim.harness.comparison import Comparison
 from pigsim.harness.disagreements import Disagreement, disagreement_on
 from pigsim.harness.experiment import Experiment
 from pigsim.harness.parallel import Progress
 from pigsim.harness.trial import fixed_for
 
-# Counters are tested behind the tracker that most people run, whichever `count` prefers.
-USUAL_TRACKER = "bytetrack"
 DEFAULT_SUITES = ("paper", "herded", "hard")
 DEFAULT_COUNTERS = (
     "ledger",
@@ -41,7 +40,7 @@ DEFAULT_COUNTERS = (
 def compare(
     scenarios: Named | Sequence[Named] = DEFAULT_SUITES,
     counters: Stage | Sequence[Stage] = DEFAULT_COUNTERS,
-    trackers: Stage | Sequence[Stage] = USUAL_TRACKER,
+    trackers: Stage | Sequence[Stage] = DEFAULT_TRACKER,
     *,
     seeds: int = 5,
     first_seed: int = 0,
@@ -56,7 +55,9 @@ def compare(
     workers: int | None = None,
     progress: Progress | None = None,
 ) -> Comparison:
-    """Give every counter the same tracks, and rank them against the truth.
+    """Give every counter the same clips, and rank them against the truth.
+
+    Each runs behind the tracker that `count` gives it. Name `trackers` to give all the same tracks.
 
     `scenarios` are TOML files, built-in names, suites, saved cases, MOTChallenge folders with
     truth, tally sheets, or one log whose forward and backward totals are `tally`. Each scenario
@@ -92,7 +93,7 @@ def compare(
 def disagreements(
     logs: AnyPath | Sequence[AnyPath],
     counters: Stage | Sequence[Stage] = DEFAULT_COUNTERS[:2],
-    trackers: Stage | Sequence[Stage] = USUAL_TRACKER,
+    trackers: Stage | Sequence[Stage] = DEFAULT_TRACKER,
     *,
     line: Line | None = None,
     frame_size_px: tuple[int, int] | None = None,

@@ -5,7 +5,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, get_args
 
-from pigsim.api.stages import Stage, stage_name
+from pigsim.api.outputs import check_folder
+from pigsim.api.stages import Stage, stage_name, started_ahead
 from pigsim.api.trials import make_contender, seed_range
 from pigsim.counting.errors import InputError
 from pigsim.counting.files import AnyPath
@@ -13,7 +14,9 @@ from pigsim.counting.registry import DEFAULT_TRACKER
 from pigsim.counting.settings import suggestion
 from pigsim.harness.blame import Explanation, explain
 from pigsim.harness.case import Case, save_case
-from pigsim.harness.failed_inputs import case_file_name
+from pigsim.harness.checks.check import Subject
+from pigsim.harness.checks.conduct_checks import hint_for
+from pigsim.harness.failed_inputs import case_path
 from pigsim.harness.falsifying.attempt import Way
 from pigsim.harness.falsifying.scripts import TrackQuality
 from pigsim.harness.falsifying.search import Found, search
@@ -52,6 +55,7 @@ class Counterexample:
     def as_json(self) -> dict[str, Any]:
         return {
             "way": self.way,
+            "tracker": self.explanation.tracker,
             "pigs": self.pigs,
             "faults": self.faults,
             "seconds": round(self.seconds, 2),
@@ -70,6 +74,7 @@ class Falsification:
     seed: int
     scenes: int  # counted before the shrinking began
     counterexamples: tuple[Counterexample, ...]
+    hint: str | None = None  # a slip that would explain them
 
     def as_json(self) -> dict[str, Any]:
         return {
@@ -77,6 +82,7 @@ class Falsification:
             "seed": self.seed,
             "scenes": self.scenes,
             "found": bool(self.counterexamples),
+            "hint": self.hint,
             "cases": [each.as_json() for each in self.counterexamples],
         }
 
@@ -100,7 +106,13 @@ def falsify(
     if not 1 <= scenes <= MAX_SCENES:
         raise InputError(f"scenes: give 1 to {MAX_SCENES:,}, not {scenes}.")
     qualities = _qualities(tracks, tracker)
+    check_folder(out)
     contender = make_contender(counter, tracker or DEFAULT_TRACKER)
+    contender = replace(
+        contender,
+        make_counter=started_ahead(contender.make_counter),
+        make_tracker=started_ahead(contender.make_tracker),
+    )
     finds, counted = search(contender, qualities, scenes, seed_range(1, seed)[0], progress)
     if not counted:
         raise InputError(
@@ -110,7 +122,8 @@ def falsify(
     found = [_counterexample(each, contender) for each in finds]
     if out is not None:
         found = [_saved(each, contender.name, out) for each in found]
-    return Falsification(stage_name(counter), seed, counted, tuple(found))
+    hint = hint_for(Subject(contender.name, contender.make_counter)) if found else None
+    return Falsification(stage_name(counter), seed, counted, tuple(found), hint)
 
 
 def _qualities(tracks: Any, tracker: Stage | None) -> tuple[TrackQuality, ...]:
@@ -137,6 +150,5 @@ def _counterexample(found: Found, contender: Contender) -> Counterexample:
 
 
 def _saved(found: Counterexample, name: str, out: AnyPath) -> Counterexample:
-    # The hash keeps a new find from replacing an older case that someone relies on.
-    file = case_file_name(name, found.way, found.case.clip.input_hash()[:6])
-    return replace(found, path=save_case(found.case, Path(out, file)))
+    path = case_path(out, found.case.clip, name, found.way)
+    return replace(found, path=save_case(found.case, path))

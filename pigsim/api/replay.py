@@ -30,6 +30,7 @@ class Replayed:
         return {
             "path": str(self.path),
             "counter": self.explanation.name,
+            "tracker": self.explanation.tracker,
             **self.verdict.as_json(),
             "miscounts": self.explanation.as_json()["miscounts"],
         }
@@ -53,7 +54,8 @@ def replay(
     """Count saved cases, or folders of them, from their own boxes and against their own truth.
 
     `counter` may be left out for a case that was found with a built-in one or a peer's. A user's
-    code is never run on a case's say-so. `tracker` applies to a case that holds detections.
+    code is never run on a case's say-so. A case that holds detections runs behind `tracker`, or
+    else behind the one that it was found with.
     """
     replayed = []
     for path in case_files(cases):

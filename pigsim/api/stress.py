@@ -9,7 +9,7 @@ from typing import Any
 from platformdirs import user_cache_path
 
 from pigsim import counting, harness, sim
-from pigsim.api.compare import DEFAULT_COUNTERS, USUAL_TRACKER
+from pigsim.api.compare import DEFAULT_COUNTERS
 from pigsim.api.outputs import check_outputs
 from pigsim.api.stages import Stage, as_list, code_fingerprint, stage_files
 from pigsim.api.sweep_axes import axes_of
@@ -18,6 +18,7 @@ from pigsim.api.trials import Named, load_sources, refuse_fixed, seed_range, wor
 from pigsim.counting.errors import InputError
 from pigsim.counting.files import AnyPath, write_csv
 from pigsim.counting.gate import Line
+from pigsim.counting.registry import DEFAULT_TRACKER
 from pigsim.harness.checkpoint import Checkpoint
 from pigsim.harness.parallel import Progress
 from pigsim.harness.stress import Stress, Value
@@ -33,7 +34,7 @@ MAX_TRIALS = 100_000_000
 def stress(
     scenarios: Named | Sequence[Named] = DEFAULT_SCENARIO,
     counters: Stage | Sequence[Stage] = DEFAULT_COUNTERS,
-    trackers: Stage | Sequence[Stage] = USUAL_TRACKER,
+    trackers: Stage | Sequence[Stage] = DEFAULT_TRACKER,
     *,
     vary: Mapping[str, str | Iterable[Value]] = DEFAULT_SWEEP,
     accuracy: float = 0.99,
@@ -75,8 +76,7 @@ def stress(
 
     names = [stage for stage in stages if isinstance(stage, str)]
     fingerprint = _fingerprint(grid, seed_list, stage_files(*names))
-    own_file = user_cache_path("pigsim") / "sweeps" / fingerprint
-    checkpoint = Checkpoint(own_file if csv is None else _beside(Path(csv)), fingerprint)
+    checkpoint = Checkpoint(_progress_file(csv, fingerprint), fingerprint)
     # Nothing tells whether a class that was given in Python has changed since the last run.
     can_resume = len(names) == len(stages)
     totals = (checkpoint.load() if can_resume else None) or SweepTotals.empty(grid.setups)
@@ -99,8 +99,11 @@ def stress(
     return result
 
 
-def _beside(csv: Path) -> Path:
-    return csv.with_name(f"{csv.name}.progress")
+def _progress_file(csv: AnyPath | None, fingerprint: str) -> Path:
+    if csv is None or Path(csv).is_char_device() or Path(csv).is_fifo():
+        root = os.environ.get("PIGSIM_CACHE_DIR") or user_cache_path("pigsim")
+        return Path(root, "sweeps", fingerprint)
+    return Path(f"{os.fspath(csv)}.progress")
 
 
 def _fingerprint(grid: Grid, seeds: range, users_files: Sequence[str]) -> str:
@@ -110,7 +113,8 @@ def _fingerprint(grid: Grid, seeds: range, users_files: Sequence[str]) -> str:
         if isinstance(source, Scenario):
             digest.update(repr(source).encode())
         else:
-            digest.update(source.input_hash().encode() + source.truth.direction.tobytes())
+            digest.update(repr([source.name, source.gate, source.input_hash()]).encode())
+            digest.update(b"".join(column.tobytes() for column in vars(source.truth).values()))
     for each in grid.setups[0].contenders:
         code = [code_fingerprint(factory) for factory in (each.make_counter, each.make_tracker)]
         digest.update(repr([each.name, each.tracker_name, *code]).encode())

@@ -28,6 +28,7 @@ Axes = Mapping[str, tuple[Value, ...]]
 class _Place(NamedTuple):
     setup: int
     contender: int
+    tracker: str | None  # without the settings that are swept
 
 
 @dataclass(frozen=True)
@@ -53,12 +54,19 @@ class Grid:
                 f"a sweep has at most {MAX_SCENARIO_VARIANTS:,} pairs of a scenario and a point. "
                 "Give fewer of either."
             )
+        plain = make_contenders(counters, trackers)
+        is_mixed = len({each.tracker_name for each in plain}) > len(trackers)
+        if is_mixed and any(key.startswith("tracker.") for key in axes):
+            raise InputError(
+                "--vary tracker.KEY: these counters have different trackers. "
+                "Add --tracker, to say whose setting it is."
+            )
         contenders: list[Contender] = []
         first_contender = {}
         for choice in _choices(stage_axes):
             first_contender[tuple(choice.values())] = len(contenders)
-            plain = make_contenders(counters, trackers, *_stage_settings(choice))
-            contenders += (replace(each, name=f"{each.name}{_label(choice)}") for each in plain)
+            varied = make_contenders(counters, trackers, *_stage_settings(choice))
+            contenders += (replace(each, name=f"{each.name}{_label(choice)}") for each in varied)
         refuse_fixed(scene_axes, contenders)
         setups = {
             tuple(choice.values()): Setup(
@@ -67,14 +75,14 @@ class Grid:
             for choice in _choices(scene_axes)
         }
         position = {values: number for number, values in enumerate(setups)}
-        places = {
-            (tuple(choice.values()), contender.name): _Place(
-                position[tuple(choice[key] for key in scene_axes)],
-                first_contender[tuple(choice[key] for key in stage_axes)] + offset,
-            )
-            for choice in _choices(axes)
-            for offset, contender in enumerate(plain)
-        }
+        places = {}
+        for choice in _choices(axes):
+            scene = tuple(choice[key] for key in scene_axes)
+            first = first_contender[tuple(choice[key] for key in stage_axes)]
+            for offset, each in enumerate(plain):
+                tracker = next(filter(None, map(each.tracker_on, setups[scene].sources)), None)
+                place = _Place(position[scene], first + offset, tracker)
+                places[tuple(choice.values()), each.name] = place
         return cls(list(setups.values()), scene_axes, places)
 
     def cells(self, totals: SweepTotals) -> Iterator[Cell]:
@@ -84,6 +92,7 @@ class Grid:
             yield Cell(
                 point,
                 counter,
+                place.tracker,
                 running.score,
                 accuracy_interval(np.array(running.errors), np.array(running.required)),
                 setup.pigs_in_view / setup.trials,
@@ -107,8 +116,8 @@ class Grid:
         place, (scenario, seed) = self.places[cell.point, cell.counter], cell.worst_trial
         setup = self.setups[place.setup]
         source = next(source for source in setup.sources if source.name == scenario)
-        contender = replace(setup.contenders[place.contender], name=cell.counter)
-        return explain(clip_of(source, seed, setup.contenders), contender)
+        run = explain(clip_of(source, seed, setup.contenders), setup.contenders[place.contender])
+        return replace(run, name=cell.counter, tracker=run.tracker and cell.tracker)
 
 
 def _choices(axes: Axes) -> Iterator[dict[str, Value]]:

@@ -166,23 +166,31 @@ def make_contenders(
     counter_settings: Mapping[str, Any] | None = None,
     tracker_settings: Mapping[str, Any] | None = None,
 ) -> list[Contender]:
-    """Every counter on every tracker. The settings add to those in the names."""
-    counters = list(dict.fromkeys(counters))
-    trackers = list(dict.fromkeys(tracker_for(counters, tracker) for tracker in trackers))
-    for role, stages in (("counters", counters), ("trackers", trackers)):
-        if not stages or len({stage_name(stage) for stage in stages}) < len(stages):
-            raise InputError(f"give one or more {role}, each with a name of its own.")
+    """A contender for each of `stage_pairs`. The settings add to those in the names.
+
+    They are named for their trackers too if a counter has more than one.
+    """
+    pairs = stage_pairs(counters, trackers)
+    is_repeated = len(pairs) > len(set(counters))
     return [
         make_contender(
             counter,
             tracker,
-            f"{stage_name(tracker)} + {stage_name(counter)}" if len(trackers) > 1 else None,
+            f"{stage_name(tracker)} + {stage_name(counter)}" if is_repeated else None,
             counter_settings,
             tracker_settings,
         )
-        for tracker in trackers
-        for counter in counters
+        for tracker, counter in pairs
     ]
+
+
+def stage_pairs(counters: Sequence[Stage], trackers: Sequence[Stage]) -> list[tuple[Stage, Stage]]:
+    """Every tracker with every counter, `auto` being the one that `count` gives that counter."""
+    for role, stages in (("counters", counters), ("trackers", trackers)):
+        if not stages or len(set(map(stage_name, stages))) < len(set(stages)):
+            raise InputError(f"give one or more {role}, each with a name of its own.")
+    pairs = ((tracker_for([each], tracker), each) for tracker in trackers for each in counters)
+    return list(dict.fromkeys(pairs))
 
 
 def _with_settings_named(stage: Stage, settings: Mapping[str, Any] | None) -> str:

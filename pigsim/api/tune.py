@@ -1,17 +1,18 @@
 """`pigsim.tune`."""
 
-import itertools
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from pigsim.api.stages import Stage, as_list, tracker_for
+from pigsim.api.stages import Stage, as_list
 from pigsim.api.trials import (
     Named,
     find_sources,
     load_sources,
     make_contenders,
+    refuse_fixed,
     seed_range,
+    stage_pairs,
     workers_for,
 )
 from pigsim.api.tunable import ROLES, GivenRanges, Tunable, parse_ranges, tunables
@@ -63,10 +64,11 @@ def tune(
     """
     given = parse_ranges(ranges or {})
     _check_options(budget, objective, keep, list(given))
-    counters = list(dict.fromkeys(as_list(counters)))
-    trackers = list(dict.fromkeys(tracker_for(counters, each) for each in as_list(trackers)))
+    counters, trackers = as_list(counters), as_list(trackers)
     shipped = make_contenders(counters, trackers)
-    stages = [tunables("tracker", trackers, given), tunables("counter", counters, given)]
+    refuse_fixed(settings or {}, shipped)
+    by_role = zip(ROLES, zip(*stage_pairs(counters, trackers), strict=True), strict=True)
+    stages = [tunables(role, column, given) for role, column in by_role]
     pool = workers_for([*counters, *trackers], workers)
 
     changes = settings, line, frame_size_px, fps
@@ -87,7 +89,7 @@ def tune(
     held = {keep, None if clips.has_detections else "tracker"}
     pairs = [
         _Pair(contender, *(replace(s, ranges={}) if s.role in held else s for s in both))
-        for contender, both in zip(shipped, itertools.product(*stages), strict=True)
+        for contender, *both in zip(shipped, *stages, strict=True)
     ]
     if not any(pair.space.ranges for pair in pairs):
         raise InputError("there is no setting to search. Name one, as in --range band=0.05..0.4.")

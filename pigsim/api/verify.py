@@ -3,10 +3,10 @@
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import Any
 
-from pigsim.api.stages import Stage, as_list, counter_factory, stage_name
+from pigsim.api.outputs import check_folder
+from pigsim.api.stages import Stage, as_list, counter_factory, stage_name, started_ahead
 from pigsim.api.trials import make_contender, seed_range
 from pigsim.counting.errors import InputError, StageFailure
 from pigsim.counting.files import AnyPath
@@ -15,7 +15,8 @@ from pigsim.harness.blame import Explanation, explain
 from pigsim.harness.case import Case, save_case
 from pigsim.harness.checks.catalogue import CheckResult, checks_for, run_check
 from pigsim.harness.checks.check import Subject
-from pigsim.harness.failed_inputs import case_file_name
+from pigsim.harness.checks.conduct_checks import hint_for
+from pigsim.harness.failed_inputs import case_path
 
 
 @dataclass(frozen=True)
@@ -26,6 +27,7 @@ class Verification:
     tracks: str
     seed: int
     results: tuple[CheckResult, ...]
+    hint: str | None = None  # a slip that would explain most of the failures
 
     @property
     def passed(self) -> bool:
@@ -46,6 +48,7 @@ class Verification:
             "seed": self.seed,
             "passed": self.passed,
             "failed": self.failed,
+            "hint": self.hint,
             "checks": [result.as_json() for result in self.results],
         }
 
@@ -69,6 +72,7 @@ def verify(
     expected = dict(expected_failures or {})
     checks_for(tracks, expected)
     chosen = checks_for(tracks, as_list(checks) if isinstance(checks, str) else checks)
+    check_folder(save)
     subject = subject_of(counter, seed)
     results = []
     for check in chosen:
@@ -76,12 +80,14 @@ def verify(
         if save is not None and result.clip is not None:
             origin = {"counter": subject.name, "check": check.name, "seed": seed}
             case = Case(result.clip, f"{check.summary} {result.message}", origin)
-            path = save_case(case, Path(save, case_file_name(subject.name, check.name)))
+            path = save_case(case, case_path(save, result.clip, subject.name, check.name))
             result = replace(result, saved_input=str(path))
         results.append(result)
         if progress is not None:
             progress(len(results), len(chosen))
-    return Verification(subject.name, tracks, seed, tuple(results))
+    is_miscounting = any(result.status == "failed" for result in results)
+    hint = hint_for(subject) if is_miscounting else None
+    return Verification(subject.name, tracks, seed, tuple(results), hint)
 
 
 def explain_failed(verification: Verification, counter: Stage) -> dict[str, Explanation]:
@@ -97,7 +103,8 @@ def explain_failed(verification: Verification, counter: Stage) -> dict[str, Expl
 
 def subject_of(counter: Stage, seed: int = 0) -> Subject:
     """A counter as the checks take it. Settings that it refuses are bad input, not a failure."""
-    subject = Subject(stage_name(counter), counter_factory(counter), seed_range(1, seed)[0])
+    make_counter = started_ahead(counter_factory(counter))
+    subject = Subject(stage_name(counter), make_counter, seed_range(1, seed)[0])
     with suppress(StageFailure):
         subject.make_counter(subject.setting("usual").shot().gate)
     return subject

@@ -1,6 +1,7 @@
 """Where commands write: results to standard output or JSON, progress to a terminal."""
 
 import json
+import shutil
 import sys
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
@@ -11,6 +12,9 @@ from pigsim.counting.files import write_text
 
 if TYPE_CHECKING:
     from rich.console import RenderableType
+
+# Enough for the widest table in one part.
+_PIPE_COLUMNS = 160
 
 
 def show(result: Mapping[str, Any], json_path: str | None, *shown: "RenderableType") -> None:
@@ -25,14 +29,16 @@ def show(result: Mapping[str, Any], json_path: str | None, *shown: "RenderableTy
         end_diversion()
         print(json.dumps(result, indent=2, allow_nan=False))
         return
-    # A pipe or log has no width, and cutting a table to 80 columns would lose digits.
-    console = Console(
-        markup=False, highlight=False, emoji=False, width=None if sys.stdout.isatty() else 160
-    )
-    for item in shown:
-        console.print(item, soft_wrap=isinstance(item, str))
-    if json_path is not None:
-        write_text(json_path, json.dumps(result, indent=2, allow_nan=False) + "\n")
+    width = shutil.get_terminal_size((_PIPE_COLUMNS, 0)).columns
+    console = Console(markup=False, highlight=False, emoji=False, width=width)
+    with console.capture() as capture:
+        for item in shown:
+            console.print(item, soft_wrap=isinstance(item, str))
+    try:
+        print(*(line.rstrip(" ") for line in capture.get().split("\n")), sep="\n", end="")
+    finally:  # such as after `| head` has closed the pipe
+        if json_path is not None:
+            write_text(json_path, json.dumps(result, indent=2, allow_nan=False) + "\n")
 
 
 @contextmanager

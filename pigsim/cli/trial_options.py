@@ -1,4 +1,4 @@
-"""Options of the commands that run trials: `compare`, `check` and `stress`."""
+"""Options of the commands that run trials: `compare`, `check`, `stress` and `tune`."""
 
 import re
 from typing import Annotated
@@ -12,16 +12,14 @@ SCENARIOS_HELP = (
     "TOML files, built-in names (paper/7), suites (paper), saved cases, MOTChallenge folders with "
     "truth, or CSV sheets of logs and their totals."
 )
+TRACKERS_HELP = "Puts every counter behind this tracker. Repeat it to try each with each."
+AUTO_HELP = "auto, as in count: corridor for ledger, and bytetrack for the rest."
 
 CountersOption = Annotated[
     list[str] | None, typer.Option("--counter", help=f"{STAGE_HELP} May be repeated.")
 ]
 TrackersOption = Annotated[
-    list[str] | None,
-    typer.Option(
-        "--tracker",
-        help="Named like a counter. Repeat it to try each with each. Default: bytetrack.",
-    ),
+    list[str] | None, typer.Option("--tracker", help=f"{TRACKERS_HELP} Default: {AUTO_HELP}")
 ]
 TallyOption = Annotated[
     str | None,

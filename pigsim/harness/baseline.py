@@ -1,6 +1,6 @@
 """A baseline: the errors that a user has accepted, in a file that they commit.
 
-The file is JSON and holds data only. The names of counters in it are labels, and are never loaded.
+The file is JSON and holds data only. Of the names in it, only those of built-ins are ever loaded.
 """
 
 import json
@@ -15,7 +15,7 @@ from pigsim.counting.files import AnyPath, write_text
 from pigsim.counting.gate import Line
 from pigsim.counting.settings import Settings
 from pigsim.harness.stored import read_stored
-from pigsim.harness.trial import Trial
+from pigsim.harness.trial import Trial, by_scenario
 from pigsim.sim.scenario import plain_values
 from pigsim.sim.simulate import SIMULATOR_VERSION
 
@@ -85,13 +85,6 @@ class Baseline(Settings, frozen=True):
     def of(cls, plan: Plan, trials: Sequence[Trial]) -> "Baseline":
         records = {name: Record.of(group) for name, group in by_scenario(trials).items()}
         return cls(SIMULATOR_VERSION, plan, records)
-
-
-def by_scenario(trials: Sequence[Trial]) -> dict[str, list[Trial]]:
-    groups: dict[str, list[Trial]] = {}
-    for trial in trials:
-        groups.setdefault(trial.scenario, []).append(trial)
-    return groups
 
 
 def save_baseline(baseline: Baseline, path: AnyPath) -> None:

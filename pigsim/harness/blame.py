@@ -16,7 +16,7 @@ from pigsim.counting.supports import supports_of
 from pigsim.counting.tables import NO_CROSSINGS, NO_ID, Crossings, Detections, Tracks
 from pigsim.harness.miscounts import Miscount, Stage, find_miscounts
 from pigsim.harness.scoring import Score, one_way_only, score_events
-from pigsim.harness.trial import Contender, tracks_for
+from pigsim.harness.trial import Contender, label_of, tracks_for
 from pigsim.sim.clip import Clip
 
 # Two runs make the same extra count if it is this near in time, for the same pig or for none.
@@ -30,18 +30,25 @@ class Explanation:
 
     clip: Clip
     name: str
+    tracker: str | None  # None if none ran
     score: Score
     tracks: Tracks | None = None  # None if the tracker failed
     crossings: Crossings = NO_CROSSINGS
     zone_edges_px: tuple[float, ...] = ()
     miscounts: tuple[Miscount, ...] = ()  # none for a tally, which says nothing of times
     failure: str | None = None
+    delay_s: float = 0.0  # the counter's
+
+    @property
+    def label(self) -> str:
+        return label_of(self.name, self.tracker)
 
     def as_json(self) -> dict[str, Any]:
         return {
             "scenario": self.clip.name,
             "seed": self.clip.seed,
             "counter": self.name,
+            "tracker": self.tracker,
             "failure": self.failure,
             "miscounts": [miscount.as_json() for miscount in self.miscounts],
         }
@@ -75,14 +82,14 @@ def explain(clip: Clip, contender: Contender) -> Explanation:
 def _run(clip: Clip, contender: Contender) -> Explanation:
     """One run, with its miscounts not yet traced."""
     counts = supports_of(contender.make_counter).counts
-    tracks = None
+    named, tracks = (clip, contender.name, contender.tracker_on(clip)), None
     try:
         tracks = tracks_for(clip, contender.make_tracker)
         counter = contender.make_counter(clip.gate)
         crossings = counter.count(tracks)
     except StageFailure as failure:
         score = score_events(clip.truth, NO_CROSSINGS, counts=counts)
-        return Explanation(clip, contender.name, score, tracks, failure=str(failure))
+        return Explanation(*named, score, tracks, failure=str(failure))
     score = score_events(clip.truth, crossings, counter.delay_s, counts)
     miscounts: list[Miscount] = []
     if clip.perfect is not None and score.missed + score.extra:
@@ -90,8 +97,8 @@ def _run(clip: Clip, contender: Contender) -> Explanation:
         miscounts = find_miscounts(
             truth, clip.perfect, clip.gate, tracks, events, contender.make_counter, counter.delay_s
         )
-    zones = tuple(counter.zone_edges_px)
-    return Explanation(clip, contender.name, score, tracks, crossings, zones, tuple(miscounts))
+    zones, delay_s = tuple(counter.zone_edges_px), counter.delay_s
+    return Explanation(*named, score, tracks, crossings, zones, tuple(miscounts), delay_s=delay_s)
 
 
 def _recurring(miscounts: tuple[Miscount, ...], rerun: Explanation) -> list[bool]:

@@ -1,5 +1,6 @@
 """Contenders ranked over the same trials."""
 
+import itertools
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -8,11 +9,12 @@ from typing import Any
 import numpy as np
 
 from pigsim.counting.tables import Ints
+from pigsim.harness.diagnosis import likely_slip
 from pigsim.harness.experiment import Revisit, Traced
 from pigsim.harness.scoring import Score
 from pigsim.harness.statistics import SIGNIFICANCE, accuracy_interval, paired_p_value
 from pigsim.harness.tracking_score import TrackingScore
-from pigsim.harness.trial import Trial
+from pigsim.harness.trial import Trial, by_scenario, label_of
 
 
 def miscounts_in(trial: Trial, name: str) -> int:
@@ -26,16 +28,28 @@ class Standing:
     """One contender's results over all trials."""
 
     name: str
+    tracker: str | None  # None if none ran
     score: Score
     accuracy_interval: tuple[float, float] | None  # 95%; None for a single trial
     failures: int  # trials in which it raised, hung or returned nonsense
 
+    @property
+    def label(self) -> str:
+        return label_of(self.name, self.tracker)
+
+    @property
+    def hint(self) -> str | None:
+        """A sentence on a slip that would explain nearly all of its errors."""
+        return None if self.failures else likely_slip(self.name, self.score)
+
     def as_json(self) -> dict[str, Any]:
         return {
             "name": self.name,
+            "tracker": self.tracker,
             **self.score.as_json(),
             "accuracy_interval": self.accuracy_interval,
             "failures": self.failures,
+            "hint": self.hint,
         }
 
 
@@ -65,9 +79,21 @@ class Comparison:
     def names(self) -> list[str]:
         return list(self.trials[0].outcomes)
 
+    @cached_property
+    def trackers(self) -> dict[str, str | None]:
+        """The tracker that each contender ran behind, or None if it was given tracks throughout."""
+        return {
+            name: next(filter(None, (trial.outcomes[name].tracker for trial in self.trials)), None)
+            for name in self.names
+        }
+
+    @property
+    def labels(self) -> dict[str, str]:
+        return {name: label_of(name, tracker) for name, tracker in self.trackers.items()}
+
     @property
     def scenarios(self) -> list[str]:
-        return list(dict.fromkeys(trial.scenario for trial in self.trials))
+        return list(self._by_scenario)
 
     @property
     def miscounted(self) -> list[Revisit]:
@@ -88,8 +114,8 @@ class Comparison:
 
     def only(self, scenarios: Iterable[str]) -> "Comparison":
         """The comparison on some of its scenarios."""
-        wanted = set(scenarios)
-        return Comparison(tuple(trial for trial in self.trials if trial.scenario in wanted))
+        groups = (self._by_scenario.get(scenario, ()) for scenario in dict.fromkeys(scenarios))
+        return Comparison(tuple(itertools.chain(*groups)))
 
     @cached_property
     def standings(self) -> list[Standing]:
@@ -97,6 +123,7 @@ class Comparison:
         standings = [
             Standing(
                 name,
+                self.trackers[name],
                 self.total(name),
                 accuracy_interval(self._errors(name), self._required(name)),
                 sum(trial.outcomes[name].failure is not None for trial in self.trials),
@@ -148,6 +175,10 @@ class Comparison:
             "trials": [trial.as_json() for trial in self.trials],
             "miscounts": self.miscounts and [traced.as_json() for traced in self.miscounts],
         }
+
+    @cached_property
+    def _by_scenario(self) -> dict[str, list[Trial]]:
+        return by_scenario(self.trials)
 
     def _required(self, name: str) -> Ints:
         return np.array([trial.outcomes[name].score.required for trial in self.trials])

@@ -22,7 +22,7 @@ class Moment(NamedTuple):
     direction: int
     counted_by: str
     not_by: str
-    track_id: int | None
+    track_id: int | None  # as the tracker of `counted_by` numbers it
 
     def as_json(self) -> dict[str, Any]:
         rounded = round(self.time_s, 3)
@@ -46,6 +46,7 @@ class Disagreement:
             "counters": [
                 {
                     "name": run.name,
+                    "tracker": run.tracker,
                     "forward": run.crossings.forward,
                     "backward": run.crossings.backward,
                     "net": run.crossings.net,
@@ -60,18 +61,14 @@ class Disagreement:
 def disagreement_on(log: Clip, contenders: Sequence[Contender]) -> Disagreement:
     """Count a log with every contender, and match each one's events with the first one's."""
     runs = tuple(explain(log, contender) for contender in contenders)
-    sound = [
-        (run, contender.make_counter(log.gate).delay_s)
-        for run, contender in zip(runs, contenders, strict=True)
-        if run.failure is None
-    ]
+    sound = [run for run in runs if run.failure is None]
     moments = []
-    for other, other_delay_s in sound[1:]:
-        first, first_delay_s = sound[0]
-        expected = _as_truth(first.crossings, first_delay_s)
-        only_first, only_other = closest_mismatches(
-            expected, other.crossings, other.crossings.track_id, other_delay_s
-        )
+    for other in sound[1:]:
+        first, events = sound[0], other.crossings
+        # Two trackers may give one id to different pigs.
+        ids = events.track_id if other.tracker == first.tracker else np.full(len(events), NO_ID)
+        expected = _as_truth(first.crossings, first.delay_s)
+        only_first, only_other = closest_mismatches(expected, events, ids, other.delay_s)
         moments += [_moment(first, event, other) for event in only_first]
         moments += [_moment(other, event, first) for event in only_other]
     return Disagreement(runs, tuple(sorted(moments, key=lambda moment: moment.time_s)))

@@ -6,6 +6,7 @@ import re
 from pathlib import Path
 
 from pigsim.counting.errors import InputError
+from pigsim.counting.files import AnyPath
 from pigsim.harness.case import SUFFIX, Case, save_case
 from pigsim.sim.clip import Clip
 
@@ -22,7 +23,7 @@ _saved: dict[tuple[Path, str], set[Path]] = collections.defaultdict(set)
 def save_failed_input(clip: Clip, stage: str, failure: str) -> str | None:
     """Save a clip as a case, and return where; None if enough are saved or none can be."""
     folder = Path(os.environ.get(FOLDER_VARIABLE) or DEFAULT_FOLDER)
-    path = folder / case_file_name(stage, clip.name, clip.input_hash()[:8])
+    path = case_path(folder, clip, stage, clip.name)
     saved = _saved[folder.absolute(), stage]
     if len(saved) >= _MOST_FILES_EACH and path not in saved:
         return None
@@ -34,7 +35,10 @@ def save_failed_input(clip: Clip, stage: str, failure: str) -> str | None:
     return str(path)
 
 
-def case_file_name(*parts: str) -> str:
-    """A file name of users' text, which is safe on any system and in any shell."""
+def case_path(folder: AnyPath, clip: Clip, *parts: str) -> Path:
+    """A file named by users' text, in a way that is safe on any system and in any shell.
+
+    The clip's hash keeps it from replacing an older case that someone relies on.
+    """
     words = (re.sub(r"[^A-Za-z0-9]+", "-", part)[-_LONGEST_NAME_PART:].strip("-") for part in parts)
-    return "-".join(filter(None, words)) + SUFFIX
+    return Path(folder, "-".join([*filter(None, words), clip.input_hash()[:6]]) + SUFFIX)

@@ -8,9 +8,10 @@ from fractions import Fraction
 from typing import Any, Literal, NamedTuple
 
 from pigsim.counting.errors import InputError
-from pigsim.harness.baseline import Accepted, Baseline, Record, by_scenario
+from pigsim.harness.baseline import Accepted, Baseline, Record
+from pigsim.harness.comparison import Standing
 from pigsim.harness.experiment import Revisit, Traced
-from pigsim.harness.trial import Trial
+from pigsim.harness.trial import Trial, by_scenario
 from pigsim.sim.simulate import SIMULATOR_VERSION
 
 # "allowed" is worse, within the allowance. "stale" has no baseline that it can be compared with.
@@ -73,8 +74,13 @@ class Check:
 
     baseline: str
     findings: tuple[Finding, ...]
+    standings: Sequence[Standing]  # each counter over all scenarios
     updated: bool = False  # the baseline now holds these trials
     miscounts: tuple[Traced, ...] = ()  # those of the trials that got worse by the most
+
+    @property
+    def labels(self) -> dict[str, str]:
+        return {standing.name: standing.label for standing in self.standings}
 
     def having(self, *statuses: Status) -> list[Finding]:
         return [finding for finding in self.findings if finding.status in statuses]
@@ -101,6 +107,7 @@ class Check:
             "verdict": self.verdict,
             "passed": self.passed,
             "baseline": self.baseline,
+            "counters": [standing.as_json() for standing in self.standings],
             "findings": [finding.as_json() for finding in self.findings],
             "miscounts": [traced.as_json() for traced in self.miscounts],
         }

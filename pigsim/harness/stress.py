@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from pigsim.harness.scoring import Score
+from pigsim.harness.trial import label_of
 
 Value = bool | int | float | str
 
@@ -15,12 +16,17 @@ class Cell:
 
     point: tuple[Value, ...]  # a value for each axis
     counter: str
+    tracker: str | None  # None if none ran
     score: Score
     accuracy_interval: tuple[float, float] | None
     pigs_in_view: float  # as measured
     failures: int = 0
     first_failure: str | None = None
     worst_trial: tuple[str, int] | None = None  # the scenario and seed with the most miscounts
+
+    @property
+    def label(self) -> str:
+        return label_of(self.counter, self.tracker)
 
     def is_below(self, accuracy: float) -> bool:
         """With no crossing to count, any false count is below every target."""
@@ -41,6 +47,10 @@ class Curve:
     held: dict[str, Value]
     cells: tuple[Cell, ...]
 
+    @property
+    def label(self) -> str:
+        return self.cells[0].label
+
     def below(self, accuracy: float) -> list[Value]:
         return [cell.point[0] for cell in self.cells if cell.is_below(accuracy)]
 
@@ -56,7 +66,11 @@ class Stress:
 
     @property
     def names(self) -> list[str]:
-        return list(dict.fromkeys(cell.counter for cell in self.cells))
+        return list(self.labels)
+
+    @property
+    def labels(self) -> dict[str, str]:
+        return {cell.counter: cell.label for cell in self.cells}
 
     @property
     def curves(self) -> list[Curve]:
@@ -82,6 +96,7 @@ class Stress:
                 "mean_pigs_in_view": round(cell.pigs_in_view, 2),
                 "failures": cell.failures,
                 **cell.score.as_json(),
+                "tracker": cell.tracker,
             }
 
     def as_json(self) -> dict[str, Any]:
@@ -91,7 +106,12 @@ class Stress:
             "trials": self.trials,
             "idle_axes": self.idle_axes,
             "limits": [
-                {"counter": each.counter, "held": each.held, "below_at": each.below(self.accuracy)}
+                {
+                    "counter": each.counter,
+                    "tracker": each.cells[0].tracker,
+                    "held": each.held,
+                    "below_at": each.below(self.accuracy),
+                }
                 for each in self.curves
             ],
             "points": list(self.rows()),

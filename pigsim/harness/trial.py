@@ -17,6 +17,7 @@ from pigsim.sim.scenario import Scenario, with_settings
 from pigsim.sim.simulate import simulate
 
 MAX_TRIALS = 100_000  # each is kept
+GIVEN_TRACKS = "given tracks"  # in place of a tracker's name, for those that a clip holds
 
 # A scenario gives a new clip at each seed. A recording is one clip, whatever the seed.
 Source = Scenario | Clip
@@ -38,6 +39,17 @@ class Contender:
         """What the tracker and the counter support."""
         return supports_of(self.make_tracker), supports_of(self.make_counter)
 
+    def tracker_on(self, source: Source) -> str | None:
+        """The tracker's name, unless the source holds tracks already, so that none runs."""
+        if isinstance(source, Scenario):
+            return self.tracker_name if source.faults is None else None
+        return None if isinstance(source.observed, Tracks) else self.tracker_name
+
+
+def label_of(name: str, tracker: str | None) -> str:
+    """A contender as tables show it, such as "corridor + ledger"."""
+    return name if tracker is None or name.startswith(f"{tracker} + ") else f"{tracker} + {name}"
+
 
 @dataclass(frozen=True)
 class Outcome:
@@ -47,6 +59,11 @@ class Outcome:
     crossings: Crossings = NO_CROSSINGS
     failure: str | None = None
     saved_input: str | None = None  # the case that holds what it failed on
+    tracker: str | None = None  # None if none ran
+
+    def as_json(self) -> dict[str, Any]:
+        about = {"tracker": self.tracker, "failure": self.failure, "saved_input": self.saved_input}
+        return self.score.as_json() | about
 
 
 @dataclass(frozen=True)
@@ -66,12 +83,15 @@ class Trial:
             "seed": self.seed,
             "input_hash": self.input_hash,
             "pigs_in_view": self.pigs_in_view,
-            "counters": {
-                name: outcome.score.as_json()
-                | {"failure": outcome.failure, "saved_input": outcome.saved_input}
-                for name, outcome in self.outcomes.items()
-            },
+            "counters": {name: outcome.as_json() for name, outcome in self.outcomes.items()},
         }
+
+
+def by_scenario(trials: Sequence[Trial]) -> dict[str, list[Trial]]:
+    groups: dict[str, list[Trial]] = {}
+    for trial in trials:
+        groups.setdefault(trial.scenario, []).append(trial)
+    return groups
 
 
 def plan_trials(sources: Sequence[Source], seeds: Sequence[int]) -> list[tuple[Source, int]]:
@@ -142,12 +162,14 @@ def run_trial(
     tracks: dict[str, Tracks | StageFailure] = {}
     outcomes = {}
     for contender in contenders:
-        if contender.tracker_name not in tracks:
+        tracker = contender.tracker_on(clip)
+        if (maker := tracker or GIVEN_TRACKS) not in tracks:
             try:
-                tracks[contender.tracker_name] = tracks_for(clip, contender.make_tracker)
+                tracks[maker] = tracks_for(clip, contender.make_tracker)
             except StageFailure as failure:
-                tracks[contender.tracker_name] = failure
-        outcomes[contender.name] = _outcome(clip, tracks[contender.tracker_name], contender)
+                tracks[maker] = failure
+        outcome = _outcome(clip, tracks[maker], contender)
+        outcomes[contender.name] = replace(outcome, tracker=tracker)
     seen = clip.observed if clip.perfect is None else clip.perfect
     pigs_in_view = len(seen) / max(len(seen.frames), 1)
     scores = {

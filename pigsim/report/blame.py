@@ -1,7 +1,7 @@
 """Miscounts and their causes, in words and tables."""
 
 import collections
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import get_args
 
 from rich.table import Table
@@ -10,7 +10,7 @@ from rich.text import Text
 from pigsim.counting.tables import direction_name
 from pigsim.harness.experiment import Traced
 from pigsim.harness.miscounts import Miscount, Stage
-from pigsim.report.tables import add_text_columns, clock, plain_table
+from pigsim.report.tables import add_text_columns, clock, label_heading, plain_table
 
 _MOST_LISTED = 12
 _AT_FAULT = {"detector": "detector", "tracker": "tracker", "counter": "counting rule", None: "-"}
@@ -39,18 +39,19 @@ def cause(miscount: Miscount) -> str:
     return _CAUSES[miscount.stage] + " or perfect ids" * miscount.tracker_could_cure
 
 
-def blame_tables(traced: Sequence[Traced], names: Sequence[str]) -> Iterator[Table | Text]:
-    """How many miscounts each stage caused, and the first few of the first of `names`."""
+def blame_tables(traced: Sequence[Traced], labels: Mapping[str, str]) -> Iterator[Table | Text]:
+    """How many miscounts each stage caused, and a few of the first contender's."""
     table = plain_table(
         "Why it was wrong: missed and extra events, by the stage at fault",
-        *("Counter", "Detector", "Tracker", "Counting rule"),
+        *(label_heading(labels.values()), "Detector", "Tracker", "Counting rule"),
     )
     counts = collections.Counter((each.counter, each.miscount.stage) for each in traced)
-    for name in names:
-        table.add_row(Text(name), *(str(counts[name, stage]) for stage in get_args(Stage)))
+    for name, label in labels.items():
+        table.add_row(Text(label), *(str(counts[name, stage]) for stage in get_args(Stage)))
     yield table
-    if listed := [each for each in traced if each.counter == names[0]]:
-        yield traced_table(listed, f"Miscounts of {names[0]}")
+    first = next(iter(labels))
+    if listed := [each for each in traced if each.counter == first]:
+        yield traced_table(listed, f"Miscounts of {labels[first]}")
 
 
 def traced_table(traced: Sequence[Traced], title: str) -> Table:

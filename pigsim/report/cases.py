@@ -22,7 +22,7 @@ def case_lines(
     """What happens in a case, what the counter made of it, and each miscount."""
     yield Text(f"\n{heading}", style="bold")
     yield from (Text(f"  {sentence}") for sentence in story if sentence != str(verdict))
-    outcome = str(verdict) if verdict.outcome.failure else f"{explanation.name} {verdict}"
+    outcome = str(verdict) if verdict.outcome.failure else f"{explanation.label} {verdict}"
     yield Text(f"  {outcome}.", style="green" if verdict.is_right else "red")
     for each in () if verdict.is_right else explanation.miscounts[:_MOST_MISCOUNTS]:
         why = f" ({cause(each)})" if each.stage else ""

@@ -1,14 +1,21 @@
 """A check against a baseline, for the terminal and as Markdown."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from rich.table import Table
 from rich.text import Text
 
 from pigsim.harness.regression import Change, Check, Finding
 from pigsim.report.blame import traced_table
-from pigsim.report.tables import add_text_columns, counted, plain_table
+from pigsim.report.tables import (
+    add_text_columns,
+    counted,
+    hints,
+    label_heading,
+    percent,
+    plain_table,
+)
 
 _MOST_ROWS = 25
 _MOST_SEEDS = 8
@@ -26,8 +33,14 @@ def check_tables(check: Check) -> Iterator[Table | Text]:
 
 
 def details(check: Check) -> Iterator[Table | Text]:
+    for standing in check.standings:
+        score = standing.score
+        yield Text(
+            f"{standing.label}: {counted(score.errors, 'error')} in "
+            f"{counted(score.required, 'crossing')}, ACC {percent(score.accuracy)}."
+        )
     if changed := check.having("worse", "allowed", "better"):
-        yield _changes(changed, len({finding.counter for finding in check.findings}) > 1)
+        yield _changes(changed, check.labels)
     if check.miscounts:
         yield traced_table(check.miscounts, "Miscounts in the trials that got worse by the most")
     first_failures = {finding.counter: finding for finding in reversed(check.having("failed"))}
@@ -38,6 +51,7 @@ def details(check: Check) -> Iterator[Table | Text]:
         stale.setdefault(finding.reason, {})[finding.scenario] = None
     for reason, scenarios in stale.items():
         yield Text(f"Not compared, since {reason}: {_listed(list(scenarios))}.", style="yellow")
+    yield from hints(standing.hint for standing in check.standings)
 
 
 def verdict(check: Check) -> str:
@@ -90,17 +104,18 @@ def check_markdown(check: Check) -> str:
     return "\n\n".join(parts) + "\n"
 
 
-def _changes(findings: Sequence[Finding], names_counters: bool) -> Table:
+def _changes(findings: Sequence[Finding], labels: Mapping[str, str]) -> Table:
+    names_counters = len(labels) > 1
     more = f" ({_MOST_ROWS} of {len(findings)}; --json has all)" * (len(findings) > _MOST_ROWS)
     table = plain_table(f"Changes from the baseline{more}", "Scenario")
-    add_text_columns(table, *["Counter"] * names_counters, "Result")
+    add_text_columns(table, *[label_heading(labels.values())] * names_counters, "Result")
     for heading in ("Crossings", "Errors", "Miscounts"):
         table.add_column(Text(heading), justify="right", no_wrap=True)
     add_text_columns(table, "Worse at seeds")
     ordered = sorted(findings, key=lambda each: (each.status != "worse", -each.rise))
     for finding in ordered[:_MOST_ROWS]:
         table.add_row(
-            *map(Text, [finding.scenario, *[finding.counter] * names_counters]),
+            *map(Text, [finding.scenario, *[labels[finding.counter]] * names_counters]),
             Text(finding.status, style=_STYLE_OF[finding.status]),
             str(finding.crossings),
             _change(finding.errors),

@@ -9,8 +9,9 @@ from rich.text import Text
 
 from pigsim.harness.comparison import Comparison
 from pigsim.harness.scoring import Score
+from pigsim.harness.trial import label_of
 from pigsim.report.blame import blame_tables
-from pigsim.report.tables import counted, percent, plain_table, stacked
+from pigsim.report.tables import counted, hints, label_heading, percent, plain_table, stacked
 
 _PAPER_SUITE = [f"paper/{number}" for number in range(1, 10)]
 _MOST_ROWS_OF_A_SUITE = 12
@@ -36,7 +37,7 @@ def comparison_tables(comparison: Comparison) -> Iterator[RenderableType]:
     yield _legend(comparison)
     yield from _notes(comparison)
     if comparison.miscounts is not None:
-        yield from blame_tables(comparison.miscounts, comparison.names)
+        yield from blame_tables(comparison.miscounts, comparison.labels)
     if comparison.tracking:
         yield _tracking(comparison)
     if len(comparison.scenarios) > 1:
@@ -49,6 +50,7 @@ def comparison_tables(comparison: Comparison) -> Iterator[RenderableType]:
             "state. Ours are simulated, and are means over seeds.",
             style="dim",
         )
+    yield from hints(standing.hint for standing in comparison.standings)
 
 
 def _tracking(comparison: Comparison) -> Table:
@@ -66,13 +68,13 @@ def _ranking(comparison: Comparison) -> Table:
     table = plain_table(
         f"{counted(truth.clips, 'trial')}: {truth.required_forward:,} forward and "
         f"{truth.required_backward:,} backward crossings",
-        "Counter",
+        label_heading(comparison.labels.values()),
         *("ACC", "95% CI", "AE", "Exact", "Missed", "Extra", "Error F/B/net", "TP", "FP", "FN"),
     )
     for place, standing in enumerate(comparison.standings):
         score, interval = standing.score, standing.accuracy_interval
         table.add_row(
-            Text(standing.name),
+            Text(standing.label),
             percent(score.accuracy),
             "-" if interval is None else f"{100 * interval[0]:.1f}-{100 * interval[1]:.1f}",
             str(score.errors),
@@ -105,12 +107,13 @@ def verdict(comparison: Comparison) -> str | None:
         return "No pig crosses this line, so only false counts show. Try another --line."
     if margin is None:
         return None
+    leader, rival = comparison.labels[margin.leader], comparison.labels[margin.rival]
     if margin.fewer_errors == 0:
-        return f"{margin.leader} and {margin.rival} tie, so there is no real margin."
+        return f"{leader} and {rival} tie, so there is no real margin."
     judgement = "The margin is real" if margin.is_real else "The margin may be chance"
     return (
-        f"{margin.leader} leads, with {counted(margin.fewer_errors, 'fewer error')} than "
-        f"{margin.rival}. {judgement} (paired test over trials, p = {margin.p_value:.2g})."
+        f"{leader} leads, with {counted(margin.fewer_errors, 'fewer error')} than "
+        f"{rival}. {judgement} (paired test over trials, p = {margin.p_value:.2g})."
     )
 
 
@@ -124,16 +127,28 @@ def declared_camera(fixed: Mapping[str, object]) -> Iterator[Text]:
         )
 
 
+def own_trackers(trackers: Mapping[str, str | None]) -> Iterator[Text]:
+    """A note, if counters were given different tracks and the user did not ask for that."""
+    unasked = {each for name, each in trackers.items() if label_of(name, each) != name}
+    if len(unasked) > 1:
+        yield Text(
+            "Each counter ran behind the tracker that `count` gives it. "
+            "To give all the same tracks, add --tracker.",
+            style="dim",
+        )
+
+
 def _notes(comparison: Comparison) -> Iterator[Text]:
     if sentence := verdict(comparison):
         yield Text(sentence)
+    yield from own_trackers(comparison.trackers)
     yield from declared_camera(comparison.fixed)
     for standing in comparison.standings:
         for trial in comparison.trials if standing.failures else ():
             if (outcome := trial.outcomes[standing.name]).failure:
                 saved = f"\nIts input is saved as {outcome.saved_input}" * bool(outcome.saved_input)
                 yield Text(
-                    f"{standing.name} failed in {counted(standing.failures, 'trial')}, first on "
+                    f"{standing.label} failed in {counted(standing.failures, 'trial')}, first on "
                     f"{trial.scenario} at seed {trial.seed}: {outcome.failure}{saved}",
                     style="red",
                 )
@@ -142,7 +157,7 @@ def _notes(comparison: Comparison) -> Iterator[Text]:
 
 def _errors_by_scenario(comparison: Comparison) -> Table:
     names = [standing.name for standing in comparison.standings]
-    headings = map(stacked, names)
+    headings = (stacked(standing.label) for standing in comparison.standings)
     table = plain_table("Errors (AE) by scenario", "Scenario", "Crossings", *headings)
     for label, scenarios in rows_of_scenarios(comparison.scenarios).items():
         part = comparison.only(scenarios)
@@ -178,7 +193,8 @@ def _beside_table_5(paper_suite: Comparison) -> Table:
             required = (tp[0] + fn[0], tp[1] + fn[1])
             published = Score(len(_PAPER_SUITE), 0, *required, 0, *tp, *fp, *fn)
             table.add_row(name, "paper", *_table_5_cells(published, 0))
-            table.add_row("", "pigsim", *_table_5_cells(paper_suite.total(name), 1))
+            ours = _table_5_cells(paper_suite.total(name), 1)
+            table.add_row(Text(paper_suite.labels[name]), "pigsim", *ours)
     return table
 
 

@@ -7,18 +7,21 @@ from rich.text import Text
 
 from pigsim.counting.tables import direction_name
 from pigsim.harness.disagreements import Disagreement
-from pigsim.report.tables import add_text_columns, clock, counted, plain_table
+from pigsim.report.comparison import own_trackers
+from pigsim.report.tables import add_text_columns, clock, counted, label_heading, plain_table
 
 _MOST_ROWS = 50
 
 
 def disagreement_tables(found: Sequence[Disagreement]) -> Iterator[Table | Text]:
     for each in found:
-        totals = plain_table(f"{each.log} has no truth", "Counter", "Forward", "Backward", "Net")
+        heading = label_heading(run.label for run in each.runs)
+        totals = plain_table(f"{each.log} has no truth", heading, "Forward", "Backward", "Net")
         for run in each.runs:
             counts = (run.crossings.forward, run.crossings.backward, run.crossings.net)
-            totals.add_row(Text(run.name), *("-" if run.failure else str(n) for n in counts))
+            totals.add_row(Text(run.label), *("-" if run.failure else str(n) for n in counts))
         yield totals
+        yield from own_trackers({run.name: run.tracker for run in each.runs})
         yield from (Text(run.failure, style="red") for run in each.runs if run.failure)
         if each.moments:
             yield _moments(each)
@@ -27,7 +30,7 @@ def disagreement_tables(found: Sequence[Disagreement]) -> Iterator[Table | Text]
 
 
 def _moments(disagreement: Disagreement) -> Table:
-    moments = disagreement.moments
+    moments, labels = disagreement.moments, {run.name: run.label for run in disagreement.runs}
     more = f" (the first {_MOST_ROWS}; --json has all)" * (len(moments) > _MOST_ROWS)
     table = plain_table(f"{counted(len(moments), 'disagreement')}{more}", "Time", "Frame", "Track")
     add_text_columns(table, "Direction", "Counted by", "Not by")
@@ -37,6 +40,6 @@ def _moments(disagreement: Disagreement) -> Table:
             str(moment.frame),
             "-" if moment.track_id is None else str(moment.track_id),
             direction_name(moment.direction),
-            *map(Text, (moment.counted_by, moment.not_by)),
+            *(Text(labels[name]) for name in (moment.counted_by, moment.not_by)),
         )
     return table

@@ -14,6 +14,9 @@ _NOT_IN_XML = re.compile("[^\t\n\r -\ud7ff\ue000-\ufffd\U00010000-\U0010ffff]")
 def check_junit(check: Check) -> str:
     root = ElementTree.Element("testsuites")
     suite = ElementTree.SubElement(root, "testsuite", name="pigsim check")
+    properties = ElementTree.SubElement(suite, "properties")
+    for label in check.labels.values():
+        ElementTree.SubElement(properties, "property", name="checked", value=label)
     for finding in check.findings:
         case = ElementTree.SubElement(
             suite, "testcase", classname=finding.counter, name=finding.scenario

@@ -33,14 +33,14 @@ _TONE_OF: dict[str, Tone] = {"failed": "bad", "stale": "warning"}
 def write_comparison_page(path: AnyPath, comparison: Comparison, experiment: Experiment) -> None:
     best, sentence = comparison.standings[0], verdict(comparison)
     accuracy = percent(best.score.accuracy)
-    failed = [standing.name for standing in comparison.standings if standing.failures]
+    failed = [standing.label for standing in comparison.standings if standing.failures]
     headline = f"{failed[0]} raised, hung or returned nonsense." if failed else sentence
-    facts = [(accuracy, f"accuracy of {best.name}"), *_sizes(comparison)]
+    facts = [(accuracy, f"accuracy of {best.label}"), *_sizes(comparison)]
     write_page(
         path,
         "pigsim compare",
         Headline(
-            headline or f"{best.name} reaches {accuracy}.", "bad" if failed else "plain", facts
+            headline or f"{best.label} reaches {accuracy}.", "bad" if failed else "plain", facts
         ),
         *_comparison_charts(comparison, experiment.sources),
         *(Replay.of(experiment.explain(revisit)) for revisit in _worth_replaying(comparison)),
@@ -54,15 +54,15 @@ def write_check_page(
     comparison = Comparison(tuple(trials))
     revisits = check.worst_trials("worse", "failed")[:_MOST_REPLAYS] or _worth_replaying(comparison)
     facts = [(str(len(check.having(status))), status) for status in ("worse", "better", "same")]
-    tone = _TONE_OF.get(check.verdict, "good")
+    tone, details = _TONE_OF.get(check.verdict, "good"), list(check_text.details(check))
     write_page(
         path,
         "pigsim check",
         Headline(check_text.verdict(check), tone, [*facts, *_sizes(comparison)]),
-        *check_text.details(check),
+        *details,
         *(Replay.of(experiment.explain(revisit)) for revisit in revisits),
         *_comparison_charts(comparison, experiment.sources),
-        *comparison_tables(comparison),
+        *(block for block in comparison_tables(comparison) if block not in details),
     )
 
 
@@ -77,7 +77,7 @@ def write_stress_page(
         cell = _telling_cell(curve, stress.accuracy)
         if (run := explain_worst(cell)) is not None:
             point = stress_text.at(dict(zip(stress.axes, cell.point, strict=True)))
-            replays.append(Replay.of([run], f"{point}, seed {run.clip.seed}, {run.name}"))
+            replays.append(Replay.of([run], f"{point}, seed {run.clip.seed}, {run.label}"))
     write_page(
         path,
         "pigsim stress",
@@ -113,7 +113,7 @@ def _comparison_charts(
     comparison: Comparison, sources: Sequence[Source]
 ) -> Iterator[Ranking | Chart]:
     rows = [
-        (standing.name, standing.score.accuracy, standing.accuracy_interval)
+        (standing.label, standing.score.accuracy, standing.accuracy_interval)
         for standing in comparison.standings
         if standing.score.accuracy is not None
     ]
@@ -121,12 +121,14 @@ def _comparison_charts(
         return
     note = "Bars are errors, so shorter is better. Whiskers are 95% intervals."
     yield Ranking("Ranking", rows, note)
-    series: dict[str, list[Point]] = {name: [] for name, _, _ in rows}
-    for label, part in _parts(comparison):
+    series: dict[str, list[Point]] = {label: [] for label, _, _ in rows}
+    labels = comparison.labels
+    for about, part in _parts(comparison):
         density = round(statistics.fmean(trial.pigs_in_view for trial in part.trials), 1)
         for each in part.standings:
             if (accuracy := each.score.accuracy) is not None:
-                series[each.name].append(Point(density, accuracy, each.accuracy_interval, label))
+                point = Point(density, accuracy, each.accuracy_interval, about)
+                series[labels[each.name]].append(point)
     # A line would suggest that density explains what differs between unlike scenarios.
     is_joined = len(sources) > 1 and len({_apart_from_density(each) for each in sources}) == 1
     note = "Point at a dot to see what it is. To vary density alone, use pigsim stress."
@@ -162,12 +164,12 @@ def _worth_replaying(comparison: Comparison) -> list[Revisit]:
 
 
 def _stress_charts(stress: Stress) -> Iterator[Chart]:
-    swept = next(iter(stress.axes))
+    swept, is_lone = next(iter(stress.axes)), len(stress.names) == 1
     panels: dict[str, dict[str, list[Point]]] = {}
     for curve in stress.curves:
         held = stress_text.at(curve.held)
         # A lone counter's curves share a chart.
-        panel, line = ("", held) if held and len(stress.names) == 1 else (held, curve.counter)
+        panel, line = (curve.label, held) if held and is_lone else (held, curve.label)
         panels.setdefault(panel, {})[line] = [
             Point(cell.point[0], cell.score.accuracy, cell.accuracy_interval)
             for cell in curve.cells

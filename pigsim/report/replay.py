@@ -73,6 +73,7 @@ class Replay:
 
     @classmethod
     def of_disagreement(cls, disagreement: Disagreement) -> "Replay":
+        by_name = {run.name: run for run in disagreement.runs}
         marks = [
             [
                 Mark(
@@ -80,7 +81,10 @@ class Replay:
                     "extra" if moment.counted_by == run.name else "missed",
                     f"{direction_name(moment.direction)}, frame {moment.frame}",
                     f"counted by {moment.counted_by}, not by {moment.not_by}",
-                    track=_id_text(moment.track_id),
+                    # Another tracker's id would mark another pig.
+                    track=_id_text(moment.track_id)
+                    if by_name[moment.counted_by].tracker == run.tracker
+                    else None,
                 )
                 for moment in disagreement.moments
                 if run.name in (moment.counted_by, moment.not_by)
@@ -127,7 +131,7 @@ def _packed(
         "truth": _truth(clip),
         "runs": [
             {
-                "name": run.name,
+                "name": run.label,
                 "failure": run.failure,
                 "tracks": tracks_layer(run.tracks),
                 "zones": run.zone_edges_px,

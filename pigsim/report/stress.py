@@ -7,8 +7,15 @@ from rich.table import Table
 from rich.text import Text
 
 from pigsim.harness.stress import Cell, Curve, Stress, Value
-from pigsim.report.comparison import declared_camera
-from pigsim.report.tables import add_text_columns, counted, percent, plain_table, stacked
+from pigsim.report.comparison import declared_camera, own_trackers
+from pigsim.report.tables import (
+    add_text_columns,
+    counted,
+    label_heading,
+    percent,
+    plain_table,
+    stacked,
+)
 
 _MOST_ROWS = 60
 
@@ -30,7 +37,7 @@ def at(point: Mapping[str, Value]) -> str:
 
 def limit_sentence(stress: Stress, curve: Curve) -> str:
     swept, below = next(iter(stress.axes)), curve.below(stress.accuracy)
-    who = curve.counter + f", with {at(curve.held)}," * bool(curve.held)
+    who = curve.label + f", with {at(curve.held)}," * bool(curve.held)
     if not below or len(below) == len(curve.cells):
         verb = "is below" if below else "holds"
         return f"{who} {verb} {target(stress)} at every {swept} that was tried."
@@ -43,7 +50,7 @@ def accuracy_table(stress: Stress) -> Table:
     first, *others = (key.replace(".", ".\n", 1) for key in stress.axes)
     table = plain_table(
         f"Accuracy over {counted(stress.trials, 'trial')}{more} (* is below {target(stress)})",
-        *(first, *others, "Crossings", *map(stacked, stress.names)),
+        *(first, *others, "Crossings", *map(stacked, stress.labels.values())),
     )
     table.key_columns = len(stress.axes)
     for cells in points[:_MOST_ROWS]:
@@ -57,12 +64,13 @@ def accuracy_table(stress: Stress) -> Table:
 
 def limits_table(stress: Stress) -> Table:
     swept, *held = stress.axes
-    table = plain_table(f"Where each falls below {target(stress)}", "Counter")
+    heading = label_heading(stress.labels.values())
+    table = plain_table(f"Where each falls below {target(stress)}", heading)
     add_text_columns(table, *held, swept, "Too close to call")
     for curve in stress.curves[:_MOST_ROWS]:
         unsure = [cell.point[0] for cell in curve.cells if not cell.is_sure(stress.accuracy)]
         where = (_stretches(curve, values) for values in (curve.below(stress.accuracy), unsure))
-        table.add_row(*(Text(str(text)) for text in (curve.counter, *curve.held.values(), *where)))
+        table.add_row(*(Text(str(text)) for text in (curve.label, *curve.held.values(), *where)))
     return table
 
 
@@ -71,6 +79,7 @@ def stress_notes(stress: Stress) -> Iterator[Text]:
         yield Text("Too close to call: the 95% interval spans the target. Add --seeds.", "dim")
     if len(stress.curves) > _MOST_ROWS or len(stress.cells) > _MOST_ROWS * len(stress.names):
         yield Text("--csv and --json have every point.", "dim")
+    yield from own_trackers({cell.counter: cell.tracker for cell in stress.cells})
     yield from declared_camera(stress.fixed)
     for key in stress.idle_axes:
         yield Text(f"{key} changed no clip: these scenarios do not use it.", "yellow")

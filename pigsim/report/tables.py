@@ -1,7 +1,7 @@
 """The style of table that every command uses, on a terminal of any width."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from rich import box
@@ -70,6 +70,15 @@ def plain_table(title: str, first: str, *numeric: str) -> PlainTable:
 def add_text_columns(table: Table, *headings: str) -> None:
     for heading in headings:
         table.add_column(Text(heading), overflow="fold")
+
+
+def hints(sentences: Iterable[str | None]) -> list[Text]:
+    return [Text(sentence, style="bold yellow") for sentence in sentences if sentence]
+
+
+def label_heading(labels: Iterable[str]) -> str:
+    """The heading over contenders, of which some may have run behind no tracker."""
+    return "Tracker + counter" if any(" + " in label for label in labels) else "Counter"
 
 
 def stacked(name: str) -> str:

@@ -23,7 +23,7 @@ def tuning_tables(tuning: Tuning) -> Iterator[RenderableType]:
     for gain in gains:
         before, after = gain.shipped.score, gain.tuned.score
         table.add_row(
-            Text(gain.pair.name),
+            Text(gain.shipped.label),
             f"{percent(before.accuracy)} -> {percent(after.accuracy)}",
             f"{before.errors} -> {after.errors}",
             f"{before.missed + before.extra} -> {after.missed + after.extra}",
@@ -39,7 +39,7 @@ def tuning_tables(tuning: Tuning) -> Iterator[RenderableType]:
     )
     yield from _failures(tuning)
     for gain in gains:
-        yield Text(f"\n{gain.pair.name}", style="bold")
+        yield Text(f"\n{gain.shipped.label}", style="bold")
         yield _options(gain)
 
 

@@ -1,4 +1,5 @@
 import contextlib
+import os
 import shlex
 import shutil
 from pathlib import Path
@@ -110,3 +111,31 @@ def test_no_damage_to_the_bytes_raises_anything_but_a_failure(at, cut, noise):
     octal = "".join(f"\\{byte:03o}" for byte in damaged)
     with pytest.raises((InputError, StageFailure)):  # at the latest, when its answers run out
         totals(f"run:printf '{octal}'", ONE_PIG)
+
+
+def logging_program(folder, prelude=""):
+    """A counter that notes its process at each clip, and how many have been started by then."""
+    path = folder / "counter.sh"
+    path.write_text(
+        f'cd "$(dirname "$0")"; echo $$ >> started; {prelude}\n'
+        "read line; echo '{\"protocol\": 1}'\nread line || exit\n"
+        "echo $$ $(wc -l < started) >> clips; echo '{}'\n"
+        """while read -r line; do echo '{"forward": 0, "backward": 0}'; done\n"""
+    )
+    return f"run:sh {shlex.quote(str(path))}"
+
+
+def test_verify_starts_processes_ahead_and_gives_each_one_clip(tmp_path):
+    assert pigsim.verify(logging_program(tmp_path), checks="no-crossing").passed
+    clips = [line.split() for line in (tmp_path / "clips").read_text().splitlines()]
+    assert len({process for process, _ in clips}) == len(clips) > 5
+    assert int(clips[-1][1]) > len(clips) + 1
+    for process in (tmp_path / "started").read_text().split():
+        with pytest.raises(ProcessLookupError):
+            os.kill(int(process), 0)
+
+
+@pytest.mark.skipif(not shutil.which("flock"), reason="flock is not installed")
+def test_a_program_that_allows_no_second_copy_is_started_in_turn(tmp_path):
+    name = logging_program(tmp_path, "exec 9> lock; flock -n 9 || exit 1")
+    assert pigsim.verify(name, checks="no-crossing").passed

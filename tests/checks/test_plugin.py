@@ -52,7 +52,8 @@ def test_each_check_and_case_is_a_test_of_its_own(tmp_path):
     (tmp_path / "tests").mkdir()
     (tmp_path / "tests" / "test_mine.py").write_text(USERS_TESTS)
     (tmp_path / "tests" / "test_typo.py").write_text(USERS_TESTS.replace('{"return"', '{"retrun"'))
-    pigsim.verify("line", checks="return", save=tmp_path / "cases")
+    saved = pigsim.verify("line", checks="return", save=tmp_path / "cases")["return"].saved_input
+    Path(saved).rename(tmp_path / "cases" / "line-return.case.json")
     output = run_pytest(tmp_path / "tests", "--strict-markers", "--continue-on-collection-errors")
     for line in (
         "test_counter[forward] PASSED",

@@ -88,7 +88,7 @@ def test_the_comparison_page_ranks_and_jumps_to_each_miscount(page):
     miscounts = [each.miscount for each in result.miscounts if each.counter == "line"]
     assert len(miscounts) >= 3
     page.open()
-    assert page.texts(".ranking span") == ["hmtc", "line"]
+    assert page.texts(".ranking span") == ["bytetrack + hmtc", "bytetrack + line"]
     assert page.texts(".ranking .number")[1] == f"{result.total('line').accuracy:.2%}"
     assert len(page.all(".chart circle")) == 2
     assert len(page.all("#marks button")) == len(miscounts)
@@ -142,14 +142,15 @@ def test_names_stay_text_and_nothing_is_loaded(page):
     assert page.browser.title == "pigsim compare"
     assert page.all("img, [src], [href]") == []
     for selector in (".ranking span", ".legend button", "#run option", "td"):
-        assert HOSTILE in page.texts(selector)
+        assert f"bytetrack + {HOSTILE}" in page.texts(selector)
     assert f"{HOSTILE}, seed 0" in page.texts("#clip option")
 
 
 def test_the_stress_page_draws_each_curve_and_replays_where_it_breaks(page):
     options = {"accuracy": 0.7, "seeds": 2, "settings": {"duration_s": 10}, "report": "page.html"}
     pigsim.stress(counters=["hmtc", "line"], vary={"fps": [2, 15, 30]}, **options)
-    assert page.open().one(".headline").text == "hmtc falls below 70% with camera.fps up to 2."
+    headline = page.open().one(".headline").text
+    assert headline == "bytetrack + hmtc falls below 70% with camera.fps up to 2."
     assert (len(page.all(".chart circle")), len(page.all(".chart .target"))) == (6, 1)
     assert page.texts("#clip option")[0].startswith("camera.fps=2, seed")
     page.one(".chart .legend button").click()

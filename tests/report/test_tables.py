@@ -22,7 +22,7 @@ def test_a_narrow_terminal_shows_every_number_and_name_whole():
     assert max(map(len, narrow.splitlines())) <= 80 < max(map(len, wide.splitlines()))
     numbers = re.compile(r"(?<!\S)[\d./%-]+(?!\S)")
     assert sorted(numbers.findall(narrow)) == sorted(numbers.findall(wide))
-    assert all(f"\n{name} " in narrow for name in comparison.names)
+    assert all(name in narrow.split() for name in comparison.names)
 
 
 @pytest.mark.parametrize(

@@ -16,13 +16,20 @@ def command(
     scenarios: Annotated[
         list[str] | None,
         typer.Argument(
-            metavar="[SCENARIO]...",
+            metavar="SCENARIO",
             help=f"{trial_options.SCENARIOS_HELP} Default: the baseline's, or for a new one the "
             "suites paper, herded, hard and long.",
         ),
     ] = None,
     counters: trial_options.CountersOption = None,
-    trackers: trial_options.TrackersOption = None,
+    trackers: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--tracker",
+            help=f"{trial_options.TRACKERS_HELP} Default: the baseline's, or for a new one "
+            f"{trial_options.AUTO_HELP}",
+        ),
+    ] = None,
     baseline: Annotated[
         str, typer.Option(metavar="FILE", help="The accepted results. Commit this file.")
     ] = "pigsim-baseline.json",
@@ -84,8 +91,8 @@ def command(
             workers=workers,
             progress=progress,
         )
-    show(result.as_json(), json_path, *check_tables(result))
     for path, render in ((junit, check_junit), (markdown, check_markdown)):
         if path is not None:
             write_text(path, render(result))
+    show(result.as_json(), json_path, *check_tables(result))
     raise typer.Exit(_STATUS_OF.get(result.verdict, 0))

@@ -19,7 +19,7 @@ def command(
     scenarios: Annotated[
         list[str] | None,
         typer.Argument(
-            metavar="[SCENARIO]...",
+            metavar="SCENARIO",
             help=f"{trial_options.SCENARIOS_HELP} On logs with no truth, it lists the moments at "
             "which counters disagree. Default: the suites paper, herded and hard.",
         ),
@@ -66,7 +66,7 @@ def command(
         str | None, _video_option(metavar="DIR", help="Keep the videos and their detections here.")
     ] = None,
 ) -> None:
-    """Compare counters head to head, on the same tracks and against the truth."""
+    """Compare counters head to head, on the same clips and against the truth."""
     from pigsim.api.compare import DEFAULT_SUITES, compare
     from pigsim.api.outputs import check_outputs
     from pigsim.api.trials import has_no_truth

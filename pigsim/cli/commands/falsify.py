@@ -43,7 +43,7 @@ def command(
     from pigsim.harness.falsifying.story import story
     from pigsim.report.cases import case_lines, write_cases_page
     from pigsim.report.page import Headline
-    from pigsim.report.tables import counted
+    from pigsim.report.tables import counted, hints
 
     check_outputs((), [counter, tracker], report, options.json_file(json_path))
     with compile_notice(), progress_bar("Scenes") as progress:
@@ -57,6 +57,7 @@ def command(
         shown += case_lines(heading, story(found.scenario), found.verdict, found.explanation)
         again = ["pigsim", "replay", str(found.path), "--counter", counter]
         shown.append(f"  {shlex.join(again + ['--tracker', str(tracker)] * bool(tracker))}")
+    shown += hints([result.hint])
     scenes_tried = counted(result.scenes, "scene")
     headline = Headline(f"{counter} went wrong within {scenes_tried}.", "bad")
     if not result.counterexamples:

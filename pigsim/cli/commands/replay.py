@@ -12,7 +12,7 @@ PANEL = options.TESTING_PANEL
 
 def command(
     cases: Annotated[
-        list[str], typer.Argument(metavar="CASE...", help="Saved cases, or folders of them.")
+        list[str], typer.Argument(metavar="CASE", help="Saved cases, or folders of them.")
     ],
     counter: Annotated[
         str | None,
@@ -22,7 +22,8 @@ def command(
         ),
     ] = None,
     tracker: Annotated[
-        str | None, typer.Option("--tracker", help="For cases that hold detections.")
+        str | None,
+        typer.Option(help="For cases that hold detections. Default: the one it was found with."),
     ] = None,
     report: options.ReportOption = None,
     json_path: options.JsonOption = None,

@@ -16,7 +16,7 @@ def command(
     scenarios: Annotated[
         list[str] | None,
         typer.Argument(
-            metavar="[SCENARIO]...",
+            metavar="SCENARIO",
             help=f"{trial_options.SCENARIOS_HELP} Their trials are pooled. Default: a plain "
             "corridor of weaners.",
         ),
@@ -53,9 +53,10 @@ def command(
 
     If it is stopped, the same command goes on from where it was.
     """
-    from pigsim.api.compare import DEFAULT_COUNTERS, USUAL_TRACKER
+    from pigsim.api.compare import DEFAULT_COUNTERS
     from pigsim.api.outputs import check_outputs
     from pigsim.api.stress import DEFAULT_SCENARIO, DEFAULT_SWEEP, stress
+    from pigsim.counting.registry import DEFAULT_TRACKER
     from pigsim.report.stress import stress_tables
 
     axes = options.parse_assignments(vary, "--vary")
@@ -69,7 +70,7 @@ def command(
         result = stress(
             scenarios or DEFAULT_SCENARIO,
             counters or DEFAULT_COUNTERS,
-            trackers or USUAL_TRACKER,
+            trackers or DEFAULT_TRACKER,
             vary=axes or DEFAULT_SWEEP,
             accuracy=_parse_share(accuracy),
             seeds=seeds,

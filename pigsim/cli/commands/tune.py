@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from pigsim.cli import options
+from pigsim.cli import options, trial_options
 from pigsim.cli.output import compile_notice, progress_bar, show
 
 PANEL = options.TESTING_PANEL
@@ -14,7 +14,7 @@ def command(
     scenarios: Annotated[
         list[str],
         typer.Argument(
-            metavar="SCENARIO...",
+            metavar="SCENARIO",
             help="TOML files, built-in names, suites, or recordings with truth.",
         ),
     ],
@@ -24,13 +24,7 @@ def command(
             "--counter", help=f"{options.STAGE_HELP} Repeat it. Default: the published counters."
         ),
     ] = None,
-    trackers: Annotated[
-        list[str] | None,
-        typer.Option(
-            "--tracker",
-            help="Named like a counter. Repeat it. Default: bytetrack, or corridor for ledger.",
-        ),
-    ] = None,
+    trackers: trial_options.TrackersOption = None,
     ranges: Annotated[
         list[str] | None,
         typer.Option(

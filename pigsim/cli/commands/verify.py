@@ -45,6 +45,7 @@ def command(
     from pigsim.api.verify import explain_failed, verify
     from pigsim.report.cases import write_cases_page
     from pigsim.report.page import Headline
+    from pigsim.report.tables import hints
     from pigsim.report.verification import checks_table, totals
 
     check_outputs((), [counter], report, options.json_file(json_path))
@@ -60,12 +61,13 @@ def command(
         )
     # Failures go where the eye does: next to the prompt, and at the top of a page.
     title, results = f"{counter} on {tracks} tracks", verification.results
+    hint = hints([verification.hint])
     if report is not None:
         headline = Headline(totals(results), "good" if verification.passed else "bad")
         runs = explain_failed(verification, counter)
         table = checks_table(title, sorted(results, key=lambda result: result.is_fine))
-        write_cases_page(report, f"Checks of {counter}", headline, [table], runs)
+        write_cases_page(report, f"Checks of {counter}", headline, [*hint, table], runs)
     table = checks_table(title, sorted(results, key=lambda result: not result.is_fine))
-    show(verification.as_json(), json_path, table, f"\n{totals(results)}")
+    show(verification.as_json(), json_path, table, f"\n{totals(results)}", *hint)
     if not verification.passed:
         raise typer.Exit(1)

@@ -3,11 +3,12 @@
 import itertools
 from collections.abc import Callable
 
-from pigsim.counting.errors import StageFailure
+from pigsim.counting.errors import InputError, StageFailure
 from pigsim.counting.tables import Crossings, Tracks
 from pigsim.harness.checks import truth_checks
 from pigsim.harness.checks.check import Finding, NotApplicable, Subject, check
 from pigsim.harness.checks.symmetry_checks import plain_pigs, plain_scene
+from pigsim.harness.diagnosis import likely_slip
 from pigsim.harness.verdict import judge
 from pigsim.sim.clip import Clip
 
@@ -63,6 +64,16 @@ def in_time(subject: Subject) -> Finding | None:
     if late := verdict.score.extra:
         return Finding(f"{clip.name}: {late} counts came later than delay_s={delay_s:g}", clip)
     return None
+
+
+def hint_for(subject: Subject) -> str | None:
+    """The slip that a counter's totals for a plain scene point to, if any."""
+    clip = plain_scene("", subject.setting("hint").shot())
+    try:
+        outcome = judge(clip, subject.make_counter).outcome
+    except InputError:
+        return None
+    return None if outcome.failure else likely_slip(subject.name, outcome.score)
 
 
 def _tracks(clip: Clip) -> Tracks:

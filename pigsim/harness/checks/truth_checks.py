@@ -84,9 +84,9 @@ def dither(setting: Setting) -> Iterator[Clip]:
     """A pig that dithers a few pixels about the line ten times, and then passes, counts once."""
     shot = setting.shot()
     for name, way in WAYS.items():
-        for frames in (1, 2, 3):
+        for frames, every in enumerate(("frame", "second frame", "third frame"), start=1):
             pig = shot.pig(way).dither(0.02, 10, frames).leave()
-            yield shot.film(f"{name}, changing sides every {frames} frames", pig)
+            yield shot.film(f"{name}, changing sides every {every}", pig)
 
 
 @scene_check()
