@@ -1,25 +1,30 @@
 """Looking at a photo at three sizes, since nothing says how large its pigs are."""
 
+from typing import cast
+
+import cv2
 import numpy as np
 
 from pigsim.counting.mot import Region
 from pigsim.counting.tables import Floats
 from pigsim.edge.detector import MAX_BOXES, Boxes, Detector
-from pigsim.edge.picture import Picture, Size
+from pigsim.edge.picture import Image, Picture, Size
 
 # Each view's zoom, and whether it is mirrored, so that the views' mistakes differ more.
 _VIEWS = ((0.7, True), (1.0, False), (1.4, True))
 _SAME_PIG_IOU = 0.6
 
 
-def boxes_in_views(detector: Detector, picture: Picture, region: Region, size_px: Size) -> Boxes:
+def boxes_in_views(
+    detector: Detector, picture: Picture, shown_px: Size, region: Region, size_px: Size
+) -> Boxes:
     """The views' boxes, merged, in the pixels of a picture of `size_px`."""
-    mirrored = Picture(0, 0.0, np.ascontiguousarray(picture.bgr[:, ::-1]))
+    mirrored = Picture(0, 0.0, cast(Image, cv2.flip(picture.bgr, 1)))
     mirrored_region = (1 - region[2], region[1], 1 - region[0], region[3])
     views = []
     for zoom, is_mirrored in _VIEWS:
         shown, part = (mirrored, mirrored_region) if is_mirrored else (picture, region)
-        framing = detector.framing(picture.size_px, part, as_video=False, zoom=zoom)
+        framing = detector.framing(shown_px, part, as_video=False, zoom=zoom)
         output = detector.infer(framing.input_of(shown, detector.info.padding_grey))
         xyxy_px, score = detector.boxes(output, framing, size_px, as_video=False)
         if is_mirrored:

@@ -56,9 +56,9 @@ class Pipeline:
     Args:
         corridor: the part of the picture to look at. With it, while only half of that moves, most
             frames show the network only that half.
-        max_fps: faster video is sampled down to this rate. Photos are never skipped.
+        max_fps: faster video is sampled down to this rate. No image file is skipped.
         rest: whether to skip the network while the picture does not change.
-        own_pixels: give boxes in each picture's own pixels, and not in those of the first.
+        own_pixels: give boxes in each photo's own pixels, and not in those of the first.
         keep_pictures: hand on the source's pictures, to draw on, and not just the small inputs.
     """
 
@@ -78,8 +78,8 @@ class Pipeline:
         self.region = corridor.region if corridor else WHOLE
         self._max_fps, self._rest, self._own_pixels = max_fps, rest, own_pixels
         self._as_video = not source.is_photos
-        self._keeps_pictures = keep_pictures or source.is_photos or reidentifier is not None
-        self.framing = detector.framing(source.size_px, self.region, as_video=self._as_video)
+        self._keeps_pictures = keep_pictures or reidentifier is not None
+        self.framing = self._framing_of(source.first)
         self._strip: Strip | None = None
         takes_strips = is_light(detector.path) and not detector.network.fixed_size_px
         if corridor and self._as_video and takes_strips:
@@ -125,10 +125,12 @@ class Pipeline:
 
     def prepared(self, picture: Picture) -> tuple[Framing, Image]:
         """The network's input for a picture."""
-        framing = self.framing
-        if picture.size_px != self.source.size_px and self.source.is_photos:
-            framing = self.detector.framing(picture.size_px, self.region, as_video=False)
+        framing = self.framing if self._as_video else self._framing_of(picture)
         return framing, framing.input_of(picture, self.detector.info.padding_grey)
+
+    def _framing_of(self, picture: Picture) -> Framing:
+        shown_px = self.source.shown_size_px(picture)
+        return self.detector.framing(shown_px, self.region, as_video=self._as_video)
 
     def _read(
         self,
@@ -142,25 +144,35 @@ class Pipeline:
                 if isinstance(item, Gap):
                     waiting.put(item)
                     continue
-                framing, image = self.prepared(item)
+                if not self._as_video:
+                    waiting.put((item, workers.submit(self._in_photo, item), False))
+                    continue
+                _, image = self.prepared(item)
                 if not self._keeps_pictures:
                     item = replace(item, pixels=image)  # a waiting 4K frame would hold 12 MB
-                look = motion.look_at(image, item.time_s) if self._as_video else Look.WHOLE
+                look = motion.look_at(image, item.time_s)
                 if look is Look.WHOLE:
-                    found = whole = workers.submit(self._in_whole, item, framing, image)
+                    found = whole = workers.submit(self._in_whole, item, image)
                 elif isinstance(look, Strip):
                     found = workers.submit(self._in_strip, item, look, image, whole)
                 waiting.put((item, found, look is Look.NOTHING))
         finally:
             waiting.put(None)
 
-    def _in_whole(self, picture: Picture, framing: Framing, image: Image) -> _Found:
+    def _in_photo(self, picture: Picture) -> _Found:
         size_px = picture.size_px if self._own_pixels else self.source.size_px
-        if self.source.is_photos and self.detector.chooses_size:
-            boxes = boxes_in_views(self.detector, picture, self.region, size_px)
+        if self.detector.chooses_size:
+            shown_px = self.source.shown_size_px(picture)
+            boxes = boxes_in_views(self.detector, picture, shown_px, self.region, size_px)
         else:
+            framing, image = self.prepared(picture)
             output = self.detector.infer(image)
-            boxes = self.detector.boxes(output, framing, size_px, as_video=self._as_video)
+            boxes = self.detector.boxes(output, framing, size_px, as_video=False)
+        return self._with_appearance(picture, boxes)
+
+    def _in_whole(self, picture: Picture, image: Image) -> _Found:
+        output = self.detector.infer(image)
+        boxes = self.detector.boxes(output, self.framing, self.source.size_px, as_video=True)
         return self._with_appearance(picture, boxes)
 
     def _in_strip(
@@ -172,7 +184,7 @@ class Pipeline:
         inside = self.detector.boxes(output, framing.narrowed(strip), size_px, as_video=True)
         is_cut = framing.beyond(strip, inside.xyxy_px, size_px, _CUT_WITHIN_PX)
         if (inside.score[is_cut] >= _LIKELY_PIG_SCORE).any():
-            return self._in_whole(picture, framing, image)
+            return self._in_whole(picture, image)
         earlier, _ = whole.result()
         is_outside = framing.beyond(strip, earlier.xyxy_px, size_px, 0)
         xyxy_px = np.concatenate((inside.xyxy_px[~is_cut], earlier.xyxy_px[is_outside]))

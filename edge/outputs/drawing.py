@@ -9,7 +9,7 @@ import numpy as np
 from pigsim.counting.gate import Gate
 from pigsim.counting.tables import NO_ID, Floats
 from pigsim.edge.framing import Framing
-from pigsim.edge.picture import Image, Picture
+from pigsim.edge.picture import Image, Picture, Size
 
 Colour = tuple[int, int, int]
 
@@ -19,20 +19,16 @@ _FONT = cv2.FONT_HERSHEY_SIMPLEX
 
 
 class Painter:
-    """Draws frames no longer than `longest_px`, with even sides as video encoders need.
+    """Draws frames of `size_px`.
 
     `zone_edges_px` are the counter's zone boundaries, as distances forward from the line.
     """
 
     def __init__(
-        self, zone_edges_px: Sequence[float], gate: Gate, framing: Framing, longest_px: int
+        self, zone_edges_px: Sequence[float], gate: Gate, framing: Framing, size_px: Size
     ) -> None:
-        self._gate, self._zone_edges_px = gate, zone_edges_px
-        frame_size = np.array(gate.frame_size_px)
-        shrink = min(1.0, longest_px / frame_size.max())
-        width, height = (max(2, 2 * round(side * shrink / 2)) for side in gate.frame_size_px)
-        self.size_px = width, height
-        self._scale = self.size_px / frame_size
+        self._gate, self._zone_edges_px, self.size_px = gate, zone_edges_px, size_px
+        self._scale = size_px / np.array(gate.frame_size_px)
         self._text_size = max(0.4, max(self.size_px) / 1800)
         self._thickness = max(1, round(max(self.size_px) / 640))
         left, top, kept_width, kept_height = framing.window_px

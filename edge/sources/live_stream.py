@@ -4,7 +4,7 @@ import threading
 import time
 from collections import deque
 from collections.abc import Generator, Iterator
-from itertools import chain, islice
+from itertools import chain, dropwhile, islice
 from typing import Any
 
 import av
@@ -12,14 +12,11 @@ import av
 from pigsim.counting.errors import InputError
 from pigsim.edge.picture import Picture, Size
 from pigsim.edge.sources.addresses import STANDARD_INPUT, is_camera, is_pipe, without_password
-from pigsim.edge.sources.decoding import (
-    ANY_DECODING,
-    FRAMES_TO_MEASURE_RATE,
-    Decoder,
-    Decoding,
-    Timeline,
-)
+from pigsim.edge.sources.decoding import ANY_DECODING, FRAMES_TO_MEASURE_RATE, Decoder, Decoding
+from pigsim.edge.sources.endings import is_short, stated_span_s
+from pigsim.edge.sources.replays import Opening
 from pigsim.edge.sources.source import Gap, Source, StopTest, merged
+from pigsim.edge.sources.timeline import Timeline
 
 TIMEOUT_S = 5.0  # the silence after which a connection is given up
 STALL_S = 1.5  # the silence that is recorded as a gap
@@ -28,6 +25,8 @@ RETRY_S = 0.5
 # Decoded frames wait here while counting catches up. Beyond this the oldest are dropped.
 _BACKLOG_PIXELS = 60 * 1920 * 1080
 _POLL_S = 0.1
+_BURST_S = 0.3  # the frames that FFmpeg probed come all at once
+_REPLAYED = "the stream started again, so it is a recording, and may have been joined late or cut"
 _PIPE_ADVICE = "A pipe must carry video, such as MPEG-TS. Give MP4 or MOTChallenge rows as a file."
 
 
@@ -53,10 +52,14 @@ class LiveStream(Source):
             cause = "no answer in time" if isinstance(error, av.ExitError) else error.strerror
             advice = _PIPE_ADVICE if self._is_pipe else "Check the address and the login."
             raise InputError(f"{self.name}: cannot be opened: {cause}. {advice}") from None
-        self.first = Picture(0, 0.0, ahead[0])
+        self.first = decoder.picture(0, 0.0, ahead[0])
         self.fps = decoder.frame_rate(ahead, fps)
         self.decoder = decoder.name
-        self.states_duration = bool(decoder.container.duration)
+        # A live playlist has a size too: its own.
+        has_size = (decoder.container.size or 0) > 0 and decoder.format not in ("hls", "dash")
+        self.states_length = has_size or stated_span_s(decoder) is not None
+        self._openings: list[bytes] = []  # the first connection's, and the latest one's
+        self._is_replay = False
         self._timeline = Timeline(self.fps)
         self._started_s = time.monotonic() - len(ahead) / self.fps
         self._frame_count = 0
@@ -92,7 +95,9 @@ class LiveStream(Source):
                 break
         if self._failure:
             raise self._failure
-        if not self._is_pipe and (silent_s := time.monotonic() - last_seen_s) > STALL_S:
+        if self._is_replay:
+            yield Gap(last_s, last_s, _REPLAYED)
+        elif not self._is_pipe and (silent_s := time.monotonic() - last_seen_s) > STALL_S:
             yield Gap(last_s, last_s + silent_s, "the stream was lost")
 
     def close(self) -> None:
@@ -103,7 +108,12 @@ class LiveStream(Source):
     def _connect(self) -> tuple[Decoder, list[av.VideoFrame], Iterator[av.VideoFrame]]:
         target, opening = self._target()
         decoder = Decoder(target, self.name, self._decoding, **opening)
-        frames = decoder.frames()
+        # A camera's MJPEG over HTTP has no timestamps.
+        by_arrival = decoder.format == "mpjpeg" and not self._is_pipe
+        frames = decoder.frames(timed_by_arrival=by_arrival)
+        if by_arrival:
+            steady_s = time.monotonic() + _BURST_S
+            frames = dropwhile(lambda _: time.monotonic() < steady_s, frames)
         try:
             if not (ahead := list(islice(frames, FRAMES_TO_MEASURE_RATE))):
                 raise InputError(f"{self.name} sent no picture.")
@@ -147,9 +157,11 @@ class LiveStream(Source):
     ) -> None:
         """Queue one connection's frames until it ends. `outage` is what came before it."""
         timeline, bad_packets = self._timeline, decoder.bad_packets
-        waiting_since_s = time.monotonic()
+        waiting_since_s, opening = time.monotonic(), Opening()
         try:
             for frame in frames:
+                if not self._is_pipe and self._plays_again(opening, frame):
+                    return
                 before_s = max(timeline.now_s, 0.0)
                 waited_s = time.monotonic() - waiting_since_s
                 if outage:
@@ -163,16 +175,33 @@ class LiveStream(Source):
                 if frame.is_corrupt or decoder.bad_packets > bad_packets:
                     bad_packets = decoder.bad_packets
                     gap = gap or Gap(before_s, timeline.now_s, "frames are damaged")
-                if not self._queue(Picture(self._frame_count, timeline.now_s, frame), gap):
+                if not self._queue(decoder.picture(self._frame_count, timeline.now_s, frame), gap):
                     return
                 waiting_since_s = time.monotonic()
                 # Follow the camera's clock, so that its drift is not added to the next outage.
                 self._started_s = waiting_since_s - timeline.now_s
+            if self._is_pipe and is_short(decoder, timeline.usual_step_s):
+                self.damage = f"it breaks off at {timeline.now_s:.1f} s, before its stated end"
         except av.FFmpegError as error:
             if self._is_pipe:
                 self.damage = f"it breaks off at {timeline.now_s:.1f} s: {error.strerror}"
         finally:
             decoder.container.close()
+
+    def _plays_again(self, opening: Opening, frame: av.VideoFrame) -> bool:
+        """Whether this connection begins as an earlier one did."""
+        if opening.fingerprint is not None:
+            return False
+        opening.add(frame)
+        if opening.fingerprint is None:
+            return False
+        # A relay whose camera has failed may repeat its last seconds, and later go on.
+        is_repeat = opening.fingerprint in self._openings
+        self._openings[1:] = [opening.fingerprint]
+        if is_repeat and opening.fingerprint == self._openings[0]:
+            self._is_replay = True
+            self._closed.set()
+        return is_repeat
 
     def _queue(self, picture: Picture, gap: Gap | None) -> bool:
         """Add a picture to the backlog, unless the source is closed."""

@@ -28,9 +28,9 @@ def open_source(
         return VideoFile(source, fps, decoding)
     if is_live(source):
         stream = LiveStream(source, size_px, fps, decoding)
-        if not (stream.states_duration and source.lower().startswith(("http", "ftp"))):
+        if not (stream.states_length and source.lower().startswith(("http", "ftp", "rtsp"))):
             return stream
-        # A recording on a web server would be counted again each time that it ended.
+        # A recording on a server is read from its start, at our own pace, and once.
         stream.close()
         return VideoFile(source, fps, decoding)
     path = Path(source)

@@ -1,25 +1,33 @@
 """Image files, as the frames of one source."""
 
+import io
+import math
 import re
+from collections import defaultdict
 from collections.abc import Generator, Sequence
+from decimal import Decimal
 from pathlib import Path
 from typing import cast
 
 import cv2
 import numpy as np
+import PIL.Image
 
 from pigsim.counting.errors import InputError
 from pigsim.counting.files import AnyPath, reading, replacing
-from pigsim.edge.picture import Image, Picture
+from pigsim.edge.picture import MAX_PIXELS, Image, Picture, usual_pixel_aspect
 from pigsim.edge.sources.source import DEFAULT_FPS, Gap, Source, StopTest, never
 
 IMAGE_SUFFIXES = (".jpg", ".jpeg", ".png", ".bmp", ".webp", ".tif", ".tiff", ".ppm", ".pgm")
 
+_NUMBER = re.compile(r"\d+(?:\.\d+)?")
+
 
 class Photos(Source):
-    """One that cannot be read keeps its frame number, and makes the source a damaged one."""
+    """With a frame rate they are frames of a video, and without one they are single photos.
 
-    is_photos = True
+    One that cannot be read keeps its frame number, and makes the source a damaged one.
+    """
 
     def __init__(self, name: str, paths: Sequence[Path], fps: float | None = None) -> None:
         if not paths:
@@ -28,23 +36,35 @@ class Photos(Source):
                 "Name the folder that they are in; folders within it are not searched."
             )
         self.name, self.paths = name, paths
-        self.fps = fps or DEFAULT_FPS
+        self.is_photos, self.fps = fps is None, fps or DEFAULT_FPS
         self.duration_s = len(paths) / self.fps
         readable = (item for item in self.read(never) if isinstance(item, Picture))
         if (first := next(readable, None)) is None:
             raise InputError(f"{name}: {self.damage}.")
         self.first = first
 
+    def least_step_s(self, max_fps: float) -> float:
+        return 0.0
+
     def read(self, should_stop: StopTest) -> Generator[Picture | Gap, None, None]:
+        first_size_px = None
         for index, path in enumerate(self.paths):
             if should_stop():
                 return
+            span_s = index / self.fps, (index + 1) / self.fps
             try:
-                yield Picture(index, index / self.fps, read_image(path))
-            except InputError:
-                problem = f"{path.name} cannot be read as an image"
+                image = read_image(path)
+            except InputError as error:
+                problem = str(error).replace(f"{path}:", path.name).rstrip(".")
                 self.damage = self.damage or problem
-                yield Gap(index / self.fps, (index + 1) / self.fps, problem)
+                yield Gap(*span_s, problem)
+                continue
+            size_px = image.shape[1], image.shape[0]
+            if size_px != (first_size_px := first_size_px or size_px):
+                yield Gap(*span_s, "the images differ in size")
+            yield Picture(
+                index, span_s[0], image, 1.0 if self.is_photos else usual_pixel_aspect(size_px)
+            )
         self.was_read_to_end = True
 
     def close(self) -> None:
@@ -54,11 +74,17 @@ class Photos(Source):
 def read_image(path: AnyPath) -> Image:
     """A photo as a viewer shows it, orientation tag applied."""
     with reading(path):
-        data = np.frombuffer(Path(path).read_bytes(), np.uint8)
+        data = Path(path).read_bytes()
     try:
-        image = cv2.imdecode(data, cv2.IMREAD_COLOR)
-    except cv2.error:
-        image = None
+        # OpenCV cannot tell a size without decoding, and a small file may hold gigabytes.
+        is_huge = math.prod(PIL.Image.open(io.BytesIO(data)).size) > MAX_PIXELS
+        image = None if is_huge else cv2.imdecode(np.frombuffer(data, np.uint8), cv2.IMREAD_COLOR)
+    except PIL.Image.DecompressionBombError:
+        is_huge, image = True, None
+    except Exception:  # the two libraries' errors share no narrower base
+        is_huge, image = False, None
+    if is_huge:
+        raise InputError(f"{path}: has over {MAX_PIXELS:,} pixels. Scale it down.")
     if image is None:
         raise InputError(f"{path}: cannot be read as an image.")
     return cast(Image, image)
@@ -71,18 +97,20 @@ def write_image(path: AnyPath, bgr: Image) -> None:
 
 
 def images_in(folder: Path) -> list[Path]:
-    """The images in name order. Names that differ only in a number go by it: 9, then 10."""
+    """The images in name order. Names that differ only in their numbers go by those: 9, then 10."""
     with reading(folder):
-        paths = sorted(
-            (
-                path
-                for path in folder.iterdir()
-                if path.suffix.lower() in IMAGE_SUFFIXES and not path.name.startswith(".")
-            ),
-            key=lambda path: path.name,
+        names = sorted(
+            path.name
+            for path in folder.iterdir()
+            if path.suffix.lower() in IMAGE_SUFFIXES and not path.name.startswith(".")
         )
-    numbered = [re.fullmatch(r"(.*?)(\d+)(\D*)", path.stem) for path in paths]
-    matches = [match for match in numbered if match]
-    if len(matches) == len(paths) and len({match.group(1, 3) for match in matches}) == 1:
-        return [path for _, path in sorted(zip((int(m[2]) for m in matches), paths, strict=True))]
-    return paths
+    forms = [_NUMBER.sub("0", Path(name).stem.lower()) for name in names]
+    of_form = defaultdict(list)
+    for name, form in zip(names, forms, strict=True):
+        of_form[form].append(name)
+    in_order = {form: iter(sorted(each, key=_numbers)) for form, each in of_form.items()}
+    return [folder / next(in_order[form]) for form in forms]
+
+
+def _numbers(name: str) -> list[Decimal]:
+    return [Decimal(number) for number in _NUMBER.findall(name)]

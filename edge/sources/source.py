@@ -60,6 +60,7 @@ class Source(ABC):
     fps: float
     decoder: str = "software"
     duration_s: float | None = None
+    aspect: float | None = None  # the picture's true width over its height, if the user gave it
     is_live: bool = False
     # Single photos may be unrelated and of any size, so each is looked at afresh and closely.
     is_photos: bool = False
@@ -71,9 +72,16 @@ class Source(ABC):
     def size_px(self) -> Size:
         return self.first.size_px
 
+    def shown_size_px(self, picture: Picture) -> Size:
+        """The size that gives the pigs their true shape, which is how the detector sees them."""
+        if self.aspect is None:
+            return picture.shown_size_px
+        height = picture.size_px[1]
+        return max(1, round(height * self.aspect)), height
+
     def least_step_s(self, max_fps: float) -> float:
         """How soon after one picture the next is taken, when sampling down to `max_fps`."""
-        return 0.0 if self.is_photos else _EARLIEST_SHARE / max_fps
+        return _EARLIEST_SHARE / max_fps
 
     def sampled_fps(self, max_fps: float) -> float:
         return self.fps / max(1, math.ceil(self.fps * self.least_step_s(max_fps)))

@@ -9,23 +9,16 @@ import av
 
 from pigsim.counting.errors import InputError
 from pigsim.counting.files import AnyPath
-from pigsim.edge.picture import Picture
+from pigsim.edge.picture import MAX_PIXELS, Picture
 from pigsim.edge.sources.addresses import is_url, without_password
-from pigsim.edge.sources.decoding import (
-    ANY_DECODING,
-    FRAMES_TO_MEASURE_RATE,
-    Decoder,
-    Decoding,
-    Timeline,
-)
+from pigsim.edge.sources.decoding import ANY_DECODING, FRAMES_TO_MEASURE_RATE, Decoder, Decoding
+from pigsim.edge.sources.endings import ends_within_a_packet, is_short, stated_span_s, was_left_open
 from pigsim.edge.sources.source import Gap, Source, StopTest, never
+from pigsim.edge.sources.timeline import Timeline
 
 # FFmpeg also plays text files, as a picture of their characters.
 _TEXT_FORMATS = ("tty", "bin", "xbin", "adf", "idf")
-_DOWNLOAD_TIMEOUT_S = 30.0
-# Plain, with Blu-ray's timestamps, and with error correction.
-_TRANSPORT_PACKET_BYTES = (188, 192, 204)
-_MATROSKA_FRAMING_BYTES = 64  # at most this much belongs to the last block and is not its data
+_DOWNLOADING = {"timeout": 30.0, "container_options": {"rtsp_flags": "prefer_tcp"}}
 
 
 class VideoFile(Source):
@@ -35,7 +28,7 @@ class VideoFile(Source):
         self, path: AnyPath, fps: float | None = None, decoding: Decoding = ANY_DECODING
     ) -> None:
         if is_url(target := str(path)):
-            self.name, waiting = without_password(target), {"timeout": _DOWNLOAD_TIMEOUT_S}
+            self.name, waiting = without_password(target), _DOWNLOADING
         else:
             self.name, self.paths, waiting = target, [Path(path)], {}
             target = f"file:{Path(path).absolute()}"
@@ -49,14 +42,18 @@ class VideoFile(Source):
         self._read_error: str | None = None
         frames = self._frames()
         ahead = list(islice(frames, FRAMES_TO_MEASURE_RATE))
-        if not ahead or self._decoder.container.format.name in _TEXT_FORMATS:
+        if not ahead or self._decoder.format in _TEXT_FORMATS:
             self.close()
-            raise InputError(f"{self.name}: holds no picture that can be decoded.")
+            raise InputError(
+                f"{self.name}: holds no picture that can be decoded. "
+                f"It may be damaged, or have frames of over {MAX_PIXELS:,} pixels."
+            )
         self._remaining = chain(iter(ahead), frames)
-        self.first = Picture(0, 0.0, ahead[0])
+        self.first = self._decoder.picture(0, 0.0, ahead[0])
         self.fps = self._decoder.frame_rate(ahead, fps)
         self.decoder = self._decoder.name
-        self.duration_s = self._stated_duration_s()
+        if span_s := stated_span_s(self._decoder):
+            self.duration_s = span_s[1] - span_s[0]
 
     def read(self, should_stop: StopTest) -> Generator[Picture | Gap, None, None]:
         decoder, timeline = self._decoder, Timeline(self.fps)
@@ -71,17 +68,17 @@ class VideoFile(Source):
                 bad_packets = decoder.bad_packets
                 self.damage = self.damage or f"frames are damaged, first at {before_s:.1f} s"
                 yield Gap(before_s, timeline.now_s, "frames are damaged")
-            yield Picture(index, timeline.now_s, frame)
+            yield decoder.picture(index, timeline.now_s, frame)
         self.was_read_to_end = True
-        stated_s = self.duration_s or 0.0
-        # Some formats state the time of the last frame, and others the duration.
-        is_short = stated_s - decoder.read_until_s > max(0.1, 2.5 * timeline.usual_step_s)
-        is_broken = self._read_error or decoder.bad_packets > bad_packets
-        if is_short or is_broken or self._ends_within_a_packet():
-            of_whole = f" of {stated_s:.1f} s" if is_short else ""
-            self.damage = f"it breaks off at {timeline.now_s:.1f} s{of_whole}"
-            end_s = max(timeline.now_s, stated_s)
-            yield Gap(timeline.now_s, end_s, self._read_error or "the file breaks off")
+        end_s = timeline.now_s
+        if is_short(decoder, timeline.usual_step_s) and self.duration_s:
+            self.damage = f"it breaks off at {end_s:.1f} s of {self.duration_s:.1f} s"
+            yield Gap(end_s, max(end_s, self.duration_s), self._read_error or "the file breaks off")
+        elif self._read_error or decoder.bad_packets > bad_packets or ends_within_a_packet(decoder):
+            self.damage = f"it breaks off at {end_s:.1f} s"
+            yield Gap(end_s, end_s, self._read_error or "the file breaks off")
+        elif self.paths and was_left_open(decoder, self.paths[0]):
+            yield Gap(end_s, end_s, "the recorder never closed the file, so its end may be missing")
 
     def close(self) -> None:
         self._decoder.container.close()
@@ -90,24 +87,9 @@ class VideoFile(Source):
         try:
             yield from self._decoder.frames()
         except av.FFmpegError as error:
-            self._read_error = f"the file cannot be read further: {error.strerror}"
-
-    def _ends_within_a_packet(self) -> bool:
-        """The only sign of a cut in a file that states no duration, as after a power cut."""
-        container, (position, size) = self._decoder.container, self._decoder.last_packet
-        tail = (container.size or 0) - position
-        if container.format.name == "mpegts" and tail > 0:
-            return all(tail % step for step in _TRANSPORT_PACKET_BYTES)
-        # Finishing a Matroska file writes its duration, and an index after the last block.
-        is_unfinished = container.format.name.startswith("matroska") and not container.duration
-        return is_unfinished and tail - size > _MATROSKA_FRAMING_BYTES
-
-    def _stated_duration_s(self) -> float | None:
-        container, stream = self._decoder.container, self._decoder.stream
-        if container.format.name == "avi" and stream.frames and stream.time_base:
-            # FFmpeg shortens an AVI's duration to what is left of the file.
-            return float(stream.frames * stream.time_base)
-        return container.duration / av.time_base if container.duration else None
+            # A recorder may fall silent at the end of a playback, and not hang up.
+            if self._decoder.format != "rtsp":
+                self._read_error = f"the file cannot be read further: {error.strerror}"
 
 
 def read_frames(path: AnyPath) -> Iterator[Picture]:

@@ -11,6 +11,7 @@ from pigsim.api.count import count
 from pigsim.api.count_outputs import Outputs
 from pigsim.api.profile import Profile, profile
 from pigsim.api.simulate import VIDEO_FILE, simulate
+from pigsim.api.video import opened
 from pigsim.api.video_settings import VideoSettings
 from pigsim.counting.errors import InputError
 from pigsim.counting.files import AnyPath
@@ -97,7 +98,9 @@ def accept(
             from pigsim.edge.backends.engine_building import build_engine
 
             on_step("Building the engine, which takes some minutes")
-            build_engine(model, engine, expected.gate.frame_size_px, video.input_size_px)
+            with opened(source, video) as (pictures, _):
+                shown_px = pictures.shown_size_px(pictures.first)
+            build_engine(model, engine, shown_px, video.input_size_px)
             video = replace(video, model=engine, input_size_px=None)
         on_step(f"Counting with {video.detector.network.description}")
         found = count(source, line, video=video, outputs=Outputs(detections=folder / "found"))

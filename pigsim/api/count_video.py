@@ -133,9 +133,7 @@ def _file_writers(
 ) -> list[Watcher]:
     writers: list[Watcher] = []
     if outputs.annotated_video is not None:
-        painter = Painter(
-            live.counter.zone_edges_px, live.gate, pipeline.framing, annotated_video.LONGEST_SIDE_PX
-        )
+        painter = _painter(pipeline, live, annotated_video.LONGEST_SIDE_PX)
         video = video_writer(outputs.annotated_video, painter.size_px, live.gate.fps)
         writers.append(annotated_video.AnnotatedVideo(painter, stack.enter_context(video)))
     if outputs.detections is not None:
@@ -151,7 +149,13 @@ def _review_clips(
         return None
     source = pipeline.source
     prefix = f"{datetime.now():%Y%m%d-%H%M%S}" if source.is_live else Path(source.name).stem
-    painter = Painter(
-        live.counter.zone_edges_px, live.gate, pipeline.framing, review_clips.LONGEST_SIDE_PX
-    )
+    painter = _painter(pipeline, live, review_clips.LONGEST_SIDE_PX)
     return review_clips.ReviewClips(painter, Path(outputs.review_clips), prefix)
+
+
+def _painter(pipeline: Pipeline, live: LiveCount, longest_px: int) -> Painter:
+    """For video in the picture's true shape, with the even sides that H.264 needs."""
+    shown_px = pipeline.source.shown_size_px(pipeline.source.first)
+    shrink = min(1.0, longest_px / max(shown_px))
+    width, height = (max(2, 2 * round(side * shrink / 2)) for side in shown_px)
+    return Painter(live.counter.zone_edges_px, live.gate, pipeline.framing, (width, height))

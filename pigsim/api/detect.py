@@ -10,6 +10,7 @@ from pigsim.api.video_settings import VideoSettings
 from pigsim.counting.files import AnyPath, refuse_overwriting
 from pigsim.counting.gate import Line
 from pigsim.edge.outputs.saved_detections import detections_file, saving_detections
+from pigsim.edge.sources.photos import Photos
 from pigsim.edge.sources.source import Gap, StopTest, merged, never
 
 
@@ -52,7 +53,7 @@ def detect(
     video = video or VideoSettings()
     with opened(source, video, line, frame_size_px, fps) as (pictures, gate):
         refuse_overwriting([*pictures.paths, video.model], detections_file(out))
-        pipeline = pipeline_for(pictures, gate, video, own_pixels=pictures.is_photos)
+        pipeline = pipeline_for(pictures, gate, video, own_pixels=True)
         expected = round((pictures.duration_s or 0) * pictures.fps)
         frames = boxes = 0
         gaps = []
@@ -77,7 +78,7 @@ def detect(
         gate.fps,
         video.detector.network.description,
         pipeline.framing.input_px,
-        [path.name for path in pictures.paths if pictures.is_photos],
+        [path.name for path in pictures.paths if isinstance(pictures, Photos)],
         merged(gaps),
         not pictures.damage and (pictures.is_live or pictures.was_read_to_end),
         pictures.damage,

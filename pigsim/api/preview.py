@@ -39,13 +39,11 @@ def preview(
         refuse_overwriting(pictures.paths, out)
         first, as_video = pictures.first, not pictures.is_photos
     region = corridor_of(gate).region if video.crop else WHOLE
-    framing = detector.framing(first.size_px, region, as_video=as_video)
+    framing = detector.framing(pictures.shown_size_px(first), region, as_video=as_video)
     output = detector.infer(framing.input_of(first, detector.info.padding_grey))
     boxes = detector.boxes(output, framing, first.size_px, as_video=as_video)
     shown = boxes.xyxy_px[boxes.score >= _SHOWN_SCORE]
-    painter = Painter(
-        counter_factory(counter)(gate).zone_edges_px, gate, framing, max(first.size_px)
-    )
+    painter = Painter(counter_factory(counter)(gate).zone_edges_px, gate, framing, first.size_px)
     caption = "{}x{}   {}".format(*first.size_px, gate)
     image = painter.paint(first, shown, [NO_ID] * len(shown), caption)
     write_image(out, image)

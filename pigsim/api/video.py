@@ -5,6 +5,7 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 
 from pigsim.api.video_settings import VideoSettings
+from pigsim.counting.errors import InputError
 from pigsim.counting.files import AnyPath
 from pigsim.counting.gate import Gate, Line
 from pigsim.counting.mot import SequenceInfo, read_info
@@ -36,12 +37,27 @@ def opened(
     with closing(
         open_source(name, frame_size_px, info.fps if fps is None else fps, decoding)
     ) as pictures:
+        pictures.aspect = settings.aspect
         width, height = pictures.size_px
+        if line is not None:
+            _refuse_stretched_line(line, pictures)
         if line is None and info.line and info.frame_size_px:
             x_scale, y_scale = width / info.frame_size_px[0], height / info.frame_size_px[1]
             x1, y1, x2, y2 = info.line
             line = x1 * x_scale, y1 * y_scale, x2 * x_scale, y2 * y_scale
         yield pictures, Gate.across((width, height), pictures.sampled_fps(settings.max_fps), line)
+
+
+def _refuse_stretched_line(line: Line, pictures: Source) -> None:
+    """A line that was read off a player's picture would count at the wrong place."""
+    stored, shown = pictures.size_px, pictures.shown_size_px(pictures.first)
+    for axis in (0, 1):
+        if stored[axis] < max(line[axis::2]) <= shown[axis]:
+            raise InputError(
+                f"{pictures.name} is stored as {stored[0]}x{stored[1]} and shown as "
+                f"{shown[0]}x{shown[1]}, and the line lies beyond the stored picture. "
+                "Give it in stored pixels, which --preview shows."
+            )
 
 
 def pipeline_for(

@@ -30,6 +30,8 @@ class VideoSettings:
         rest: skip the network while the picture does not change.
         hardware_decoding: use the GPU's video decoder where there is one.
         threads: the cores to use. Default: all.
+        aspect: the picture's true width over its height, such as 16 / 9, for a source that is
+            squashed and does not say so.
     """
 
     model: AnyPath | None = None
@@ -43,12 +45,15 @@ class VideoSettings:
     rest: bool = True
     hardware_decoding: bool = True
     threads: int | None = None
+    aspect: float | None = None
 
     def __post_init__(self) -> None:
         if not MIN_FPS <= self.max_fps <= MAX_FPS:
             raise InputError(f"--max-fps {self.max_fps:g}: must be {MIN_FPS:g} to {MAX_FPS:g}.")
         if self.threads is not None and self.threads < 1:
             raise InputError(f"threads: give 1 or more, not {self.threads}.")
+        if self.aspect is not None and not 0.1 <= self.aspect <= 10:
+            raise InputError(f"aspect {self.aspect:g}: width over height must be 0.1 to 10.")
 
     @cached_property
     def detector(self) -> "Detector":

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from pigsim.cli.options import parse_size
+from pigsim.counting.errors import InputError
 
 if TYPE_CHECKING:
     from pigsim.api.video_settings import VideoSettings
@@ -51,6 +52,14 @@ Reid = Annotated[
     str | None,
     _option("--reid", metavar="FILE", help="The re-identification model of appearance trackers."),
 ]
+Aspect = Annotated[
+    str | None,
+    _option(
+        "--aspect",
+        metavar="W:H",
+        help="The picture's true shape, such as 16:9, if it is squashed and does not say so.",
+    ),
+]
 MaxFps = Annotated[float, _option("--max-fps", help="Sample faster video down to this rate.")]
 Crop = Annotated[bool, _option(help="Look only at the part that the line spans, and that moves.")]
 Rest = Annotated[bool, _option(help="Skip the network while the picture does not change.")]
@@ -58,9 +67,26 @@ HardwareDecoding = Annotated[bool, _option(help="Use the GPU's video decoder if 
 
 
 def video_settings(
-    model: str | None, backend: str, classes: str | None, input_size: str | None, **more: Any
+    model: str | None,
+    backend: str,
+    classes: str | None,
+    input_size: str | None,
+    aspect: str | None = None,
+    **more: Any,
 ) -> "VideoSettings":
     from pigsim.api.video_settings import VideoSettings
 
     chosen = classes.split(",") if classes else ()
-    return VideoSettings(model, backend, chosen, parse_size(input_size), **more)
+    return VideoSettings(
+        model, backend, chosen, parse_size(input_size), aspect=_ratio(aspect), **more
+    )
+
+
+def _ratio(text: str | None) -> float | None:
+    if text is None:
+        return None
+    try:
+        width, height = map(float, text.split(":"))
+        return width / height
+    except (ValueError, ZeroDivisionError):
+        raise InputError(f"--aspect {text!r}: give width and height, such as 16:9.") from None

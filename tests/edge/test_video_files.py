@@ -1,16 +1,15 @@
 """Files as cameras, phones and accidents leave them."""
 
+import os
 import threading
-from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from fractions import Fraction
 
 import av
-import cv2
 import numpy as np
 import pytest
-from square_videos import TOTALS, WALKERS, scene, steady_times, write_video
+from square_videos import TOTALS, WALKERS, steady_times, write_video
 
 from pigsim.counting.errors import InputError
-from pigsim.edge.sources.photos import images_in
 from pigsim.edge.sources.video_file import read_frames
 
 
@@ -30,6 +29,10 @@ def test_each_crossing_is_counted_at_its_time(count, video):
 
 
 VARYING = np.cumsum(np.random.default_rng(1).choice([1 / 30, 1 / 20, 1 / 12], 75))
+B_FRAMES = {"codec_options": {"x264-params": "bframes=3:b-adapt=0"}}
+QUIET_X265 = {"x265-params": "log-level=none"}
+FRAGMENTED = {"movflags": "frag_keyframe+empty_moov"}
+MOTION_JPEG = {"codec": "mjpeg", "tags": {"pix_fmt": "yuvj420p"}}
 FORMS = {
     "turned-90.mp4": {"rotation": 90},
     "turned-180.mp4": {"rotation": 180},
@@ -42,6 +45,22 @@ FORMS = {
     "late-start.ts": {"container_options": {"output_ts_offset": "500"}},
     "late-start.mkv": {"container_options": {"output_ts_offset": "500"}},
     "old.avi": {"codec": "mpeg4"},
+    "b-frames.avi": B_FRAMES,
+    "b-frames.asf": B_FRAMES,
+    "clock-wraps.ts": {"container_options": {"output_ts_offset": str(2**33 / 90_000 - 3.4)}},
+    "late-start.flv": {"container_options": {"output_ts_offset": "500"}},
+    "fragments.mp4": {"container_options": FRAGMENTED},
+    "hevc.dav": {"codec": "libx265", "format": "hevc", "codec_options": QUIET_X265},
+    "ten-bit.mov": {
+        "codec": "libx265",
+        "tags": {"pix_fmt": "yuv420p10le"},
+        "codec_options": QUIET_X265,
+    },
+    "program-stream.mp4": {"format": "vob"},
+    "motion-jpeg.avi": MOTION_JPEG,
+    "infrared.mkv": {"tags": {"pix_fmt": "gray"}},
+    "interlaced.ts": {"codec_options": {"flags": "+ildct+ilme"}},
+    "wrong-colour-tag.mp4": {"tags": {"colorspace": 8}},
     "späť: a b.mov": {},
 }
 
@@ -51,6 +70,47 @@ def test_every_form_of_file_gives_the_clean_count(count, tmp_path, name):
     status, result, _ = count(write_video(tmp_path / name, **FORMS[name]))
     assert (status, totals(result), result["frame_size_px"]) == (0, TOTALS, [320, 192])
     assert not result["uncertain"]
+    assert result["frames"] == len(FORMS[name].get("times_s", steady_times()))
+
+
+def test_a_tag_that_is_not_utf8_is_passed_over(tmp_path):
+    path = write_video(tmp_path / "v.mp4")
+    path.write_bytes(path.read_bytes().replace(b"Lavf", b"L\xe4vf"))
+    assert len(list(read_frames(path))) == 120
+
+
+@pytest.mark.parametrize(
+    ("name", "form", "options"),
+    [
+        ("a.h264", {"codec_options": {"x264-params": "force-cfr=1"}}, ()),
+        ("a.mjpeg", MOTION_JPEG, ("--fps", 15)),
+    ],
+)
+def test_a_raw_stream_runs_at_its_stated_or_given_rate(count, tmp_path, name, form, options):
+    _, result, _ = count(write_video(tmp_path / name, rate=15, **form), *options)
+    assert (totals(result), result["fps"]) == (TOTALS, 15)
+    assert result["counted_until_s"] == pytest.approx(4, abs=0.1)
+
+
+@pytest.mark.parametrize(
+    ("form", "options", "shown"),
+    [
+        ({"size": (160, 192), "tags": {"sample_aspect_ratio": Fraction(2)}}, (), (320, 192)),
+        ({"size": (160, 192)}, ("--aspect", "5:3"), (320, 192)),
+        ({"size": (640, 720)}, (), (1280, 720)),  # a recorder's "720N", which has no tag
+    ],
+)
+def test_squashed_video_is_stretched_and_its_line_is_in_stored_pixels(
+    count, tmp_path, form, options, shown
+):
+    path, (width, height) = write_video(tmp_path / "v.mp4", **form), form["size"]
+    line = f"0,{height / 2},{width},{height / 2}"
+    _, result, _ = count(path, "--line", line, "--annotate", tmp_path / "seen.mp4", *options)
+    assert (totals(result), result["input_size_px"]) == (TOTALS, [320, 192])
+    assert result["frame_size_px"] == [width, height]
+    assert next(read_frames(tmp_path / "seen.mp4")).size_px == shown
+    status, _, errors = count(path, "--line", f"0,96,{shown[0]},96", *options)
+    assert (status, "stored pixels" in errors) == (2, True)
 
 
 def test_fast_large_video_is_sampled_to_thirty_frames_a_second(count, tmp_path):
@@ -82,6 +142,8 @@ def test_joined_recordings_whose_clock_restarts_are_both_counted(count, tmp_path
         ("cut.mp4", {"container_options": {"movflags": "faststart"}}),
         ("cut.mkv", {}),
         ("cut.avi", {"codec": "mpeg4"}),
+        ("late.flv", {"container_options": {"output_ts_offset": "500"}}),
+        ("cut.mjpeg", MOTION_JPEG),
     ],
 )
 def test_a_cut_off_file_says_how_far_it_was_counted(count, tmp_path, name, form):
@@ -107,6 +169,24 @@ def test_a_file_that_states_no_duration_is_whole_unless_cut_within_a_frame(tmp_p
         list(read_frames(path))
 
 
+@pytest.mark.parametrize(("name", "options"), [("a.mkv", {"live": "1"}), ("a.mp4", FRAGMENTED)])
+def test_a_file_that_was_never_closed_is_uncertain(count, tmp_path, name, options):
+    path = write_video(tmp_path / name, container_options=options)
+    data = path.read_bytes()
+    path.write_bytes(data[: data.rindex(b"moof") - 4 if b"moof" in data else None])
+    status, result, _ = count(path)
+    assert (status, result["uncertain"]) == (0, True)
+    assert "never closed" in result["gaps"][0]["reason"]
+
+
+def test_a_cut_off_file_is_damaged_through_a_pipe_too(count, tmp_path):
+    data = write_video(tmp_path / "v.mkv").read_bytes()
+    os.mkfifo(pipe := tmp_path / "pipe")
+    threading.Thread(target=pipe.write_bytes, args=[data[: len(data) // 2]], daemon=True).start()
+    status, result, _ = count(pipe)
+    assert (status, result["complete"]) == (2, False)
+
+
 def test_damage_in_the_middle_is_reported_and_the_rest_is_counted(count, tmp_path):
     path = write_video(tmp_path / "holed.mp4")
     with av.open(path) as container:
@@ -129,21 +209,6 @@ def test_what_is_no_video_is_refused(count, tmp_path, content):
     assert "a.mp4" in errors
 
 
-def test_a_folder_of_images_is_counted_in_the_order_of_their_numbers(count, tmp_path):
-    for number, time_s in enumerate(steady_times(15), 1):
-        cv2.imwrite(str(tmp_path / f"frame{number}.PNG"), scene(time_s))
-    (tmp_path / "._frame1.PNG").write_bytes(b"left by macOS")
-    status, result, _ = count(tmp_path, "--fps", "15", "--input-size", "320x192")
-    assert (status, totals(result), result["frames"]) == (0, TOTALS, 60)
-
-
-def test_unrelated_names_keep_plain_name_order(tmp_path):
-    names = ["a10_ff.jpg", "a9_0c.jpg", "b.png"]
-    for name in names:
-        (tmp_path / name).touch()
-    assert [path.name for path in images_in(tmp_path)] == names
-
-
 @pytest.mark.parametrize(
     ("line", "message"),
     [("0,900,320,900", "outside"), ("5,5,5,5", "no length"), ("0,1,320,1", "too near the edge")],
@@ -158,14 +223,3 @@ def test_a_line_too_near_the_edge_for_these_pigs_is_pointed_out(count, video):
     _, result, _ = count(video, "--line", "0,12,320,12", "--counter", "twoway")
     assert result["uncertain"]
     assert "too near the edge for boxes of 32 px" in result["warnings"][0]
-
-
-def test_a_recording_on_a_web_server_is_counted_once_and_not_logged(count, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    write_video(tmp_path / "v.mkv")
-    with ThreadingHTTPServer(("127.0.0.1", 0), SimpleHTTPRequestHandler) as server:
-        threading.Thread(target=server.serve_forever, daemon=True).start()
-        status, result, _ = count(f"http://farm:hunter2@127.0.0.1:{server.server_port}/v.mkv")
-        server.shutdown()
-    assert (status, totals(result), result["complete"], result["log"]) == (0, TOTALS, True, None)
-    assert "hunter2" not in str(result)

@@ -14,7 +14,7 @@ PANEL = options.DETECTOR_PANEL
 def command(
     source: Annotated[
         str | None,
-        typer.Argument(metavar="[VIDEO]", help="A video of your own. Default: a rendered clip."),
+        typer.Argument(metavar="VIDEO", help="A video of your own. Default: a rendered clip."),
     ] = None,
     engine: Annotated[
         str | None,
@@ -29,6 +29,7 @@ def command(
     backend: video_options.Backend = "auto",
     classes: video_options.Classes = None,
     input_size: video_options.InputSize = None,
+    aspect: video_options.Aspect = None,
     json_path: options.JsonOption = None,
 ) -> None:
     """Test this device: build the engine, compare it with ONNX Runtime, and profile it."""
@@ -41,7 +42,7 @@ def command(
             print(step, file=sys.stderr)
 
     refuse_overwriting([source, model], json_path, engine)
-    video = video_options.video_settings(model, backend, classes, input_size)
+    video = video_options.video_settings(model, backend, classes, input_size, aspect)
     with compile_notice():
         result = accept(
             video, source=source, line=options.parse_line(line), engine=engine, on_step=say

@@ -25,7 +25,7 @@ def command(
     sources: Annotated[
         list[str],
         typer.Argument(
-            metavar="SOURCE...",
+            metavar="SOURCE",
             envvar="PIGSIM_SOURCE",
             help=f"A MOTChallenge file or folder. {video_options.SOURCE_HELP} Several files are "
             "counted one by one.",
@@ -40,6 +40,7 @@ def command(
     backend: video_options.Backend = "auto",
     classes: video_options.Classes = None,
     input_size: video_options.InputSize = None,
+    aspect: video_options.Aspect = None,
     min_score: video_options.MinScore = None,
     reid: video_options.Reid = None,
     max_fps: video_options.MaxFps = 30.0,
@@ -99,6 +100,7 @@ def command(
         backend,
         classes,
         input_size,
+        aspect,
         min_score=min_score,
         reid_model=reid,
         max_fps=max_fps,
