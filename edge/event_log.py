@@ -4,8 +4,10 @@ Times named `_at` are seconds since 1970, UTC. A batch is a span of them, so ano
 start and end one while the counter runs.
 """
 
+import math
 import sqlite3
 import time
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import datetime
@@ -34,6 +36,16 @@ _TABLES = (
     """batches (id INTEGER PRIMARY KEY, name TEXT NOT NULL,
         started_at REAL NOT NULL, ended_at REAL)""",
 )
+_IS_TIME = "BETWEEN -1e9 AND 1e11"
+_SOUND_ROWS = {
+    "runs": f"started_at {_IS_TIME} AND seen_until_at {_IS_TIME} AND ended IN (0, 1)",
+    "events": f"""crossed_at {_IS_TIME} AND direction IN ('forward', 'backward')
+        AND typeof(track_id) = 'integer' AND typeof(run) = 'integer'""",
+    "moments": f"""start_at {_IS_TIME} AND end_at {_IS_TIME} AND kind IN ('gap', 'doubt')
+        AND typeof(reason) = 'text'""",
+    "batches": f"""started_at {_IS_TIME} AND coalesce(ended_at, 0) {_IS_TIME}
+        AND typeof(name) = 'text'""",
+}
 
 
 class Totals(NamedTuple):
@@ -54,6 +66,14 @@ class Totals(NamedTuple):
     def as_json(self) -> dict[str, Any]:
         times = {"started_at": iso_time(self.started_at), "ended_at": iso_time(self.ended_at)}
         return {**self._asdict(), **times, "net": self.net}
+
+
+class _Spans(NamedTuple):
+    starts: list[float]  # each in rising order
+    ends: list[float]
+
+    def overlapping(self, start_at: float, end_at: float) -> int:
+        return max(0, bisect_left(self.starts, end_at) - bisect_left(self.ends, start_at))
 
 
 class EventLog:
@@ -105,24 +125,53 @@ class EventLog:
 
     def is_counting(self) -> bool:
         """Whether a counter has seen frames lately, and has not ended."""
-        return self._was_watched(time.time(), time.time())
+        first_at, last_at = self._watched_span()
+        return first_at <= time.time() <= last_at
 
     def totals(self) -> Totals:
         """Everything in the log, over all restarts."""
-        return self._totals(None, None, None)
+        kinds = dict(self._rows("SELECT kind, count(*) FROM moments GROUP BY kind"))
+        counts = self._counts(0.0, math.inf)
+        return Totals(None, None, None, *counts, "gap" in kinds, kinds.get("doubt", 0))
 
     def batches(self) -> list[Totals]:
         rows = self._rows("SELECT name, started_at, ended_at FROM batches ORDER BY id")
-        return [self._totals(*row) for row in rows]
+        gaps, doubts, watched = self._spans("gap"), self._spans("doubt"), self._watched_span()
+        batches = []
+        for name, started_at, ended_at in rows:
+            span = started_at, ended_at or math.inf
+            was_watched = watched[0] <= started_at and (ended_at or time.time()) <= watched[1]
+            uncertain = gaps.overlapping(*span) > 0 or not was_watched
+            counts = self._counts(*span)
+            batches.append(
+                Totals(name, started_at, ended_at, *counts, uncertain, doubts.overlapping(*span))
+            )
+        return batches
 
     def events(self) -> list[dict[str, Any]]:
-        rows = self._rows(
-            """SELECT id, crossed_at, direction, track_id, run, (SELECT name FROM batches
-                WHERE started_at <= crossed_at AND crossed_at < coalesce(ended_at, 9e99))
-            FROM events ORDER BY id"""
+        batches = self._rows(
+            "SELECT started_at, ended_at, name FROM batches ORDER BY started_at, id"
         )
-        keys = ("id", "crossed_at", "direction", "track_id", "run", "batch")
-        return [dict(zip(keys, (row[0], iso_time(row[1]), *row[2:]), strict=True)) for row in rows]
+        starts = [started_at for started_at, _, _ in batches]
+
+        def batch_at(at: float) -> str | None:
+            begun = bisect_right(starts, at)
+            _, ended_at, name = batches[begun - 1] if begun else (None, None, None)
+            return name if at < (ended_at or math.inf) else None
+
+        return [
+            {
+                "id": number,
+                "crossed_at": iso_time(at),
+                "direction": direction,
+                "track_id": track_id,
+                "run": run,
+                "batch": batch_at(at),
+            }
+            for number, at, direction, track_id, run in self._rows(
+                "SELECT id, crossed_at, direction, track_id, run FROM events ORDER BY id"
+            )
+        ]
 
     def moments(self) -> list[dict[str, Any]]:
         """The gaps and the doubts."""
@@ -132,35 +181,28 @@ class EventLog:
             for kind, start, end, reason in rows
         ]
 
-    def _totals(self, name: str | None, started_at: float | None, ended_at: float | None) -> Totals:
-        span = (started_at or 0.0, ended_at or float("inf"))
-        directions = dict(
-            self._rows(
-                """SELECT direction, count(*) FROM events
-                WHERE crossed_at >= ? AND crossed_at < ? GROUP BY direction""",
-                *span,
-            )
+    def _counts(self, start_at: float, end_at: float) -> tuple[int, int]:
+        """Forward and backward."""
+        ((forward, both),) = self._rows(
+            """SELECT count(*) FILTER (WHERE direction = 'forward'), count(*) FROM events
+            WHERE crossed_at >= ? AND crossed_at < ?""",
+            start_at,
+            end_at,
         )
-        kinds = dict(
-            self._rows(
-                """SELECT kind, count(*) FROM moments
-                WHERE end_at >= ? AND start_at < ? GROUP BY kind""",
-                *span,
-            )
-        )
-        uncertain = "gap" in kinds or (
-            started_at is not None and not self._was_watched(started_at, ended_at or time.time())
-        )
-        counts = directions.get("forward", 0), directions.get("backward", 0)
-        return Totals(name, started_at, ended_at, *counts, uncertain, kinds.get("doubt", 0))
+        return forward, both - forward
 
-    def _was_watched(self, start_at: float, end_at: float) -> bool:
-        """Whether the runs reach over this span. The time between two of them is a gap."""
+    def _spans(self, kind: str) -> "_Spans":
+        rows = self._rows("SELECT start_at, end_at FROM moments WHERE kind = ?", kind)
+        # A clock that was set back makes a moment end before it starts.
+        return _Spans(sorted(map(min, rows)), sorted(map(max, rows)))
+
+    def _watched_span(self) -> tuple[float, float]:
+        """From the first run to the last. The time between two of them is a gap."""
         ((first_at, last_at),) = self._rows(
             "SELECT min(started_at), max(seen_until_at + ? * (NOT ended)) FROM runs",
             1.5 * HEARTBEAT_S,
         )
-        return bool(first_at is not None and first_at <= start_at and end_at <= last_at)
+        return (math.inf, -math.inf) if first_at is None else (first_at, last_at)
 
     def _rows(self, query: str, *values: object) -> list[Any]:
         with self._explained():
@@ -179,6 +221,19 @@ class EventLog:
         if self._rows("PRAGMA application_id") != [(_APPLICATION_ID,)]:
             raise InputError(f"{self.path} is not a pigsim log. Name another file.")
         refuse_newer(self.path, self._rows("PRAGMA user_version")[0][0], FORMAT_VERSION)
+        self._refuse_damage()
+
+    def _refuse_damage(self) -> None:
+        """SQLite reads many damaged files without complaint, and gives wrong totals."""
+        is_sound = self._rows("PRAGMA integrity_check(1)") == [("ok",)] and not any(
+            self._rows(f"SELECT 1 FROM {table} WHERE ({rule}) IS NOT TRUE LIMIT 1")
+            for table, rule in _SOUND_ROWS.items()
+        )
+        if not is_sound:
+            raise InputError(
+                f"{self.path}: the log is damaged, so its totals cannot be trusted. "
+                "Keep a copy, and count into a new log."
+            )
 
     @contextmanager
     def _explained(self) -> Iterator[None]:

@@ -43,10 +43,12 @@ def end_batch(log: AnyPath | None = None, *, wait: bool = True) -> Totals:
         return opened.batches()[position]
 
 
-def read_log(log: AnyPath | None = None) -> LogContents:
+def read_log(log: AnyPath | None = None, *, events: bool = True) -> LogContents:
+    """Everything in a log. Leaving out its `events` is much quicker."""
     with closing(EventLog(log_path(log))) as opened:
-        parts = opened.totals(), opened.batches(), opened.events(), opened.moments()
-        return LogContents(*parts)
+        return LogContents(
+            opened.totals(), opened.batches(), opened.events() if events else [], opened.moments()
+        )
 
 
 def log_path(log: AnyPath | None) -> Path:

@@ -111,10 +111,12 @@ def test_each_camera_has_its_own_default_log():
     [
         ("PRAGMA user_version = 2", "newer pigsim"),
         ("PRAGMA application_id = 0", "not a pigsim log"),
+        ("INSERT INTO events VALUES (1, 1, 'noon', 0, 0, 'forward', 1)", "damaged"),
+        ("INSERT INTO batches VALUES (1, 'a', 1e300, NULL)", "damaged"),
     ],
 )
 def test_another_database_is_refused_and_left_alone(log, change, message):
-    with closing(sqlite3.connect(log.path)) as db:
+    with closing(sqlite3.connect(log.path)) as db, db:
         db.execute(change)
     before = log.path.read_bytes()
     with pytest.raises(InputError, match=message):

@@ -62,7 +62,7 @@ def list_batches(
     from pigsim.report.counts import log_lines
 
     _protect_log(log, events, json_path)
-    result = read_log(log).as_json()
+    result = read_log(log, events=bool(events or json_path)).as_json()
     show(result, json_path, *log_lines(result))
     if events is not None:
         rows = ([event[column] for column in _EVENT_COLUMNS] for event in result["events"])
