@@ -1,12 +1,13 @@
 """Train one round of the bundled detector. docs/model-card.md gives the rounds that made it."""
 
-import logging
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from pigsim.detector.bundled.command import run_round
 from pigsim.detector.bundled.studio import Studio
+from pigsim.detector.datasets.folders import new_folder
 from pigsim.detector.synthetic.photos import load_photos
 from pigsim.detector.synthetic.writing import write_training_set
 
@@ -21,13 +22,13 @@ def main(
     seed: Annotated[int, typer.Option(min=0, help="Give each round another.")] = 0,
 ) -> None:
     """Train YOLO-pig-n on pens and corridors that are rendered while it trains."""
-    logging.basicConfig(level=logging.INFO, format="%(message)s")
     with Studio(load_photos(photos), seed) as studio:
         validation = out.parent / "validation"
-        if not validation.exists():
-            write_training_set(
-                [], validation, pictures=129, pen_share=0.5, validation_share=0.99, side_px=512
-            )
+        if not (validation / "images").exists():
+            with new_folder(validation) as folder:
+                write_training_set(
+                    [], folder, pictures=129, pen_share=0.5, validation_share=0.99, side_px=512
+                )
         # Imported late, so that pictures are being rendered while torch loads.
         from pigsim.detector.bundled.recipe import train_round
 
@@ -44,4 +45,4 @@ def main(
 
 
 if __name__ == "__main__":
-    typer.run(main)
+    run_round(main)

@@ -11,9 +11,9 @@ from torchvision.ops import box_iou
 
 from pigsim.counting.files import AnyPath
 from pigsim.counting.tables import Floats
-from pigsim.detector.bundled.pool import PicturePool
 from pigsim.detector.synthetic.corridors import fitted
 from pigsim.detector.synthetic.photos import outlined_photos
+from pigsim.detector.training.batches import Stack
 from pigsim.detector.training.trained import matched
 from pigsim.sim.render.layers import size_of
 from pigsim.sim.render.pen import Still
@@ -40,12 +40,12 @@ def completed(
     photos: Sequence[Still], network: nn.Module, side_px: int, device: torch.device
 ) -> Iterator[Still]:
     """Each photo with the network's sure boxes added. One that leaves it in doubt is left out."""
-    pool = PicturePool((side_px, side_px), _BATCH, device)
+    stack = Stack.empty(_BATCH, (side_px, side_px), device)
     for start in range(0, len(photos), _BATCH):
         part = photos[start : start + _BATCH]
-        for photo in part:
-            pool.add(photo)
-        batch = pool.batch(np.arange(len(part)))
+        for slot, photo in enumerate(part):
+            stack.put(slot, *photo)
+        batch = stack.batch(np.arange(len(part)))
         for photo, found in zip(part, matched(network(batch.rgb)[0], batch), strict=True):
             found_px = found.xyxy * np.tile(size_of(photo.bgr), 2)
             if (boxes := with_found(photo.xyxy_px, found_px, found.score)) is not None:

@@ -15,12 +15,14 @@ from pigsim.detector.bundled.pool import PicturePool, joined
 from pigsim.detector.bundled.restyling import restyled
 from pigsim.detector.bundled.studio import PHOTO_SIZE_PX, VIDEO_SIZE_PX, Studio
 from pigsim.detector.training.augmentation import augmented
-from pigsim.detector.training.checkpoint import LAST_FILE, Epoch
+from pigsim.detector.training.batches import Batch
+from pigsim.detector.training.checkpoint import LAST_FILE
 from pigsim.detector.training.detector_run import Stream
 from pigsim.detector.training.hardware import device_named
-from pigsim.detector.training.picture_store import Batch
+from pigsim.detector.training.history import Epoch
 from pigsim.detector.training.recipe import Recipe
-from pigsim.detector.training.train import Training, train
+from pigsim.detector.training.run import Training
+from pigsim.detector.training.train import train
 from pigsim.detector.training.trained import load_detector
 
 _STEPS_AN_EPOCH = 750
@@ -44,7 +46,7 @@ def train_round(
     learning_rate: float,
     start_from: Path | None,
     photos: Path | None,
-) -> Training:
+) -> Training[Epoch]:
     """Train for `minutes`. Every few epochs, the network completes the labels of `photos`."""
     device = device_named()
     recipe = Recipe(

@@ -14,7 +14,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from pigsim.detector.synthetic.corridors import any_corridor, corridor_stills
+from pigsim.detector.synthetic.corridors import any_corridor, columns_of, corridor_stills
 from pigsim.sim.camera import LEAST_SEEN_SHARE
 from pigsim.sim.catalogue import load_scenarios
 from pigsim.sim.render.cutouts import NO_PHOTOS, Photos
@@ -107,9 +107,5 @@ def _cropped(still: Still, width_px: int, random: np.random.Generator) -> Still:
     """The columns around a frame's pigs, with the boxes that the simulator would give them."""
     whole = still.xyxy_px
     middle_px = whole[:, ::2].mean() if len(whole) else still.bgr.shape[1] / 2
-    left = middle_px + random.normal(-0.5, 0.12) * width_px
-    left = int(np.clip(left, 0, still.bgr.shape[1] - width_px))
-    cut = whole.copy()
-    cut[:, ::2] = (whole[:, ::2] - left).clip(0, width_px)
-    is_seen = cut[:, 2] - cut[:, 0] >= LEAST_SEEN_SHARE * (whole[:, 2] - whole[:, 0])
-    return Still(still.bgr[:, left : left + width_px], cut[is_seen])
+    left_px = middle_px + random.normal(-0.5, 0.12) * width_px
+    return columns_of(still, left_px, width_px, LEAST_SEEN_SHARE)[0]

@@ -13,6 +13,7 @@ from pigsim.counting.files import read_text, write_text
 from pigsim.counting.settings import validated
 from pigsim.counting.versions import refuse_newer
 from pigsim.detector.datasets.folders import files_under
+from pigsim.detector.datasets.labels import class_key
 from pigsim.edge.sources.photos import IMAGE_SUFFIXES
 
 SPLITS = ("train", "val", "test")
@@ -50,6 +51,10 @@ def class_names(data: Path) -> dict[int, str]:
         return {number: str(name) for number, name in numbered}
     listing = next(filter(Path.is_file, map(data.joinpath, _NAME_LISTS)), None)
     return {} if listing is None else dict(enumerate(listed_names(listing)))
+
+
+def numbers_called_pig(names: dict[int, str]) -> list[int]:
+    return [number for number, name in names.items() if class_key(name) in ("pig", "pigs")]
 
 
 def listed_names(file: Path) -> list[str]:

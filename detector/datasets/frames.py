@@ -46,5 +46,5 @@ def extract_frames(
 
 def write_frame(folder: Path, video: str, picture: Picture) -> Path:
     path = folder / video / f"{video}_{picture.index + 1:06}.jpg"
-    write_image(path, picture.bgr)
+    write_image(path, picture.scaled(picture.shown_size_px))  # in the shape that counting sees
     return path

@@ -9,7 +9,7 @@ import numpy as np
 from pigsim.counting.errors import InputError
 from pigsim.counting.files import AnyPath, write_text
 from pigsim.detector.datasets.anylabeling_labels import anylabeling_text
-from pigsim.detector.datasets.description import names_near
+from pigsim.detector.datasets.description import names_near, numbers_called_pig
 from pigsim.detector.datasets.loose_labels import SUFFIX_OF_FORMAT, label_files, suffix_of
 from pigsim.detector.datasets.voc_labels import voc_text
 from pigsim.detector.datasets.yolo_labels import yolo_label_file, yolo_text
@@ -67,7 +67,7 @@ def prelabel(
 
 def _pig_class(names: dict[int, str], folder: Path) -> int:
     """The number of pigs among the classes that a folder's YOLO labels already use."""
-    pigs = [number for number, name in names.items() if name.strip().lower() in ("pig", "pigs")]
+    pigs = numbers_called_pig(names)
     if not pigs and len(names) > 1:
         raise InputError(
             f"{folder}: no YOLO class is called pig. Rename one, or use another --format."

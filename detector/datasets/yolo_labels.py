@@ -1,6 +1,6 @@
 """YOLO text labels: a class number, then a box's centre and size or an outline, in shares."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 
 import numpy as np
@@ -24,12 +24,29 @@ def yolo_label_file(picture: Path) -> Path:
 
 def read_yolo(file: Path, picture: Path, names: Mapping[int, str], labels: Labels) -> None:
     """Add one file's boxes to `labels`. Without `names`, a class is named by its number."""
+
+    def add(name: str, points: list[float]) -> None:
+        if len(points) > 4:
+            labels.add(picture, Box.around(name, points[0::2], points[1::2]))
+        else:
+            x, y, width, height = points
+            labels.add(
+                picture, Box(name, x - width / 2, y - height / 2, x + width / 2, y + height / 2)
+            )
+
     labels.boxes.setdefault(picture, [])
+    for_each_row(file, names, labels, add)
+
+
+def for_each_row(
+    file: Path, names: Mapping[int, str], labels: Labels, take: Callable[[str, list[float]], None]
+) -> None:
+    """Give `take` each row's class, and a box's four numbers or an outline's six or more."""
     with labels.reading(file):
         for line, text in enumerate(within_limit(read_text(file).rstrip().splitlines()), start=1):
             if fields := text.partition("#")[0].split():
                 with labels.reading(file, line):
-                    labels.add(picture, _box(fields, names))
+                    take(*_row(fields, names))
 
 
 def yolo_text(xyxy: NDArray[np.floating], pig_class: int = 0) -> str:
@@ -38,7 +55,7 @@ def yolo_text(xyxy: NDArray[np.floating], pig_class: int = 0) -> str:
     return "".join("{} {:.6f} {:.6f} {:.6f} {:.6f}\n".format(pig_class, *box) for box in boxes)
 
 
-def _box(fields: list[str], names: Mapping[int, str]) -> Box:
+def _row(fields: list[str], names: Mapping[int, str]) -> tuple[str, list[float]]:
     try:
         number, *values = map(float, fields)
     except ValueError:
@@ -54,8 +71,4 @@ def _box(fields: list[str], names: Mapping[int, str]) -> Box:
     reach = _OUTLINE_REACH if is_outline else _ROUNDING
     if not all(-reach <= value <= 1 + reach for value in values):
         raise Malformed("coordinates must be shares of the picture from 0 to 1, not pixels")
-    name = names.get(int(number), str(int(number)))
-    if is_outline:
-        return Box.around(name, values[0::2], values[1::2])
-    x, y, width, height = values
-    return Box(name, x - width / 2, y - height / 2, x + width / 2, y + height / 2)
+    return names.get(int(number), str(int(number))), values

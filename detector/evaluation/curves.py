@@ -9,7 +9,7 @@ from matplotlib.ticker import MaxNLocator
 
 from pigsim.counting.files import replacing
 from pigsim.detector.evaluation.metrics import Accuracy
-from pigsim.detector.training.checkpoint import Epoch
+from pigsim.detector.training.history import Epoch
 
 
 def plot_training(history: Sequence[Epoch], path: Path) -> None:

@@ -1,8 +1,8 @@
 """Measure a checkpoint or an exported model on labelled pictures."""
 
 import json
-import tempfile
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -11,7 +11,8 @@ import numpy as np
 import onnx
 import torch
 
-from pigsim.counting.files import AnyPath
+from pigsim.counting.errors import InputError
+from pigsim.counting.files import AnyPath, refuse_unwritable
 from pigsim.counting.settings import validated
 from pigsim.detector.datasets.dataset import load_dataset
 from pigsim.detector.datasets.labels import LabelledPicture
@@ -19,9 +20,10 @@ from pigsim.detector.evaluation.curves import plot_precision_recall, plot_traini
 from pigsim.detector.evaluation.metrics import Accuracy, Matched, accuracy, match
 from pigsim.detector.evaluation.worst_frames import Mistakes, draw_mistakes, worst_frames
 from pigsim.detector.networks.detectors import COMPLEXITY_KEY, Complexity, complexity, fused
-from pigsim.detector.training.checkpoint import LAST_FILE, Epoch, load_checkpoint
+from pigsim.detector.training.batches import read_batches
+from pigsim.detector.training.checkpoint import LAST_FILE, load_checkpoint
 from pigsim.detector.training.hardware import device_named
-from pigsim.detector.training.picture_store import PictureStore
+from pigsim.detector.training.history import Epoch
 from pigsim.detector.training.recipe import Recipe
 from pigsim.detector.training.trained import LEAST_SCORE, TrainedDetector, load_detector, matched
 from pigsim.edge.detector import Detector
@@ -29,7 +31,8 @@ from pigsim.edge.picture import Size
 from pigsim.edge.sources.photos import read_image
 
 _WORST_FRAMES = 12
-_BATCH = 16
+_GPU_BATCH, _CPU_BATCH = 16, 4  # a processor is fastest on what fits its cache
+_CURVE_FILE = "precision-recall.png"
 
 
 @dataclass(frozen=True)
@@ -85,6 +88,7 @@ def evaluate(
         classes: which classes of another's export are pigs.
         out: a folder for the curves and the worst frames.
     """
+    refuse_unwritable(out and Path(out, _CURVE_FILE))
     dataset = load_dataset(data)
     split = split or ("test" if dataset.splits["test"] else "val")
     pictures = dataset.split_with_pigs(split)
@@ -120,9 +124,9 @@ def _run_checkpoint(
     device: torch.device,
 ) -> Iterator[Matched]:
     size_px = validated(Recipe, {"size_px": size_px or trained.checkpoint.size_px}, "size").size_px
-    network = fused(trained.network).to(device)
-    store = PictureStore(pictures, size_px, device, Path(tempfile.gettempdir()))
-    for batch in store.in_order(_BATCH):
+    network = fused(trained.network).to(device, memory_format=torch.channels_last)
+    count = _GPU_BATCH if device.type == "cuda" else _CPU_BATCH
+    for batch in read_batches(pictures, size_px, count, device):
         yield from matched(network(batch.rgb)[0], batch)
 
 
@@ -135,9 +139,11 @@ def _run_export(detector: Detector, pictures: Sequence[LabelledPicture]) -> Iter
 
 def _whole_history(path: Path, own: tuple[Epoch, ...]) -> tuple[Epoch, ...]:
     """`best.pt` knows the run up to its own epoch, and the `last.pt` beside it knows the rest."""
-    last = path.with_name(LAST_FILE)
-    whole = load_checkpoint(last).history if last.is_file() else own
-    return whole if whole[: len(own)] == own else own
+    with suppress(InputError):
+        whole = load_checkpoint(path.with_name(LAST_FILE)).history
+        if whole[: len(own)] == own:
+            return whole
+    return own
 
 
 def _recorded_complexity(path: Path) -> Complexity | None:
@@ -149,7 +155,7 @@ def _recorded_complexity(path: Path) -> Complexity | None:
 def _write_pictures(
     out: Path, found: Accuracy, history: Sequence[Epoch], worst: Sequence[Mistakes]
 ) -> None:
-    plot_precision_recall(found, out / "precision-recall.png")
+    plot_precision_recall(found, out / _CURVE_FILE)
     if history:
         plot_training(history, out / "training.png")
     for rank in range(1, _WORST_FRAMES + 1):

@@ -1,1 +1,3 @@
 """Checkpoints to ONNX files that `pigsim count` runs."""
+
+from pigsim.detector import offline as offline

@@ -11,7 +11,7 @@ import numpy as np
 import onnx
 
 from pigsim.counting.errors import InputError
-from pigsim.counting.files import AnyPath, refuse_overwriting, replacing
+from pigsim.counting.files import AnyPath, refuse_overwriting, refuse_unwritable, replacing
 from pigsim.counting.settings import suggestion, validated
 from pigsim.detector.datasets.dataset import load_dataset
 from pigsim.detector.datasets.folders import files_under
@@ -21,7 +21,7 @@ from pigsim.detector.export.quantisation import to_int8
 from pigsim.detector.networks.detectors import COMPLEXITY_KEY, complexity
 from pigsim.detector.training.checkpoint import load_checkpoint
 from pigsim.detector.training.recipe import NETWORK_STRIDE_PX, Recipe
-from pigsim.detector.training.trained import load_detector, load_reid
+from pigsim.detector.training.trained import detector_in, reid_in
 from pigsim.edge.backends.choice import load_network
 from pigsim.edge.backends.half_precision import to_half_precision
 from pigsim.edge.framing import WHOLE, Framing
@@ -84,17 +84,18 @@ def export(
     if precision == "int8" and data is None:
         raise InputError("int8 is calibrated on pictures like those it will see. Give --data.")
     refuse_overwriting([checkpoint], out)
+    refuse_unwritable(out)
     paths = [] if data is None else _picture_paths(Path(data))
     stored = load_checkpoint(checkpoint)
     if stored.kind == "detector":
-        trained = load_detector(checkpoint)
+        trained = detector_in(stored)
         network, name = trained.network, trained.architecture.name
         size_px = validated(Recipe, {"size_px": size_px or stored.size_px}, "size").size_px
         extras = {COMPLEXITY_KEY: json.dumps(complexity(network)._asdict())}
     elif size_px or photo_side_px:
         raise InputError(f"{checkpoint}: a re-identification network keeps its trained size.")
     else:
-        network, name = load_reid(checkpoint), stored.architecture["name"]
+        network, name = reid_in(stored), stored.architecture["name"]
         size_px, extras = stored.size_px, {}
     described = {"kind": stored.kind, "input_size_px": size_px, "name": name}
     photo_side = {"photo_side_px": photo_side_px or max(stored.size_px)}

@@ -6,10 +6,12 @@ from pathlib import Path
 import numpy as np
 
 from pigsim.counting.errors import InputError
-from pigsim.counting.files import AnyPath, read_text
+from pigsim.counting.files import AnyPath
 from pigsim.counting.tables import Floats
+from pigsim.detector.datasets.description import names_near, numbers_called_pig
 from pigsim.detector.datasets.folders import files_under
-from pigsim.detector.datasets.yolo_labels import yolo_label_file
+from pigsim.detector.datasets.labels import Labels, refuse_bad_labels
+from pigsim.detector.datasets.yolo_labels import for_each_row, yolo_label_file
 from pigsim.edge.sources.photos import IMAGE_SUFFIXES, read_image
 from pigsim.sim.render.cutouts import Cutout, Photos, cut_out
 from pigsim.sim.render.layers import Image, size_of
@@ -32,10 +34,12 @@ def load_photos(cutouts: AnyPath | None = None, backgrounds: AnyPath | None = No
 
 def outlined_photos(folder: AnyPath) -> Iterator[tuple[Image, list[Floats]]]:
     """Each photo that has a label file, with its outlines as (K, 2) pixels."""
-    for path in picture_files(folder):
+    paths = picture_files(folder)
+    names_of = names_near(Path(folder) if Path(folder).is_dir() else Path(folder).parent)
+    for path in paths:
         if (labels := yolo_label_file(path.absolute())).is_file():
-            image = read_image(path)
-            yield image, [outline * size_of(image) for outline in _read_outlines(labels)]
+            image, outlines = read_image(path), _pig_outlines(labels, names_of(path.parent))
+            yield image, [outline * size_of(image) for outline in outlines]
 
 
 def picture_files(place: AnyPath) -> list[Path]:
@@ -51,17 +55,14 @@ def picture_files(place: AnyPath) -> list[Path]:
     return found
 
 
-def _read_outlines(path: Path) -> Iterator[Floats]:
-    for number, line in enumerate(read_text(path).splitlines(), 1):
-        if len(line.split()) in (0, 5):  # labelling tools write boxes among the outlines
-            continue
-        try:
-            outline = np.array(line.split()[1:], np.float64).reshape(-1, 2)
-        except ValueError:
-            outline = np.empty((0, 2))
-        if len(outline) < 3 or not (np.abs(outline - 0.5) <= 0.55).all():
-            raise InputError(
-                f"{path}, line {number}: not an outline. Write a class, then x and y from 0 to 1 "
-                "for three or more points."
-            )
-        yield outline
+def _pig_outlines(file: Path, names: dict[int, str]) -> list[Floats]:
+    """Those of the class called pig, or all if none is. Tools write boxes among the outlines."""
+    pigs, outlines = [names[number] for number in numbers_called_pig(names)], []
+
+    def take(name: str, points: list[float]) -> None:
+        if len(points) > 4 and (name in pigs or not pigs):
+            outlines.append(np.reshape(points, (-1, 2)))
+
+    for_each_row(file, names, labels := Labels(), take)
+    refuse_bad_labels(labels.bad)
+    return outlines

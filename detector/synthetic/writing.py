@@ -1,7 +1,8 @@
-"""Rendered training sets on disk."""
+"""Rendered training sets, written into an empty folder."""
 
 import math
 from collections.abc import Callable, Iterator, Sequence
+from itertools import groupby
 from pathlib import Path
 
 import numpy as np
@@ -46,7 +47,6 @@ def write_training_set(
         raise InputError("a training set needs 2 or more pictures, and shares between 0 and 1.")
     if not 64 <= side_px <= 4096:
         raise InputError(f"a picture's longer side must be 64 to 4096 pixels, not {side_px}.")
-    _refuse_used(Path(out, "images"), Path(out, "labels"))
     held_out = min(math.ceil(pictures * validation_share), pictures - 1)
     counts = {"train": pictures - held_out, "val": held_out}
     done = 0
@@ -80,7 +80,6 @@ def write_identity_crops(
     """
     if identities < 1 or crops_each < 2:
         raise InputError("re-identification needs 1 or more pigs, with 2 or more crops each.")
-    _refuse_used(Path(out))
     seeds = stream(seed, "identities")
     pigs = crops = number = barren = 0
     while pigs < identities:
@@ -103,11 +102,12 @@ def write_identity_crops(
             ].tolist()
         renderer = Renderer(clip, photos=photos)
         positions = clip.perfect.frames.position_of_rows()
-        for row in sorted(rows):
-            left, top, right, bottom = boxes[row]
-            crop = renderer.frame(positions[row])[top:bottom, left:right]
-            identity = f"{number:04}-{clip.perfect.track_id[row]:04}"
-            write_image(Path(out, identity, f"{positions[row]:06}.jpg"), crop)
+        for position, in_frame in groupby(sorted(rows), positions.__getitem__):
+            bgr = renderer.frame(position)
+            for row in in_frame:
+                left, top, right, bottom = boxes[row]
+                identity = f"{number:04}-{clip.perfect.track_id[row]:04}"
+                write_image(Path(out, identity, f"{position:06}.jpg"), bgr[top:bottom, left:right])
         pigs, crops = pigs + len(ids), crops + len(rows)
         if progress is not None:
             progress(pigs, identities)
@@ -135,9 +135,3 @@ def _stills(
     for index in range(pens):
         seed = int(seeds.integers(2**31))
         yield f"pen-{seed}/{index:06}", pen_picture(seed, (side_px, side_px * 3 // 4), photos)
-
-
-def _refuse_used(*folders: Path) -> None:
-    for folder in folders:
-        if folder.is_file() or (folder.is_dir() and any(folder.iterdir())):
-            raise InputError(f"{folder} is already in use. Write to a new folder.")

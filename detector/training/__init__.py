@@ -1,1 +1,3 @@
-"""Recipes, losses, augmentation and the training loops."""
+"""Recipes, losses, augmentation and the training loop."""
+
+from pigsim.detector import offline as offline

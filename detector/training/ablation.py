@@ -19,10 +19,12 @@ from pigsim.counting.settings import suggestion
 from pigsim.detector.evaluation.evaluate import Evaluation, evaluate
 from pigsim.detector.training.ablation_tables import ABLATIONS
 from pigsim.detector.training.checkpoint import LAST_FILE
+from pigsim.detector.training.history import Epoch
 from pigsim.detector.training.recipe import Recipe
-from pigsim.detector.training.train import Training, default_recipe, resume, saved_recipe, train
+from pigsim.detector.training.run import Training
+from pigsim.detector.training.train import default_recipe, resume, saved_run, train
 
-Measured = tuple[Training, Evaluation]
+Measured = tuple[Training[Epoch], Evaluation]
 
 
 @dataclass(frozen=True)
@@ -64,12 +66,14 @@ def ablate(
     """
     if paper not in ABLATIONS:
         raise InputError(f"unknown ablation {paper!r}. {suggestion(paper, ABLATIONS)}")
+    if workers < 1:
+        raise InputError(f"workers must be 1 or more, not {workers}.")
     recipe = recipe or default_recipe(device)
     names = list(
         dict.fromkeys(row.architecture for rows in ABLATIONS[paper].values() for row in rows)
     )
     for folder in (_folder(out, name) for name in names):
-        if (folder / LAST_FILE).exists() and saved_recipe(folder) != recipe:
+        if (folder / LAST_FILE).exists() and saved_run(folder)[1] != recipe:
             raise InputError(f"{folder} was trained by another recipe. Use another folder.")
     measure = partial(_train_and_evaluate, data, out, recipe, device)
     threads = max(1, torch.get_num_threads() // workers)

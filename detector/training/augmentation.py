@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from torch import Tensor
 from torch.nn import functional
 
-from pigsim.detector.training.picture_store import PADDING_GREY, Batch
+from pigsim.detector.training.batches import PADDING_GREY, Batch
 from pigsim.detector.training.recipe import Recipe
 
 _TURNED_SHARE = 0.25
@@ -39,7 +39,7 @@ class _Tiles(NamedTuple):
 def augmented(batch: Batch, recipe: Recipe, mosaic: bool, random: np.random.Generator) -> Batch:
     """New pictures of the same size, with the boxes that are still visible in them."""
     count = len(batch.rgb)
-    size = np.tile(np.array(batch.rgb.shape[:1:-1], float), (count, 1))
+    size = np.tile(np.array(batch.size_px, float), (count, 1))
     windows = _quarters(size, random) if mosaic else [np.hstack((0 * size, size))]
     layers = [
         _place(random.permutation(count), window, batch, recipe, random) for window in windows

@@ -3,7 +3,7 @@
 import pickle
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal
 
 import torch
 from torch import Tensor, nn
@@ -11,6 +11,7 @@ from torch import Tensor, nn
 from pigsim.counting.errors import InputError
 from pigsim.counting.files import AnyPath, reading, replacing
 from pigsim.counting.versions import refuse_newer
+from pigsim.detector.training.history import Epoch, ReidEpoch
 
 BUNDLED_CHECKPOINT = Path(__file__).parents[1] / "weights" / "yolo-pig.pt"
 BEST_FILE = "best.pt"
@@ -18,35 +19,17 @@ LAST_FILE = "last.pt"
 CHECKPOINT_VERSION = 1
 _VERSION_KEY = "pigsim_checkpoint"
 
-
-class Epoch(NamedTuple):
-    """One validated epoch of a detector's training."""
-
-    epoch: int
-    steps: int
-    seconds: float
-    training_loss: float
-    validation_loss: float
-    precision: float
-    recall: float
-    map50: float
-    map50_95: float
-
-    def __str__(self) -> str:
-        return (
-            f"epoch {self.epoch}, {self.seconds / 60:.1f} min: loss {self.training_loss:.2f}, "
-            f"P {self.precision:.3f}, R {self.recall:.3f}, "
-            f"mAP50 {self.map50:.3f}, mAP50-95 {self.map50_95:.3f}"
-        )
+Kind = Literal["detector", "reid"]
 
 
 @dataclass(frozen=True)
 class Checkpoint:
-    kind: Literal["detector", "reid"]
+    kind: Kind
     architecture: dict[str, Any]
     size_px: tuple[int, int]
     weights: dict[str, Tensor]
-    history: tuple[Epoch, ...] = ()
+    history: tuple[Any, ...] = ()
+    """Of `Epoch` for a detector, and of `ReidEpoch` otherwise."""
     progress: dict[str, Any] | None = None
     """What resuming needs. Only a run's `last.pt` has it."""
 
@@ -73,7 +56,7 @@ def save_checkpoint(path: AnyPath, checkpoint: Checkpoint) -> None:
         torch.save(contents, file)
 
 
-def load_checkpoint(path: AnyPath, kind: str | None = None) -> Checkpoint:
+def load_checkpoint(path: AnyPath, kind: Kind | None = None) -> Checkpoint:
     """Read a checkpoint onto the CPU. `bundled` is the bundled detector's.
 
     With `kind`, a checkpoint of the other kind is refused.
@@ -93,5 +76,6 @@ def load_checkpoint(path: AnyPath, kind: str | None = None) -> Checkpoint:
     refuse_newer(path, contents.pop(_VERSION_KEY), CHECKPOINT_VERSION)
     if kind not in (None, contents["kind"]):
         raise InputError(f"{path}: holds a {contents['kind']} network, and a {kind} is needed.")
-    history = tuple(Epoch(**epoch) for epoch in contents.pop("history"))
+    record = Epoch if contents["kind"] == "detector" else ReidEpoch
+    history = tuple(record(**epoch) for epoch in contents.pop("history"))
     return Checkpoint(**contents, history=history)

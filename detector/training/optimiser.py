@@ -1,4 +1,4 @@
-"""One update of a network's weights, with the schedule and number format that both loops share."""
+"""One update of a network's weights, with its schedule and number format."""
 
 from collections import defaultdict
 from typing import Any

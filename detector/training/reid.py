@@ -1,10 +1,8 @@
 """Train a re-identification network on crops of tracked pigs, one folder for each pig."""
 
-import time
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Any, cast
+from typing import cast
 
 import msgspec
 import numpy as np
@@ -14,63 +12,24 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from pigsim.counting.errors import InputError
-from pigsim.counting.files import AnyPath, write_csv
+from pigsim.counting.files import AnyPath
 from pigsim.counting.settings import suggestion, validated
 from pigsim.detector.datasets.crops import read_identities
 from pigsim.detector.datasets.labels import LabelledPicture
-from pigsim.detector.evaluation.retrieval import Retrieval, retrieval
+from pigsim.detector.evaluation.retrieval import retrieval
 from pigsim.detector.networks.reid import CROP_SIDE_PX, ReidName, ReidNetwork
 from pigsim.detector.training.augmentation import jitter_colours
-from pigsim.detector.training.checkpoint import (
-    BEST_FILE,
-    Checkpoint,
-    compact_weights,
-    refuse_used,
-    save_checkpoint,
-)
+from pigsim.detector.training.checkpoint import Checkpoint, refuse_used
 from pigsim.detector.training.hardware import TrainingPass, device_named
-from pigsim.detector.training.optimiser import Optimiser
+from pigsim.detector.training.history import ReidEpoch
 from pigsim.detector.training.picture_store import PictureStore
 from pigsim.detector.training.recipe import Recipe
+from pigsim.detector.training.run import Run, Training
 
 _HELD_OUT_SHARE = 0.15
 _LOGIT_SCALE = 16.0
 _LABEL_SMOOTHING = 0.1
 _BOX_ERROR = 0.08  # how far a detector's box may stray, as a share of its side
-
-
-@dataclass(frozen=True)
-class ReidEpoch:
-    epoch: int
-    seconds: float
-    training_loss: float
-    held_out: Retrieval
-
-    def __str__(self) -> str:
-        return (
-            f"epoch {self.epoch}, {self.seconds / 60:.1f} min: loss {self.training_loss:.2f}, "
-            f"rank-1 {self.held_out.rank1:.3f}, mAP {self.held_out.mean_ap:.3f} on held-out pigs"
-        )
-
-    def as_json(self) -> dict[str, Any]:
-        own = {"epoch": self.epoch, "seconds": self.seconds, "training_loss": self.training_loss}
-        return {**own, **self.held_out._asdict()}
-
-
-@dataclass(frozen=True)
-class ReidTraining:
-    checkpoint: Path
-    architecture: str
-    best: ReidEpoch
-    history: tuple[ReidEpoch, ...]
-
-    def as_json(self) -> dict[str, Any]:
-        return {
-            "checkpoint": str(self.checkpoint),
-            "architecture": self.architecture,
-            "best": self.best.as_json(),
-            "history": [epoch.as_json() for epoch in self.history],
-        }
 
 
 def reid_recipe(architecture: str) -> Recipe:
@@ -91,85 +50,61 @@ def train_reid(
     *,
     device: str = "auto",
     on_epoch: Callable[[ReidEpoch], None] | None = None,
-) -> ReidTraining:
+) -> Training[ReidEpoch]:
     """Teach a network to name each crop's pig with a cosine softmax, as Deep SORT's is taught.
 
     Some pigs are held out, and `out/best.pt` is the network that retrieves those best.
     """
     default = reid_recipe(architecture)
     recipe = validated(Recipe, msgspec.to_builtins(recipe or default), "recipe")
-    folder, hardware, started = Path(out), device_named(device), time.monotonic()
-    refuse_used(folder)
-    taught, held_out = _split(read_identities(Path(crops)))
-    write_csv(folder / "history.csv", (), ())  # fails early if unwritable
-    store, held_store = (
-        PictureStore(pictures, recipe.size_px, hardware, folder, stretch=True)
-        for pictures in (taught, held_out)
-    )
+    refuse_used(Path(out))
     torch.manual_seed(recipe.seed)
-    learner = _Learner(ReidNetwork(cast(ReidName, architecture)), _pigs(taught), recipe, hardware)
-    history: list[ReidEpoch] = []
-    best = None
-    for epoch in range(1, recipe.epochs + 1):
-        loss = learner.train_epoch(store, epoch, started)
-        is_last = recipe.progress(epoch, time.monotonic() - started) >= 1
-        if epoch % recipe.validate_every and not is_last:
-            continue
-        found = retrieval(learner.vectors(held_store), _pigs(held_out))
-        history.append(ReidEpoch(epoch, time.monotonic() - started, loss, found))
-        if best is None or found.mean_ap >= best.held_out.mean_ap:
-            best, weights = history[-1], compact_weights(learner.network)
-            saved = Checkpoint("reid", {"name": architecture}, recipe.size_px, weights)
-            save_checkpoint(folder / BEST_FILE, saved)
-        rows = [row.as_json() for row in history]
-        write_csv(folder / "history.csv", list(rows[0]), (list(row.values()) for row in rows))
-        if on_epoch is not None:
-            on_epoch(history[-1])
-        if is_last or epoch - best.epoch >= recipe.patience:
-            break
-    assert best is not None
-    return ReidTraining(folder / BEST_FILE, architecture, best, tuple(history))
+    run = ReidRun(architecture, recipe, device_named(device), crops)
+    return run.finish(crops, Path(out), on_epoch)
 
 
-class _Learner:
-    def __init__(
-        self, network: ReidNetwork, pigs: NDArray[np.int64], recipe: Recipe, device: torch.device
-    ) -> None:
-        self.network = network.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
-        self._pigs = torch.from_numpy(pigs).to(device)
-        self._recipe = recipe
-        self._prototypes = nn.Embedding(int(pigs.max()) + 1, network.length, device=device)
+class ReidRun(Run[ReidEpoch]):
+    kind = "reid"
+
+    def __init__(self, name: str, recipe: Recipe, device: torch.device, crops: AnyPath) -> None:
+        self._crops, self._device = _split(read_identities(Path(crops))), device
+        self._pigs = torch.from_numpy(_pigs(self._crops[0])).to(device)
+        network = ReidNetwork(cast(ReidName, name))
+        network.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
+        self._prototypes = nn.Embedding(int(self._pigs.max()) + 1, network.length, device=device)
         nn.init.normal_(self._prototypes.weight, std=0.01)
         self._forward = TrainingPass(network)
-        self._optimiser = Optimiser(
-            nn.ModuleList((network, self._prototypes)), recipe.learning_rate
+        super().__init__(name, {"name": name}, nn.ModuleList((network, self._prototypes)), recipe)
+        self.kept = network
+
+    def restore(self, last: Checkpoint) -> None:
+        try:
+            super().restore(last)
+        except RuntimeError:  # the prototypes, one for each pig, do not fit
+            raise InputError("the crops are of other pigs than this run began with.") from None
+
+    def _load(self, data: AnyPath, scratch: Path) -> None:
+        self._training, self._held_out = (
+            PictureStore(crops, self.recipe.size_px, self._device, scratch, stretch=True)
+            for crops in self._crops
         )
 
-    def train_epoch(self, store: PictureStore, epoch: int, started: float) -> float:
-        self.network.train()
-        random = np.random.default_rng((self._recipe.seed, epoch))
-        batches = store.shuffled(max(self._recipe.batch, 2), random)  # batch norm needs two
-        losses = []
-        for step, indices in enumerate(batches):
-            crops = _shaken(store.batch(indices).rgb, random)
-            vectors = self._forward(jitter_colours(crops, self._recipe.colour_jitter, random))
+    def _losses(self, random: np.random.Generator) -> tuple[int, Iterator[Tensor]]:
+        def loss_of(indices: NDArray[np.int64]) -> Tensor:
+            crops = _shaken(self._training.batch(indices).rgb, random)
+            vectors = self._forward(jitter_colours(crops, self.recipe.colour_jitter, random))
             logits = _LOGIT_SCALE * vectors @ functional.normalize(self._prototypes.weight).T
-            loss = functional.cross_entropy(
-                logits, self._pigs[torch.from_numpy(indices)], label_smoothing=_LABEL_SMOOTHING
-            )
-            done = epoch - 1 + step / len(batches)
-            progress = self._recipe.progress(done, time.monotonic() - started)
-            self._optimiser.step(loss, progress)
-            losses.append(loss.detach())
-            if progress >= 1:
-                break
-        return float(torch.stack(losses).mean())
+            pigs = self._pigs[torch.from_numpy(indices)]
+            return functional.cross_entropy(logits, pigs, label_smoothing=_LABEL_SMOOTHING)
 
-    @torch.no_grad()
-    def vectors(self, store: PictureStore) -> NDArray[np.float32]:
-        self.network.eval()
-        parts = [self.network(batch.rgb) for batch in store.in_order(self._recipe.batch)]
-        return torch.cat(parts).cpu().numpy()
+        order = self._training.shuffled(max(self.recipe.batch, 2), random)  # batch norm needs two
+        return len(order), map(loss_of, order)
+
+    def _validate(self, training_loss: float) -> ReidEpoch:
+        self.kept.eval()
+        parts = [self.kept(batch.rgb) for batch in self._held_out.in_order(self.recipe.batch)]
+        found = retrieval(torch.cat(parts).cpu().numpy(), _pigs(self._crops[1]))
+        return ReidEpoch(self._epochs, self._seconds(), training_loss, *found)
 
 
 def _split(

@@ -13,8 +13,8 @@ from pigsim.detector.evaluation.metrics import Matched, match
 from pigsim.detector.networks.architecture import Architecture
 from pigsim.detector.networks.detectors import build_detector
 from pigsim.detector.networks.reid import ReidNetwork
+from pigsim.detector.training.batches import Batch
 from pigsim.detector.training.checkpoint import Checkpoint, load_checkpoint
-from pigsim.detector.training.picture_store import Batch
 
 # The settings of Ultralytics' validation, with which both papers measured.
 LEAST_SCORE = 0.001
@@ -32,16 +32,18 @@ class TrainedDetector:
 
 def load_detector(path: AnyPath) -> TrainedDetector:
     """The network in a checkpoint, unfused and in evaluation mode."""
-    checkpoint = load_checkpoint(path, "detector")
-    architecture = validated(Architecture, checkpoint.architecture, str(path))
+    return detector_in(load_checkpoint(path, "detector"))
+
+
+def detector_in(checkpoint: Checkpoint) -> TrainedDetector:
+    architecture = validated(Architecture, checkpoint.architecture, "checkpoint")
     network = build_detector(architecture)
     network.load_state_dict(checkpoint.weights)
     return TrainedDetector(architecture, network.eval(), checkpoint)
 
 
-def load_reid(path: AnyPath) -> ReidNetwork:
+def reid_in(checkpoint: Checkpoint) -> ReidNetwork:
     """The re-identification network in a checkpoint, in evaluation mode."""
-    checkpoint = load_checkpoint(path, "reid")
     network = ReidNetwork(checkpoint.architecture["name"])
     network.load_state_dict(checkpoint.weights)
     return network.eval()

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 
+from pigsim.api.stages import as_list
 from pigsim.api.trials import seed_range
 from pigsim.counting.files import AnyPath
 from pigsim.detector.datasets.description import write_description
@@ -12,7 +13,7 @@ from pigsim.sim.catalogue import load_scenarios
 
 
 def render_dataset(
-    scenarios: Sequence[AnyPath],
+    scenarios: AnyPath | Sequence[AnyPath],
     out: AnyPath,
     *,
     pictures: int = 2000,
@@ -29,7 +30,7 @@ def render_dataset(
     With no `scenarios`, corridors of every kind are drawn. `pen_share` of the pictures show pens.
     `cutouts` and `backgrounds` are folders of real photos to draw with.
     """
-    loaded = [scenario for name in scenarios for scenario in load_scenarios(name)]
+    loaded = [scenario for name in as_list(scenarios) for scenario in load_scenarios(name)]
     with new_folder(out) as folder:
         counts = write_training_set(
             loaded,
@@ -47,7 +48,7 @@ def render_dataset(
 
 
 def render_crops(
-    scenarios: Sequence[AnyPath],
+    scenarios: AnyPath | Sequence[AnyPath],
     out: AnyPath,
     *,
     pigs: int = 200,
@@ -58,7 +59,7 @@ def render_crops(
     progress: Callable[[int, int], None] | None = None,
 ) -> int:
     """Write a folder of re-identification crops for each of `pigs`, and give the crops' number."""
-    loaded = [scenario for name in scenarios for scenario in load_scenarios(name)]
+    loaded = [scenario for name in as_list(scenarios) for scenario in load_scenarios(name)]
     with new_folder(out) as folder:
         return write_identity_crops(
             loaded,

@@ -12,6 +12,7 @@ from pigsim.detector.networks.reid import CROP_SIDE_PX
 from pigsim.detector.training import ablation, reid
 from pigsim.detector.training import train as detectors
 from pigsim.detector.training.recipe import RECIPES, Recipe
+from pigsim.detector.training.run import Training
 
 
 def train(
@@ -25,7 +26,7 @@ def train(
     resume: bool = False,
     device: str = "auto",
     on_epoch: Callable[[Any], None] | None = None,
-) -> detectors.Training | reid.ReidTraining:
+) -> Training[Any]:
     """Train a detector on a dataset, or `resnet` or `densenet121` on crops, into `out`.
 
     Args:
@@ -33,7 +34,7 @@ def train(
             otherwise `paper` on a GPU and `quick` on a CPU.
         settings: changes to the recipe, such as `{"epochs": 100}`.
         start_from: a detector's checkpoint to fine-tune, or `bundled`.
-        resume: finish the detector's run in `out`, by its own recipe. `data` is then optional.
+        resume: finish the run in `out`, by its own recipe. `data` is then optional.
     """
     if resume:
         if architecture or recipe or settings or start_from:

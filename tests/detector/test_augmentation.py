@@ -4,7 +4,7 @@ import pytest
 import torch
 
 from pigsim.detector.training.augmentation import augmented
-from pigsim.detector.training.picture_store import Batch
+from pigsim.detector.training.batches import Batch
 from pigsim.detector.training.recipe import Recipe
 
 

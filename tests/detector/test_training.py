@@ -1,20 +1,23 @@
 import dataclasses
 import json
 import os
+import shutil
 import subprocess
 import sys
 
 import msgspec
 import pytest
 import torch
-from toy_pictures import toy_dataset
+from toy_pictures import toy_dataset, toy_picture
 
+import pigsim
 from pigsim.counting.errors import InputError
 from pigsim.detector.training import ablation_tables, detector_run, hardware, optimiser
 from pigsim.detector.training.ablation_tables import PaperRow
 from pigsim.detector.training.checkpoint import load_checkpoint
 from pigsim.detector.training.recipe import RECIPES, Recipe
 from pigsim.detector.training.train import default_recipe, resume, train
+from pigsim.edge.sources.photos import write_image
 
 TINY = Recipe(size_px=(96, 64), epochs=3, batch=4)
 TINY_OPTIONS = ("--input-size", "96x64", "--epochs", 1, "--batch", 4, "--device", "cpu")
@@ -25,10 +28,30 @@ def data(tmp_path_factory):
     return toy_dataset(tmp_path_factory.mktemp("toy"), train=4, val=2)
 
 
-def test_a_resumed_run_ends_where_an_unbroken_one_does(data, tmp_path):
-    def interrupt(epoch):
-        raise KeyboardInterrupt
+def interrupt(epoch):
+    raise KeyboardInterrupt
 
+
+def test_a_resumed_reid_run_ends_where_an_unbroken_one_does(cli, tmp_path):
+    crops, settings = tmp_path / "crops", {"epochs": 3, "batch": 4}
+    for pig in range(6):
+        for crop in range(2):
+            write_image(crops / f"{pig}/{crop}.jpg", toy_picture(pig)[0][:, 4 * crop :])
+    options = {"settings": settings, "device": "cpu"}
+    pigsim.train(crops, tmp_path / "whole", "resnet", **options)
+    with pytest.raises(KeyboardInterrupt):
+        pigsim.train(crops, tmp_path / "broken", "resnet", **options, on_epoch=interrupt)
+    command = ("train", "--resume", "--out", tmp_path / "broken", "--device", "cpu")
+    fewer = shutil.copytree(crops, tmp_path / "fewer", ignore=shutil.ignore_patterns("0"))
+    assert "other pigs" in cli(*command, fewer).err
+    resumed = json.loads(cli(*command, "--json", "-").out)
+
+    assert [epoch["epoch"] for epoch in resumed["history"]] == [1, 2, 3]
+    whole, broken = (load_checkpoint(tmp_path / run / "last.pt") for run in ("whole", "broken"))
+    torch.testing.assert_close(broken.weights, whole.weights)
+
+
+def test_a_resumed_run_ends_where_an_unbroken_one_does(data, tmp_path):
     train(data, tmp_path / "whole", "yolo-pig-n", TINY, device="cpu")
     with pytest.raises(KeyboardInterrupt):
         train(data, tmp_path / "broken", "yolo-pig-n", TINY, device="cpu", on_epoch=interrupt)
@@ -160,12 +183,14 @@ from pigsim.cli.main import main
 main(sys.argv[1:])
 """
     environment = {key: value for key, value in os.environ.items() if not key.startswith("YOLO")}
+    folders = {"XDG_CONFIG_HOME": tmp_path / "config", "PIGSIM_CACHE_DIR": tmp_path / "cache"}
     arguments = ("train", data, "--out", tmp_path / "run", *TINY_OPTIONS, "--json", "-")
     done = subprocess.run(
         [sys.executable, "-c", script, *map(str, arguments)],
-        env=environment | {"YOLO_CONFIG_DIR": str(tmp_path)},
+        env=environment | folders,
         capture_output=True,
         text=True,
     )
     assert (done.returncode, done.stderr) == (0, "")
     assert json.loads(done.stdout)["architecture"] == "yolo-pig-n"
+    assert not [path for path in (tmp_path / "config").rglob("*") if path.is_file()]

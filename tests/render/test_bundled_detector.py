@@ -5,8 +5,8 @@ import pytest
 import torch
 
 import pigsim
+from pigsim.detector.bundled.class_branches import cells_of, logits, teach
 from pigsim.detector.bundled.completion import completed, with_found
-from pigsim.detector.bundled.handler_round import cells_of, logits, teach
 from pigsim.detector.bundled.pool import PicturePool
 from pigsim.detector.bundled.recipe import Feed
 from pigsim.detector.bundled.studio import PHOTO_SIZE_PX, VIDEO_SIZE_PX, Studio
@@ -117,7 +117,7 @@ def test_a_full_pool_replaces_its_oldest_picture():
     pool = PicturePool((8, 8), 2, CPU)
     for blue in (10, 20, 30):
         pool.add(Still(np.full((4, 8, 3), (blue, 0, 0), np.uint8), np.full((1, 4), blue)))
-    batch = pool.batch(np.arange(len(pool)))
+    batch = pool.stack.batch(np.arange(len(pool)))
     assert (batch.rgb[:, 2, 0, 0] * 255).round().tolist() == [30, 20]
     assert [boxes[0, 0] for boxes in batch.xyxy_px] == [30, 20]
     assert batch.sizes_px.tolist() == [[8, 4], [8, 4]]

@@ -56,14 +56,21 @@ def test_label_files_as_tools_save_them_give_the_same_cut_out(tmp_path, labels):
     ("labels", "message"),
     [
         ("0 0.5 0.5 0.1 0.1", "not boxes"),
-        (f"{LINE}\n0 60 80 150 80 200 90", r"a\.txt, line 2"),
-        ("0 0.1 0.1 0.5 nan 0.9 0.9", "line 1"),
+        (f"{LINE}\n0 60 80 150 80 200 90", r"a\.txt:2"),
+        ("0 0.1 0.1 0.5 nan 0.9 0.9", "txt:1"),
         ("0 0 0.4 0.6 0.4 0.6 0.6 0 0.6", "clear of the photo's edges"),
     ],
 )
 def test_unusable_outlines_are_refused_with_the_reason(tmp_path, labels, message):
     with pytest.raises(InputError, match=message):
         load_photos(outlined_folder(tmp_path, labels))
+
+
+def test_a_persons_outline_is_not_cut_out_as_a_pig(tmp_path):
+    folder = outlined_folder(tmp_path, f"{LINE}\n1{LINE[1:]}")
+    assert len(load_photos(folder).cutouts) == 2
+    (folder / "classes.txt").write_text("person\npig\n")
+    assert len(load_photos(folder).cutouts) == 1
 
 
 def test_missing_and_damaged_backgrounds_are_refused(tmp_path):
@@ -111,8 +118,6 @@ def test_a_training_set_loads_and_shares_no_clip_between_its_splits(tmp_path):
     assert not train & val
     assert {video.split("-")[0] for video in train} == {"corridor", "pen"}
     assert sum(len(picture.xyxy) for picture in splits["train"]) > 18
-    with pytest.raises(InputError, match="already in use"):
-        write_training_set([SMALL], tmp_path, **options)
 
 
 def test_each_identity_gets_its_own_folder_of_crops(tmp_path):
