@@ -42,7 +42,8 @@ def new_folder(out: AnyPath) -> Iterator[Path]:
     """Give an empty folder whose contents move to `out`, new or empty, if the block succeeds."""
     target = Path(out).resolve()
     try:
-        if target.exists() and (target.is_file() or any(target.iterdir())):
+        # Hidden files, such as a killed run's partial folder, do not count.
+        if target.is_file() or any(target.glob("[!.]*")):
             raise InputError(f"{out} is already in use. Write to a new folder.")
         target.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(prefix=".partial-", dir=target) as scratch:

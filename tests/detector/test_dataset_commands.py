@@ -1,5 +1,6 @@
 import json
 import shutil
+from fractions import Fraction
 from pathlib import Path
 
 import cv2
@@ -209,6 +210,8 @@ def test_yolo_prelabels_use_the_folders_own_number_for_pigs(cli, tmp_path):
 
 def test_frames_are_taken_from_a_recorders_files_in_a_folder(cli, tmp_path):
     (tmp_path / "videos").mkdir()
-    write_squares(tmp_path / "videos" / "00001.MTS", [0, 0.1], format="mpegts")
+    (tmp_path / "frames" / ".partial-of-a-killed-run").mkdir(parents=True)
+    wide_pixels = {"size": (160, 192), "tags": {"sample_aspect_ratio": Fraction(2)}}
+    write_squares(tmp_path / "videos" / "00001.MTS", [0, 0.1], format="mpegts", **wide_pixels)
     cli("dataset", "frames", tmp_path / "videos", "--out", tmp_path / "frames")
-    assert (tmp_path / "frames" / "00001" / "00001_000001.jpg").is_file()
+    assert cv2.imread(tmp_path / "frames" / "00001" / "00001_000001.jpg").shape == (192, 320, 3)

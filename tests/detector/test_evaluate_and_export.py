@@ -8,14 +8,17 @@ import cv2
 import numpy as np
 import onnx
 import pytest
+import torch
 
 from pigsim.api.render_dataset import render_dataset
+from pigsim.detector.datasets.dataset import load_dataset
 from pigsim.detector.datasets.labels import LabelledPicture
 from pigsim.detector.evaluation.evaluate import evaluate
 from pigsim.detector.evaluation.metrics import accuracy, match
 from pigsim.detector.evaluation.retrieval import retrieval
 from pigsim.detector.evaluation.worst_frames import worst_frames
 from pigsim.detector.export import export as exporting
+from pigsim.detector.training.batches import read_batches
 from pigsim.detector.training.checkpoint import BUNDLED_CHECKPOINT
 
 SIZE = (320, 192)
@@ -62,6 +65,21 @@ def test_retrieval_by_hand():
     angles = np.radians([0, 10, 25, 90])
     found = retrieval(np.column_stack((np.cos(angles), np.sin(angles))), np.array([0, 0, 1, 1]))
     assert (found.rank1, found.mean_ap) == pytest.approx((3 / 4, (3 + 1 / 3) / 4))
+
+
+def test_wide_pictures_are_not_padded_to_a_square(data):
+    pictures = load_dataset(data).splits["val"]
+    batches = list(read_batches(pictures, (256, 256), 3, torch.device("cpu")))
+    assert [batch.rgb.shape for batch in batches] == [(n, 3, 160, 256) for n in (3, 3, 2)]
+    boxes = [xyxy_px for batch in batches for xyxy_px in batch.xyxy_px]
+    for xyxy_px, picture in zip(boxes, pictures, strict=True):
+        assert xyxy_px == pytest.approx(picture.xyxy * (256, 144, 256, 144), abs=1e-3)
+
+
+def test_anothers_last_checkpoint_beside_a_model_is_passed_over(data, tmp_path):
+    (tmp_path / "last.pt").write_text("not ours")
+    model = shutil.copy(BUNDLED_CHECKPOINT, tmp_path / "best.pt")
+    assert evaluate(data, model, size_px=SIZE).accuracy.map50 > 0.7
 
 
 def test_evaluate_reports_figures_and_draws(cli, data, tmp_path):

@@ -143,6 +143,7 @@ def test_an_ablation_trains_each_row_once(cli, data, tmp_path, monkeypatch):
         (("--set", "zoom=2,1"), "least magnification first"),
         (("--device", "tpu"), "no device 'tpu'"),
         (("--resume",), "last.pt"),
+        (("--json", "."), "is a folder"),
         (("--from", "bundled", "--arch", "yolov8n"), "cannot become"),
         (("--arch", "resnet"), "one folder of crops"),
     ],

@@ -1,3 +1,4 @@
+import dataclasses
 from itertools import islice
 
 import numpy as np
@@ -5,6 +6,7 @@ import pytest
 import torch
 
 import pigsim
+from pigsim.detector.bundled import handler_round
 from pigsim.detector.bundled.class_branches import cells_of, logits, teach
 from pigsim.detector.bundled.completion import completed, with_found
 from pigsim.detector.bundled.pool import PicturePool
@@ -14,7 +16,7 @@ from pigsim.detector.evaluation.metrics import accuracy, match
 from pigsim.detector.synthetic.corridors import corridor_stills
 from pigsim.detector.synthetic.handlers import handler_stills
 from pigsim.detector.synthetic.photos import outlined_photos
-from pigsim.detector.training.checkpoint import BUNDLED_CHECKPOINT
+from pigsim.detector.training.checkpoint import BUNDLED_CHECKPOINT, load_checkpoint, save_checkpoint
 from pigsim.detector.training.recipe import Recipe
 from pigsim.detector.training.trained import load_detector
 from pigsim.edge.detector import Detector
@@ -79,6 +81,20 @@ def test_the_handler_round_lowers_what_it_is_told_is_a_handler_and_holds_the_res
     is_lowered = before == before.max()
     assert scores()[is_lowered].max() < 0.5 < before.max()
     assert (scores() - before)[~is_lowered].abs().mean() < 0.1
+
+
+def test_the_handler_round_writes_a_checkpoint_in_which_only_class_branches_differ(tmp_path):
+    start = load_checkpoint("bundled")
+    eager = {  # so that handlers get boxes, and there is something to unlearn
+        name: weight + 8 if name == "model.23.cv3.2.2.bias" else weight
+        for name, weight in start.weights.items()
+    }
+    save_checkpoint(tmp_path / "start.pt", dataclasses.replace(start, weights=eager))
+    handler_round.main(tmp_path / "out", tmp_path / "start.pt", looks=2)
+    after = load_checkpoint(tmp_path / "out" / "best.pt").weights
+    changed = [name for name in eager if not torch.equal(eager[name], after[name])]
+    assert changed
+    assert all(name.startswith("model.23.cv3.") for name in changed)
 
 
 def test_it_finds_real_pigs_in_a_recording_that_it_never_saw(detector, real_data):
