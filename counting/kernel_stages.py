@@ -6,7 +6,7 @@ has not done: all of them, or fewer if it stopped, before changing anything, for
 
 from abc import abstractmethod
 from collections.abc import Callable
-from typing import Any, ClassVar, NamedTuple, TypeVar
+from typing import Any, ClassVar, NamedTuple, TypeVar, cast
 
 import numba
 import numpy as np
@@ -93,10 +93,11 @@ def box_at(xyxy_px: Floats, row: int) -> Box:
 
 
 @inline_kernel
-def open_frame(tracked: Rows, frame: int, most_rows: int) -> bool:
-    """Start a frame of a tracker's output, if there is room for `most_rows` rows."""
-    tracked.first_row[frame + 1] = tracked.first_row[frame]
-    return bool(tracked.first_row[frame] + most_rows <= len(tracked.score))
+def open_frame(detections: Rows, tracked: Rows, frame: int, live: int, capacity: int) -> bool:
+    """Start a frame of a tracker's output, if each detection has room to be a new track."""
+    arriving = detections.first_row[frame + 1] - detections.first_row[frame]
+    first = tracked.first_row[frame + 1] = tracked.first_row[frame]
+    return bool(live + arriving <= capacity and first + capacity <= len(tracked.score))
 
 
 @inline_kernel
@@ -181,13 +182,13 @@ class KernelCounter(KernelStage, Counter):
                 settled.append(self.take_events())
             else:
                 self._grow()
-        return Crossings.joined([*settled, self.take_events()]) if settled else self.take_events()
+        latest = self.take_events() if self.state.events.count[0] else NO_CROSSINGS
+        return Crossings.joined([*settled, latest]) if settled else latest
 
     def take_events(self) -> Crossings:
         count, records = self.state.events
-        if not count[0]:
-            return NO_CROSSINGS
-        taken = records[: count[0]].copy()
+        # numpy copies records field by field, which takes several times as long as their bytes.
+        taken = np.frombuffer(records[: count[0]].tobytes(), records.dtype)
         count[0] = 0
         return Crossings(taken["time_s"], taken["settled_s"], taken["direction"], taken["track_id"])
 
@@ -199,15 +200,22 @@ def tracks_of(rows: Rows, frame_index: Ints) -> Tracks:
     return Tracks(frames, rows.xyxy_px[used], rows.score[used], rows.track_id[used])
 
 
+def entry_point(function: Any, *examples: object) -> Callable[..., int]:
+    """A kernel without numba's type dispatch, which costs more than a live frame.
+
+    Nothing checks that its arguments have the types of `examples`, apart from being read-only.
+    """
+    if not numba.config.DISABLE_JIT:
+        function = function.compile(tuple(map(numba.typeof, examples)))
+    return cast(Callable[..., int], function)
+
+
 _ENTRY_POINTS: dict[type, Callable[..., int]] = {}
 
 
 def _enter(stage: KernelStage, *rows: Rows) -> Callable[..., int]:
-    """The stage's kernel without numba's type dispatch, which costs more than a live frame."""
-    step: Any = type(stage).step
-    if not numba.config.DISABLE_JIT:
-        step = step.compile(tuple(map(numba.typeof, (stage.state, *rows, 0))))
-    return _ENTRY_POINTS.setdefault(type(stage), step)
+    kind = type(stage)
+    return _ENTRY_POINTS.setdefault(kind, entry_point(kind.step, stage.state, *rows, 0))
 
 
 def _copied_into(larger: State, smaller: State) -> State:

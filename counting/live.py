@@ -1,24 +1,34 @@
 """Counting frame by frame, as a camera delivers them."""
 
 import math
+from collections.abc import Callable
+from functools import cache
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from pigsim.counting.compiled import kernel
 from pigsim.counting.errors import InputError
 from pigsim.counting.gate import Gate
-from pigsim.counting.kernel_stages import KernelCounter, KernelTracker, Rows, tracks_of
+from pigsim.counting.kernel_stages import KernelCounter, KernelTracker, Rows, entry_point, tracks_of
 from pigsim.counting.limits import MAX_BOXES_PER_FRAME
 from pigsim.counting.stages import Counter, Tracker
 from pigsim.counting.tables import (
-    BAD_BOX_ADVICE,
+    BACKWARD,
+    FORWARD,
+    NO_CROSSINGS,
     Crossings,
     Detections,
+    Floats,
     Frames,
     Tracks,
+    bad_box,
     first_bad_box,
     read_only,
 )
+
+_FLOAT = np.dtype(np.float64)
+_NO_BOXES, _NO_SCORES = read_only(np.empty((0, 4)), _FLOAT), read_only((), _FLOAT)
 
 
 class LiveCount:
@@ -40,7 +50,6 @@ class LiveCount:
         )
         self._given = Rows.blank(np.zeros(1), MAX_BOXES_PER_FRAME)
         self._tracked = Rows.blank(self._given.time_s, MAX_BOXES_PER_FRAME)
-        self._checked = [read_only(c, np.float64) for c in (self._given.xyxy_px, self._given.score)]
 
     @property
     def net(self) -> int:
@@ -73,9 +82,8 @@ class LiveCount:
                 f"frame {self.frames + 1}: time {time_s:g} s must be finite and later than the "
                 f"last frame's, {self._latest_s:g} s."
             )
-        count = self._load(xyxy_px, score)
+        count = self._load(xyxy_px, score, time_s)
         given = self._given
-        given.time_s[0], given.first_row[1] = time_s, count
         if self._kernels is not None and not self.tracker.needs_appearance:
             tracker, counter = self._kernels
             self._tracked, self._tracks = tracker.advance_rows(given, self._tracked), None
@@ -91,36 +99,51 @@ class LiveCount:
             crossings = self.counter.advance(self._tracks)
         self._latest_s = time_s
         self.frames += 1
-        return self._tallied(crossings)
+        return crossings if crossings is NO_CROSSINGS else self._tallied(crossings)
 
     def finish(self) -> Crossings:
         """End the input, and return the crossings that were still pending."""
         return self._tallied(self.counter.finish())
 
-    def _load(self, xyxy_px: ArrayLike, score: ArrayLike) -> int:
+    def _load(self, xyxy_px: ArrayLike, score: ArrayLike, time_s: float) -> int:
         try:
-            boxes = np.asarray(xyxy_px)
-            if count := len(boxes):
-                if boxes.shape != (count, 4):
-                    raise ValueError
-                self._given.xyxy_px[:count] = boxes
-                self._given.score[:count] = score
+            boxes = np.ascontiguousarray(xyxy_px, _FLOAT)
+            scores = np.ascontiguousarray(score, _FLOAT)
+            if not (count := len(boxes)):
+                boxes, scores = _NO_BOXES, _NO_SCORES
+            elif count > MAX_BOXES_PER_FRAME or boxes.shape != (count, 4):
+                raise ValueError
+            elif scores.shape != (count,):
+                scores = np.full(count, scores)
         except (TypeError, ValueError):
             raise InputError(
                 f"frame {self.frames + 1}: give boxes in the shape (N, 4) and N scores, "
                 f"with N at most {MAX_BOXES_PER_FRAME}."
             ) from None
-        checked_px, checked_score = self._checked
-        if (row := first_bad_box(checked_px, checked_score, count)) >= 0:
-            raise InputError(
-                f"frame {self.frames + 1}: box {checked_px[row].tolist()} with score "
-                f"{checked_score[row]:g} is unusable. {BAD_BOX_ADVICE}"
-            )
+        if (row := _frame_loader()(boxes, scores, time_s, self._given)) >= 0:
+            raise bad_box(self.frames, boxes[row], scores[row])
         return count
 
     def _tallied(self, crossings: Crossings) -> Crossings:
-        if len(crossings.time_s):
-            forward = crossings.forward
-            self.forward += forward
-            self.backward += len(crossings) - forward
+        directions = crossings.direction.tolist()
+        self.forward += directions.count(FORWARD)
+        self.backward += directions.count(BACKWARD)
         return crossings
+
+
+@kernel
+def _load_frame(xyxy_px: Floats, score: Floats, time_s: float, given: Rows) -> int:
+    """Make these boxes the one frame of `given` and return -1, or return the row of a bad one."""
+    bad_row = first_bad_box(xyxy_px, score, len(score))
+    if bad_row < 0:
+        given.time_s[0], given.first_row[1] = time_s, len(score)
+        for row in range(len(score)):
+            given.score[row] = score[row]
+            for side in range(4):
+                given.xyxy_px[row, side] = xyxy_px[row, side]
+    return bad_row
+
+
+@cache
+def _frame_loader() -> Callable[..., int]:
+    return entry_point(_load_frame, _NO_BOXES, _NO_SCORES, 0.0, Rows.blank(np.zeros(1), 0))

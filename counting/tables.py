@@ -24,17 +24,13 @@ FORWARD = 1
 BACKWARD = -1
 NO_ID = -1  # a row that belongs to no track; counters pass over it
 
-BAD_BOX_ADVICE = (
-    f"A box needs x1 <= x2 and y1 <= y2, within {MAX_COORDINATE_PX:g} pixels, and a finite score."
-)
-
 Table = TypeVar("Table", bound="BoxTable")
 
 
 def read_only(values: ArrayLike, dtype: DTypeLike) -> NDArray[Any]:
     """A contiguous read-only view of `values`, which is copied only if it must be."""
     view = np.ascontiguousarray(values, dtype).view()
-    view.flags.writeable = False
+    view.setflags(False)
     return view
 
 
@@ -59,6 +55,13 @@ def first_bad_box(xyxy_px: Floats, score: Floats, rows: int) -> int:
         ):
             return row
     return -1
+
+
+def bad_box(frame_index: int, xyxy_px: Floats, score: float) -> InputError:
+    return InputError(
+        f"frame {frame_index + 1}: box {xyxy_px.tolist()} with score {score:g} is unusable. A box "
+        f"needs x1 <= x2 and y1 <= y2, within {MAX_COORDINATE_PX:g} pixels, and a finite score."
+    )
 
 
 @dataclass(frozen=True, eq=False)
@@ -138,10 +141,7 @@ class BoxTable:
             raise InputError("xyxy_px must have the shape (N, 4), and score the shape (N,).")
         if (row := first_bad_box(self.xyxy_px, self.score, len(self))) >= 0:
             frame = self.frames.index[self.frames.position_of_rows()[row]]
-            raise InputError(
-                f"frame {frame + 1}: box {self.xyxy_px[row].tolist()} with score "
-                f"{self.score[row]:g} is unusable. {BAD_BOX_ADVICE}"
-            )
+            raise bad_box(frame, self.xyxy_px[row], self.score[row])
 
     def __len__(self) -> int:
         return self.frames.row_count
@@ -230,8 +230,7 @@ class Crossings:
     track_id: Ints  # (N,) NO_ID where the counter does not say
 
     def __post_init__(self) -> None:
-        freeze_columns(self, len(self), time_s=np.float64, settled_s=np.float64)
-        freeze_columns(self, len(self), direction=np.int64, track_id=np.int64)
+        freeze_columns(self, len(self), time_s="f8", settled_s="f8", direction="i8", track_id="i8")
 
     def __len__(self) -> int:
         return len(self.time_s)
@@ -255,14 +254,15 @@ class Crossings:
 
     def as_records(self) -> list[dict[str, Any]]:
         """The events as plain values, as JSON and CSV output gives them."""
+        columns = (getattr(self, field.name).tolist() for field in fields(self))
         return [
             {
-                "time_s": round(float(self.time_s[row]), 6),
-                "settled_s": round(float(self.settled_s[row]), 6),
-                "direction": direction_name(self.direction[row]),
-                "track_id": int(self.track_id[row]),
+                "time_s": round(time_s, 6),
+                "settled_s": round(settled_s, 6),
+                "direction": direction_name(direction),
+                "track_id": track_id,
             }
-            for row in range(len(self))
+            for time_s, settled_s, direction, track_id in zip(*columns, strict=True)
         ]
 
 

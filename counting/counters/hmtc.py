@@ -17,13 +17,22 @@ from typing import Annotated, NamedTuple
 import numpy as np
 from msgspec import Meta
 
+from pigsim.counting.boxes import centre
 from pigsim.counting.compiled import inline_kernel, kernel
-from pigsim.counting.counters.geometry import GateLine, Place, centre_place, passes_between_ends
-from pigsim.counting.counters.roster import Roster, begin_frame, sight
+from pigsim.counting.counters.geometry import GateLine, Place, passes_between_ends, place_of
+from pigsim.counting.counters.roster import Roster, observe_rows
 from pigsim.counting.errors import InputError
-from pigsim.counting.kernel_stages import Events, KernelCounter, Record, Records, Rows, add_event
+from pigsim.counting.kernel_stages import (
+    Box,
+    Events,
+    KernelCounter,
+    Record,
+    Records,
+    Rows,
+    add_event,
+)
 from pigsim.counting.settings import NonNegative, Positive, Settings, Share
-from pigsim.counting.tables import BACKWARD, FORWARD, NO_ID
+from pigsim.counting.tables import BACKWARD, FORWARD
 
 FrameCount = Annotated[int, Meta(ge=1, le=300)]
 
@@ -98,21 +107,16 @@ class _State(NamedTuple):
 
 @kernel
 def _advance(state: _State, rows: Rows, first_frame: int) -> int:
-    for frame in range(first_frame, len(rows.time_s)):
-        if not begin_frame(state.roster, state.events, rows, frame):
-            return frame
-        for row in range(rows.first_row[frame], rows.first_row[frame + 1]):
-            if rows.track_id[row] != NO_ID:
-                slot = sight(state.roster, rows.track_id[row])
-                _observe(state, slot, centre_place(state.line, rows, row), rows.time_s[frame])
-    return len(rows.time_s)
+    return observe_rows(state, rows, first_frame, _observe)
 
 
 @inline_kernel
-def _observe(state: _State, slot: int, place: Place, time_s: float) -> None:
+def _observe(state: _State, slot: int, box: Box, time_s: float) -> None:
     rule, track = state.rule, state.roster.tracks[slot]
     if track["is_repeat"]:
         return
+    x, y = centre(box)
+    place = place_of(state.line, x, y)
     if track["sightings"] > 1:
         is_anomaly = _move(rule, track, place, time_s)
         track["anomalies"] = track["anomalies"] + 1 if is_anomaly else 0

@@ -12,10 +12,10 @@ from msgspec import Meta
 from pigsim.counting.boxes import centre
 from pigsim.counting.compiled import inline_kernel, kernel
 from pigsim.counting.counters.geometry import GateLine, Place, passes_between_ends, place_of
-from pigsim.counting.counters.roster import Roster, begin_frame, sight
-from pigsim.counting.kernel_stages import Events, KernelCounter, Rows, add_event, box_at
+from pigsim.counting.counters.roster import Roster, observe_rows
+from pigsim.counting.kernel_stages import Box, Events, KernelCounter, Rows, add_event
 from pigsim.counting.settings import Settings
-from pigsim.counting.tables import BACKWARD, FORWARD, NO_ID
+from pigsim.counting.tables import BACKWARD, FORWARD
 
 
 class LineSettings(Settings, frozen=True):
@@ -54,20 +54,13 @@ class _State(NamedTuple):
 
 @kernel
 def _advance(state: _State, rows: Rows, first_frame: int) -> int:
-    for frame in range(first_frame, len(rows.time_s)):
-        if not begin_frame(state.roster, state.events, rows, frame):
-            return frame
-        for row in range(rows.first_row[frame], rows.first_row[frame + 1]):
-            if rows.track_id[row] != NO_ID:
-                _observe(state, rows, row, rows.time_s[frame])
-    return len(rows.time_s)
+    return observe_rows(state, rows, first_frame, _observe)
 
 
 @inline_kernel
-def _observe(state: _State, rows: Rows, row: int, time_s: float) -> None:
-    rule = state.rule
-    track = state.roster.tracks[sight(state.roster, rows.track_id[row])]
-    x, y = centre(box_at(rows.xyxy_px, row))
+def _observe(state: _State, slot: int, box: Box, time_s: float) -> None:
+    rule, track = state.rule, state.roster.tracks[slot]
+    x, y = centre(box)
     if track["sightings"] == 1:
         track["is_counted"] = False
     elif not track["is_counted"]:

@@ -1,12 +1,14 @@
 """A counter's memory of track ids: one record each, forgotten after a while unseen."""
 
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
+from numba.extending import register_jitable
 
 from pigsim.counting.compiled import inline_kernel, kernel
-from pigsim.counting.kernel_stages import Events, Records, Rows, room_for_events
-from pigsim.counting.tables import Ints
+from pigsim.counting.kernel_stages import Events, Records, Rows, box_at, room_for_events
+from pigsim.counting.tables import NO_ID, Ints
 
 _EMPTY = -1
 _PROGRESS = np.dtype([("free", "i8"), ("frames", "i8"), ("now", "f8")])
@@ -54,6 +56,23 @@ def begin_frame(roster: Roster, events: Events, rows: Rows, frame: int) -> bool:
     progress["frames"] += 1
     progress["now"] = progress["frames"] if roster.counts_frames else rows.time_s[frame]
     return True
+
+
+# Merged into its caller before compiling, since numba cannot cache a kernel that takes a kernel.
+@register_jitable(inline="always")  # type: ignore[untyped-decorator]
+def observe_rows(state: Any, rows: Rows, first_frame: int, observe: Callable[..., None]) -> int:
+    """The whole kernel of a counter that takes each sighting on its own.
+
+    `state` has a `roster` and `events`, and `observe(state, slot, box, time_s)` is a kernel.
+    """
+    for frame in range(first_frame, len(rows.time_s)):
+        if not begin_frame(state.roster, state.events, rows, frame):
+            return frame
+        for row in range(rows.first_row[frame], rows.first_row[frame + 1]):
+            if rows.track_id[row] != NO_ID:
+                slot = sight(state.roster, rows.track_id[row])
+                observe(state, slot, box_at(rows.xyxy_px, row), rows.time_s[frame])
+    return len(rows.time_s)
 
 
 @inline_kernel

@@ -11,7 +11,7 @@ from msgspec import Meta
 
 from pigsim.counting.compiled import inline_kernel, kernel
 from pigsim.counting.counters.geometry import GateLine, place_of
-from pigsim.counting.counters.roster import Roster, begin_frame, sight
+from pigsim.counting.counters.roster import Roster, observe_rows
 from pigsim.counting.kernel_stages import (
     Box,
     Events,
@@ -19,7 +19,6 @@ from pigsim.counting.kernel_stages import (
     Record,
     Rows,
     add_event,
-    box_at,
 )
 from pigsim.counting.settings import Settings
 from pigsim.counting.tables import BACKWARD, FORWARD, Floats
@@ -80,20 +79,15 @@ class _State(NamedTuple):
 
 @kernel
 def _advance(state: _State, rows: Rows, first_frame: int) -> int:
-    for frame in range(first_frame, len(rows.time_s)):
-        if not begin_frame(state.roster, state.events, rows, frame):
-            return frame
-        for row in range(rows.first_row[frame], rows.first_row[frame + 1]):
-            # LineZone takes every negative id for an unconfirmed track.
-            if rows.track_id[row] >= 0:
-                track = state.roster.tracks[sight(state.roster, rows.track_id[row])]
-                if not track["is_repeat"]:
-                    _observe(state, track, box_at(rows.xyxy_px, row), rows.time_s[frame])
-    return len(rows.time_s)
+    return observe_rows(state, rows, first_frame, _observe)
 
 
 @inline_kernel
-def _observe(state: _State, track: Record, box: Box, time_s: float) -> None:
+def _observe(state: _State, slot: int, box: Box, time_s: float) -> None:
+    track = state.roster.tracks[slot]
+    # LineZone takes every negative id for an unconfirmed track.
+    if track["is_repeat"] or track["track_id"] < 0:
+        return
     if track["sightings"] == 1:
         track["confirmed_side"] = track["side_past_start"] = track["side_past_end"] = _NEITHER
     side, least_along, most_along = _locate(state, box)

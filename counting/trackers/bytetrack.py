@@ -9,7 +9,7 @@ from typing import Annotated, NamedTuple
 import numpy as np
 from msgspec import Meta
 
-from pigsim.counting.boxes import iou, touches
+from pigsim.counting.boxes import iou
 from pigsim.counting.compiled import inline_kernel, kernel
 from pigsim.counting.kernel_stages import (
     KernelTracker,
@@ -20,18 +20,20 @@ from pigsim.counting.kernel_stages import (
     open_frame,
 )
 from pigsim.counting.settings import Settings, Share
-from pigsim.counting.tables import Floats, Ints
+from pigsim.counting.tables import Ints
 from pigsim.counting.trackers.assignment import UNMATCHED, Matcher, clear, match, offer
 from pigsim.counting.trackers.kalman import (
     AXES,
     AXIS,
     HEIGHT,
+    copy_filter,
     correct,
     estimated_box,
     predict,
     start,
 )
 from pigsim.counting.trackers.selection import select_rows
+from pigsim.counting.trackers.touching import Crowd, find_overlapping, place, placed_box
 
 
 class ByteTrackSettings(Settings, frozen=True):
@@ -79,16 +81,14 @@ class _State(NamedTuple):
     motion: Records  # (capacity, AXES)
     matcher: Matcher
     unclaimed: Ints  # rows of the detections that the next round of matching may use
-    unclaimed_px: Floats  # (capacity, 4) their boxes
-    nearby: Ints
+    crowd: Crowd
 
 
 @kernel
 def _advance(state: _State, detections: Rows, tracked: Rows, first_frame: int) -> int:
     progress, capacity = state.progress[0], len(state.tracks)
     for frame in range(first_frame, len(detections.time_s)):
-        arriving = detections.first_row[frame + 1] - detections.first_row[frame]
-        if progress["live"] + arriving > capacity or not open_frame(tracked, frame, capacity):
+        if not open_frame(detections, tracked, frame, progress["live"], capacity):
             return frame
         time_s = detections.time_s[frame]
         _predict(state, time_s)
@@ -152,20 +152,18 @@ def _match_round(
     """Match tracks of some statuses to the unclaimed detections, and return how many are left."""
     if unclaimed == 0:
         return 0
-    matcher, live = state.matcher, state.progress[0]["live"]
+    matcher, crowd, live = state.matcher, state.crowd, state.progress[0]["live"]
     clear(matcher, live, unclaimed)
+    most_weight = 1.0  # some detectors' scores exceed 1
     for position in range(unclaimed):
-        for side in range(4):
-            state.unclaimed_px[position, side] = detections.xyxy_px[state.unclaimed[position], side]
+        place(crowd, position, box_at(detections.xyxy_px, state.unclaimed[position]))
+        most_weight = max(most_weight, detections.score[state.unclaimed[position]])
+    least_iou = min_overlap / most_weight
     for slot in range(live):
         if state.tracks[slot]["status"] & statuses:
             expected = estimated_box(state.motion, slot)
-            nearby = 0
-            for position in range(unclaimed):
-                state.nearby[nearby] = position
-                nearby += touches(expected, box_at(state.unclaimed_px, position))
-            for position in state.nearby[:nearby]:
-                overlap = iou(expected, box_at(state.unclaimed_px, position))
+            for position in crowd.found[: find_overlapping(crowd, unclaimed, expected, least_iou)]:
+                overlap = iou(expected, placed_box(crowd, position))
                 weight = detections.score[state.unclaimed[position]] if fuse_score else 1.0
                 offer(matcher, position, overlap * weight - min_overlap)
             match(matcher, slot)
@@ -199,18 +197,15 @@ def _start_track(state: _State, detections: Rows, frame: int, row: int) -> None:
 @inline_kernel
 def _remove_duplicates(state: _State) -> None:
     """Where a lost track lies on a present one, keep the one that has been followed longer."""
-    live = state.progress[0]["live"]
+    crowd, live = state.crowd, state.progress[0]["live"]
+    for slot in range(live):
+        place(crowd, slot, estimated_box(state.motion, slot))
     for lost_slot in range(live):
-        lost = state.tracks[lost_slot]
+        lost, box = state.tracks[lost_slot], placed_box(crowd, lost_slot)
         if lost["status"] != _LOST:
             continue
-        box = estimated_box(state.motion, lost_slot)
-        for slot in range(live):
-            other = estimated_box(state.motion, slot)
-            # Cheap, and nearly always false: boxes this alike have nearly the same top.
-            if abs(other[1] - box[1]) > (1 - _DUPLICATE_OVERLAP) * 2 * (box[3] - box[1]):
-                continue
-            track = state.tracks[slot]
+        for slot in crowd.found[: find_overlapping(crowd, live, box, _DUPLICATE_OVERLAP)]:
+            track, other = state.tracks[slot], placed_box(crowd, slot)
             if track["status"] & (_TRACKED | _TENTATIVE) and iou(box, other) > _DUPLICATE_OVERLAP:
                 is_older = track["seen_s"] - track["born_s"] > lost["seen_s"] - lost["born_s"]
                 state.tracks[lost_slot if is_older else slot]["status"] = _REMOVED
@@ -228,8 +223,7 @@ def _report_and_retire(state: _State, tracked: Rows, frame: int, time_s: float) 
             continue
         if kept != slot:
             state.tracks[kept] = track
-            for axis in range(AXES):
-                state.motion[kept, axis] = state.motion[slot, axis]
+            copy_filter(state.motion, slot, kept)
         kept += 1
     state.progress[0]["live"] = kept
 
@@ -259,6 +253,5 @@ class ByteTrack(KernelTracker):
             np.zeros((capacity, AXES), AXIS),
             Matcher.allocate(capacity),
             np.zeros(capacity, np.int64),
-            np.zeros((capacity, 4)),
-            np.zeros(capacity, np.int64),
+            Crowd.allocate(capacity),
         )

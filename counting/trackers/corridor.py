@@ -105,8 +105,7 @@ class _State(NamedTuple):
 def _advance(state: _State, detections: Rows, tracked: Rows, first_frame: int) -> int:
     progress, capacity = state.progress[0], len(state.tracks)
     for frame in range(first_frame, len(detections.time_s)):
-        arriving = detections.first_row[frame + 1] - detections.first_row[frame]
-        if progress["live"] + arriving > capacity or not open_frame(tracked, frame, capacity):
+        if not open_frame(detections, tracked, frame, progress["live"], capacity):
             return frame
         time_s = detections.time_s[frame]
         count = _look(state, detections, frame)

@@ -34,6 +34,7 @@ from pigsim.counting.trackers.kalman import (
     HEIGHT,
     X,
     Y,
+    copy_filter,
     correct,
     estimated_box,
     measurement,
@@ -117,8 +118,7 @@ class _State(NamedTuple):
 def _advance(state: _State, detections: Rows, tracked: Rows, first_frame: int) -> int:
     progress, rule, capacity = state.progress[0], state.rule, len(state.tracks)
     for frame in range(first_frame, len(detections.time_s)):
-        arriving = detections.first_row[frame + 1] - detections.first_row[frame]
-        if progress["live"] + arriving > capacity or not open_frame(tracked, frame, capacity):
+        if not open_frame(detections, tracked, frame, progress["live"], capacity):
             return frame
         time_s = detections.time_s[frame]
         for slot in range(progress["live"]):
@@ -254,8 +254,7 @@ def _report_and_retire(state: _State, tracked: Rows, frame: int) -> None:
             free_album = state.tracks[kept]["album"]
             state.tracks[kept] = track
             track["album"] = free_album
-            for axis in range(AXES):
-                state.motion[kept, axis] = state.motion[slot, axis]
+            copy_filter(state.motion, slot, kept)
         kept += 1
     state.progress[0]["live"] = kept
 

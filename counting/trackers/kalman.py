@@ -53,6 +53,12 @@ def correct_axis(axis: Record, measured: float, noise: float) -> None:
 
 
 @inline_kernel
+def copy_filter(motion: Records, slot: int, to_slot: int) -> None:
+    for axis in range(AXES):
+        motion[to_slot, axis] = motion[slot, axis]
+
+
+@inline_kernel
 def measurement(box: Box) -> tuple[float, float, float, float]:
     """A box of some area as the filter's four values."""
     (x, y), (width, height) = centre(box), size(box)

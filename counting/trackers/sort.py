@@ -10,7 +10,7 @@ from typing import Annotated, NamedTuple
 import numpy as np
 from msgspec import Meta
 
-from pigsim.counting.boxes import area, centre, iou, size, touches
+from pigsim.counting.boxes import area, centre, iou, size
 from pigsim.counting.compiled import inline_kernel, kernel
 from pigsim.counting.kernel_stages import (
     Box,
@@ -24,8 +24,16 @@ from pigsim.counting.kernel_stages import (
 from pigsim.counting.settings import Settings, Share
 from pigsim.counting.tables import Ints
 from pigsim.counting.trackers.assignment import UNMATCHED, Matcher, clear, match, offer
-from pigsim.counting.trackers.kalman import AXES, AXIS, correct_axis, predict_axis, start_axis
+from pigsim.counting.trackers.kalman import (
+    AXES,
+    AXIS,
+    copy_filter,
+    correct_axis,
+    predict_axis,
+    start_axis,
+)
 from pigsim.counting.trackers.selection import select_rows
+from pigsim.counting.trackers.touching import Crowd, find_touching, place, placed_box
 
 
 class SortSettings(Settings, frozen=True):
@@ -65,6 +73,7 @@ class _State(NamedTuple):
     tracks: Records  # the first `live` are in use, oldest first
     motion: Records  # (capacity, AXES)
     matcher: Matcher
+    crowd: Crowd
     rows: Ints  # of the frame's usable detections
 
 
@@ -72,8 +81,7 @@ class _State(NamedTuple):
 def _advance(state: _State, detections: Rows, tracked: Rows, first_frame: int) -> int:
     progress, capacity = state.progress[0], len(state.tracks)
     for frame in range(first_frame, len(detections.time_s)):
-        arriving = detections.first_row[frame + 1] - detections.first_row[frame]
-        if progress["live"] + arriving > capacity or not open_frame(tracked, frame, capacity):
+        if not open_frame(detections, tracked, frame, progress["live"], capacity):
             return frame
         time_s = detections.time_s[frame]
         usable = select_rows(detections, frame, state.rule.min_score, np.inf, state.rows)
@@ -100,14 +108,14 @@ def _predict(state: _State, steps: float) -> None:
 @inline_kernel
 def _match(state: _State, detections: Rows, usable: int) -> None:
     """Maximise the total overlap. Unlike later trackers, SORT rejects poor matches afterwards."""
-    live = state.progress[0]["live"]
+    crowd, live = state.crowd, state.progress[0]["live"]
     clear(state.matcher, live, usable)
+    for position in range(usable):
+        place(crowd, position, box_at(detections.xyxy_px, state.rows[position]))
     for slot in range(live):
         expected = _estimated_box(state.motion, slot)
-        for position in range(usable):
-            box = box_at(detections.xyxy_px, state.rows[position])
-            if touches(expected, box):
-                offer(state.matcher, position, iou(expected, box))
+        for position in crowd.found[: find_touching(crowd, usable, expected)]:
+            offer(state.matcher, position, iou(expected, placed_box(crowd, position)))
         match(state.matcher, slot)
 
 
@@ -148,8 +156,7 @@ def _report_and_retire(state: _State, tracked: Rows, frame: int, time_s: float) 
             add_track(tracked, frame, track["track_id"], box, track["score"])
         if kept != slot:
             state.tracks[kept] = track
-            for axis in range(AXES):
-                state.motion[kept, axis] = state.motion[slot, axis]
+            copy_filter(state.motion, slot, kept)
         kept += 1
     progress["live"] = kept
 
@@ -190,5 +197,6 @@ class Sort(KernelTracker):
             np.zeros(capacity, _TRACK),
             np.zeros((capacity, AXES), AXIS),
             Matcher.allocate(capacity),
+            Crowd.allocate(capacity),
             np.zeros(capacity, np.int64),
         )
