@@ -15,11 +15,11 @@ from pathlib import Path
 import numpy as np
 
 import pigsim
+from pigsim.api.write_video import write_video
 from pigsim.counting.mot import read_boxes
 from pigsim.harness.matching import match_events
 from pigsim.harness.scoring import Score, score_events
 from pigsim.sim.catalogue import load_scenarios
-from pigsim.sim.render.video import write_video
 from pigsim.sim.truth import true_crossings
 
 PEN_LINE = (320, 480, 320, 0)

@@ -28,6 +28,7 @@ from .api.train import train as train
 from .api.tune import tune as tune
 from .api.verify import verify as verify
 from .api.video_settings import VideoSettings as VideoSettings
+from .api.write_video import write_video as write_video
 from .counting.errors import InputError as InputError
 from .counting.gate import Gate as Gate
 from .counting.tables import Crossings as Crossings
@@ -46,6 +47,5 @@ from .sim.catalogue import load_scenarios as load_scenarios
 from .sim.catalogue import save_scenario as save_scenario
 from .sim.render.corridor import Renderer as Renderer
 from .sim.render.look import choose_look as choose_look
-from .sim.render.video import write_video as write_video
 from .sim.scenario import Scenario as Scenario
 from .sim.scenario import with_settings as with_settings

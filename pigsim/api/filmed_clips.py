@@ -9,6 +9,7 @@ from typing import Any
 
 from pigsim.api.video import opened, pipeline_for
 from pigsim.api.video_settings import VideoSettings
+from pigsim.api.write_video import write_video
 from pigsim.counting.errors import InputError
 from pigsim.counting.files import AnyPath
 from pigsim.counting.gate import Gate, Line
@@ -17,7 +18,6 @@ from pigsim.edge.pipeline import Sighting
 from pigsim.edge.sources.source import never
 from pigsim.sim.clip import Clip
 from pigsim.sim.render.look import choose_look
-from pigsim.sim.render.video import write_video
 from pigsim.sim.tallies import Tally
 from pigsim.sim.truth import Truth
 

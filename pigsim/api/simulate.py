@@ -49,9 +49,9 @@ def simulate(
         return clip
     video_path = Path(out, VIDEO_FILE)
     if video:
+        from pigsim.api.write_video import write_video
         from pigsim.detector.synthetic.photos import load_photos
         from pigsim.sim.render.look import choose_look
-        from pigsim.sim.render.video import write_video
 
         chosen, photos = choose_look(seed, look or {}), load_photos(cutouts, backgrounds)
     write_clip(clip, out)

@@ -7,11 +7,11 @@ import cv2
 import numpy as np
 import pytest
 
+from pigsim.api.write_video import write_video
 from pigsim.counting.errors import InputError
 from pigsim.sim.render.corridor import Renderer
 from pigsim.sim.render.cutouts import Photos
 from pigsim.sim.render.look import choose_look
-from pigsim.sim.render.video import write_video
 from pigsim.sim.scenario import Scenario, with_settings
 from pigsim.sim.simulate import simulate
 
