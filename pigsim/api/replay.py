@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -11,10 +12,12 @@ from pigsim.api.trials import make_contender
 from pigsim.counting.errors import InputError
 from pigsim.counting.files import AnyPath
 from pigsim.counting.registry import DEFAULT_TRACKER
+from pigsim.counting.supports import supports_of
 from pigsim.counting.tables import Detections
 from pigsim.harness.blame import Explanation, explain
 from pigsim.harness.case import SUFFIX, Case, load_case
-from pigsim.harness.verdict import Verdict, judge
+from pigsim.harness.trial import Outcome
+from pigsim.harness.verdict import Verdict
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,7 +60,7 @@ def replay(
     code is never run on a case's say-so. A case that holds detections runs behind `tracker`, or
     else behind the one that it was found with.
     """
-    replayed = []
+    replayed, contender_of = [], cache(make_contender)
     for path in case_files(cases):
         case = load_case(path)
         needs_tracker = isinstance(case.clip.observed, Detections)
@@ -65,9 +68,10 @@ def replay(
         own_counter = counter or _trusted(case, "counter", path)
         if own_counter is None:
             raise InputError(f"{path}: name the counter to replay it with, by --counter.")
-        contender = make_contender(own_counter, tracker or own_tracker or DEFAULT_TRACKER)
-        verdict = judge(case.clip, contender.make_counter, contender.make_tracker)
-        replayed.append(Replayed(path, case, verdict, explain(case.clip, contender)))
+        contender = contender_of(own_counter, tracker or own_tracker or DEFAULT_TRACKER)
+        run, counts = explain(case.clip, contender), supports_of(contender.make_counter).counts
+        verdict = Verdict(case.clip, counts, Outcome(run.score, run.crossings, run.failure))
+        replayed.append(Replayed(path, case, verdict, run))
     return Replays(tuple(replayed))
 
 

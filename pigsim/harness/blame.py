@@ -7,6 +7,7 @@ perfect boxes -> tracker -> counter   now right: the detector; still wrong: the 
 
 from bisect import bisect_left, bisect_right
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -56,49 +57,88 @@ class Explanation:
 
 def explain(clip: Clip, contender: Contender) -> Explanation:
     """Count a clip, and trace each miscount to the detector, the tracker or the counting rule."""
-    actual = _run(clip, contender)
-    if not actual.miscounts or clip.perfect is None:
-        return actual
-    miscounts = actual.miscounts
-
-    def recurring(observed: Detections | Tracks) -> list[bool]:
-        return _recurring(miscounts, _run(replace(clip, observed=observed), contender))
-
-    on_perfect_tracks = recurring(clip.perfect)
-    on_perfect_boxes = on_perfect_ids = [True] * len(miscounts)
-    if isinstance(clip.observed, Detections) and not all(on_perfect_tracks):
-        on_perfect_boxes = recurring(_perfect_detections(clip.perfect, clip.observed))
-        if clip.observed_pig is not None and not all(on_perfect_boxes):
-            on_perfect_ids = recurring(_perfectly_tracked(clip.observed, clip.observed_pig))
-    traced = []
-    for position, miscount in enumerate(miscounts):
-        stage: Stage = "tracker" if on_perfect_boxes[position] else "detector"
-        stage = "counter" if on_perfect_tracks[position] else stage
-        could_cure = stage == "detector" and not on_perfect_ids[position]
-        traced.append(miscount._replace(stage=stage, tracker_could_cure=could_cure))
-    return replace(actual, miscounts=tuple(traced))
+    return Tracer(clip).explain(contender)
 
 
-def _run(clip: Clip, contender: Contender) -> Explanation:
-    """One run, with its miscounts not yet traced."""
-    counts = supports_of(contender.make_counter).counts
-    named, tracks = (clip, contender.name, contender.tracker_on(clip)), None
-    try:
-        tracks = tracks_for(clip, contender.make_tracker)
-        counter = contender.make_counter(clip.gate)
-        crossings = counter.count(tracks)
-    except StageFailure as failure:
-        score = score_events(clip.truth, NO_CROSSINGS, counts=counts)
-        return Explanation(*named, score, tracks, failure=str(failure))
-    score = score_events(clip.truth, crossings, counter.delay_s, counts)
-    miscounts: list[Miscount] = []
-    if clip.perfect is not None and score.missed + score.extra:
-        truth, events = one_way_only(clip.truth, crossings, counts)
-        miscounts = find_miscounts(
-            truth, clip.perfect, clip.gate, tracks, events, contender.make_counter, counter.delay_s
+class Tracer:
+    """Explains contenders on one clip. Those with the same tracker share its runs."""
+
+    def __init__(self, clip: Clip) -> None:
+        self._clip = clip
+        self._tracks: dict[tuple[Clip, str], Tracks] = {}
+
+    def explain(self, contender: Contender) -> Explanation:
+        clip, actual = self._clip, self._run(self._clip, contender)
+        if not actual.miscounts or clip.perfect is None:
+            return actual
+        miscounts = actual.miscounts
+
+        def recurring(variant: Clip) -> list[bool]:
+            return _recurring(miscounts, self._run(variant, contender))
+
+        on_perfect_tracks = recurring(replace(clip, observed=clip.perfect))
+        on_perfect_boxes = on_perfect_ids = [True] * len(miscounts)
+        if isinstance(clip.observed, Detections) and not all(on_perfect_tracks):
+            on_perfect_boxes = recurring(self._with_perfect_boxes)
+            if clip.observed_pig is not None and not all(on_perfect_boxes):
+                on_perfect_ids = recurring(self._with_perfect_ids)
+        traced = []
+        for position, miscount in enumerate(miscounts):
+            stage: Stage = "tracker" if on_perfect_boxes[position] else "detector"
+            stage = "counter" if on_perfect_tracks[position] else stage
+            could_cure = stage == "detector" and not on_perfect_ids[position]
+            traced.append(miscount._replace(stage=stage, tracker_could_cure=could_cure))
+        return replace(actual, miscounts=tuple(traced))
+
+    def _run(self, clip: Clip, contender: Contender) -> Explanation:
+        """One run, with its miscounts not yet traced."""
+        make_counter, key = contender.make_counter, (clip, contender.tracker_name)
+        named, counts = (
+            (clip, contender.name, contender.tracker_on(clip)),
+            supports_of(make_counter).counts,
         )
-    zones, delay_s = tuple(counter.zone_edges_px), counter.delay_s
-    return Explanation(*named, score, tracks, crossings, zones, tuple(miscounts), delay_s=delay_s)
+        try:
+            if key not in self._tracks:
+                self._tracks[key] = tracks_for(clip, contender.make_tracker)
+            counter = make_counter(clip.gate)
+            crossings = counter.count(self._tracks[key])
+        except StageFailure as failure:
+            score = score_events(clip.truth, NO_CROSSINGS, counts=counts)
+            return Explanation(*named, score, self._tracks.get(key), failure=str(failure))
+        tracks, zones, delay_s = self._tracks[key], tuple(counter.zone_edges_px), counter.delay_s
+        score = score_events(clip.truth, crossings, delay_s, counts)
+        found: list[Miscount] = []
+        if clip.perfect is not None and score.missed + score.extra:
+            truth, events = one_way_only(clip.truth, crossings, counts)
+            found = find_miscounts(
+                truth, clip.perfect, clip.gate, tracks, events, make_counter, delay_s
+            )
+        return Explanation(*named, score, tracks, crossings, zones, tuple(found), delay_s=delay_s)
+
+    @cached_property
+    def _with_perfect_boxes(self) -> Clip:
+        """Every pig's own box and, if the real ones have an appearance, one that never changes."""
+        perfect, observed = self._clip.perfect, self._clip.observed
+        assert perfect is not None
+        assert isinstance(observed, Detections)
+        pigs, pig_of_row = np.unique(perfect.track_id, return_inverse=True)
+        looks = np.random.default_rng(0).normal(size=(len(pigs), observed.appearance.shape[1]))
+        looks /= np.linalg.norm(looks, axis=1, keepdims=True)
+        appearance = looks[pig_of_row].astype(np.float32)
+        boxes = Detections(perfect.frames, perfect.xyxy_px, np.ones(len(perfect)), appearance)
+        return replace(self._clip, observed=boxes)
+
+    @cached_property
+    def _with_perfect_ids(self) -> Clip:
+        """Each pig's best detection in each frame, under the pig's id."""
+        observed, pig_id = self._clip.observed, self._clip.observed_pig
+        assert pig_id is not None
+        frame = observed.frames.position_of_rows()
+        order = np.lexsort((-observed.score, pig_id, frame))
+        is_best = np.ones(len(order), np.bool_)
+        is_best[order[1:]] = (np.diff(frame[order]) != 0) | (np.diff(pig_id[order]) != 0)
+        labelled = Tracks(observed.frames, observed.xyxy_px, observed.score, pig_id)
+        return replace(self._clip, observed=labelled.keeping_rows(is_best & (pig_id != NO_ID)))
 
 
 def _recurring(miscounts: tuple[Miscount, ...], rerun: Explanation) -> list[bool]:
@@ -121,22 +161,3 @@ def _is_same(one: Miscount, other: Miscount) -> bool:
     if None in (one.pig_id, other.pig_id):
         return abs(one.time_s - other.time_s) <= _SAME_MOMENT_S
     return one.pig_id == other.pig_id and abs(one.time_s - other.time_s) <= _SAME_PIG_S
-
-
-def _perfect_detections(perfect: Tracks, observed: Detections) -> Detections:
-    """Every pig's own box and, if the real ones have an appearance, one that never changes."""
-    pigs, pig_of_row = np.unique(perfect.track_id, return_inverse=True)
-    looks = np.random.default_rng(0).normal(size=(len(pigs), observed.appearance.shape[1]))
-    looks /= np.linalg.norm(looks, axis=1, keepdims=True)
-    appearance = looks[pig_of_row].astype(np.float32)
-    return Detections(perfect.frames, perfect.xyxy_px, np.ones(len(perfect)), appearance)
-
-
-def _perfectly_tracked(observed: Detections, pig_id: np.ndarray) -> Tracks:
-    """Each pig's best detection in each frame, under the pig's id."""
-    frame = observed.frames.position_of_rows()
-    order = np.lexsort((-observed.score, pig_id, frame))
-    is_best = np.ones(len(order), np.bool_)
-    is_best[order[1:]] = (np.diff(frame[order]) != 0) | (np.diff(pig_id[order]) != 0)
-    labelled = Tracks(observed.frames, observed.xyxy_px, observed.score, pig_id)
-    return labelled.keeping_rows(is_best & (pig_id != NO_ID))

@@ -5,14 +5,13 @@ handed on from pig to pig, so here the matching that fits the pigs and times bes
 """
 
 import numpy as np
-from scipy.sparse import csr_array
-from scipy.sparse.csgraph import min_weight_full_bipartite_matching
 
-from pigsim.counting.tables import NO_ID, Crossings, Floats, Ints
+from pigsim.counting.tables import NO_ID, Crossings, Ints
 from pigsim.harness.matching import TOLERANCE_S, Mismatches, event_of_rows
+from pigsim.harness.overlaps import best_pairing
 from pigsim.sim.truth import REQUIRED, Truth
 
-# Costs are whole milliseconds, which the solver adds exactly.
+# Costs are whole milliseconds, which floats add exactly.
 _OTHER_PIG_MS = 10_000
 _LONGEST_GAP_MS = 10_000
 
@@ -28,30 +27,20 @@ def closest_mismatches(
     position, event = _candidates(truth, rows, crossings, delay_s)
     gap_s = crossings.time_s[event] - truth.time_s[rows[position]]
     is_other_pig = (event_pig[event] != truth.pig_id[rows[position]]) | (event_pig[event] == NO_ID)
-    may_be_missed = np.flatnonzero(is_required[rows])
+    # Keeping an optional row's match comes first, then one more match, and only then the fit.
+    match_gain = (_OTHER_PIG_MS + _LONGEST_GAP_MS) * (len(rows) + 1.0)
+    gain = match_gain * (2 - is_required[rows[position]]) - _OTHER_PIG_MS * is_other_pig
 
-    def solve(lag_s: float) -> Ints:
-        cost = _in_milliseconds(abs(gap_s - lag_s)) + _OTHER_PIG_MS * is_other_pig
-        # Each required row has a column of its own to go unmatched in, dearer than any matching.
-        miss_cost = np.full(len(may_be_missed), cost.max(initial=1) * (len(rows) + 1))
-        columns = np.concatenate([event, len(crossings) + may_be_missed])
-        graph = csr_array(
-            (
-                np.concatenate([cost, miss_cost]),
-                (np.concatenate([position, may_be_missed]), columns),
-            ),
-            shape=(len(rows), len(crossings) + len(rows)),
-        )
-        return np.asarray(min_weight_full_bipartite_matching(graph)[1])
+    def chosen_at(lag_s: float) -> Ints:
+        gap_ms = np.minimum(np.round(1000 * abs(gap_s - lag_s)), _LONGEST_GAP_MS)
+        return best_pairing(position, event, gain - gap_ms)
 
-    chosen = solve(0.0)
-    if (is_matched := chosen < len(crossings)).any():
+    chosen = chosen_at(0.0)
+    if len(chosen):
         # Most counters report a steady while after the pig's centre passes.
-        lags_s = crossings.time_s[chosen[is_matched]] - truth.time_s[rows[is_matched]]
-        chosen = solve(float(np.median(lags_s)))
-    return Mismatches(
-        rows[chosen >= len(crossings)], np.setdiff1d(np.arange(len(crossings)), chosen)
-    )
+        chosen = chosen_at(float(np.median(gap_s[chosen])))
+    extra = np.delete(np.arange(len(crossings)), event[chosen])
+    return Mismatches(np.delete(rows, position[chosen]), extra)
 
 
 def _candidates(
@@ -66,8 +55,3 @@ def _candidates(
     event = np.concatenate([order[low:high] for low, high in zip(first, end, strict=True)])
     agrees = crossings.direction[event] == truth.direction[rows[position]]
     return position[agrees], event[agrees]
-
-
-def _in_milliseconds(gap_s: Floats) -> Floats:
-    """From 1, since the solver takes a cost of 0 for no edge."""
-    return 1 + np.minimum(np.round(1000 * gap_s), _LONGEST_GAP_MS)

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from pigsim.counting.tables import NO_ID, Crossings, direction_name
-from pigsim.harness.blame import Explanation, explain
+from pigsim.harness.blame import Explanation, Tracer
 from pigsim.harness.closest_matching import closest_mismatches
 from pigsim.harness.trial import Contender
 from pigsim.sim.clip import Clip
@@ -60,7 +60,7 @@ class Disagreement:
 
 def disagreement_on(log: Clip, contenders: Sequence[Contender]) -> Disagreement:
     """Count a log with every contender, and match each one's events with the first one's."""
-    runs = tuple(explain(log, contender) for contender in contenders)
+    runs = tuple(map(Tracer(log).explain, contenders))
     sound = [run for run in runs if run.failure is None]
     moments = []
     for other in sound[1:]:

@@ -2,9 +2,10 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, NamedTuple
 
-from pigsim.harness.blame import Explanation, explain
+from pigsim.harness.blame import Explanation, Tracer
 from pigsim.harness.miscounts import Miscount
 from pigsim.harness.parallel import Progress, Workers, run_all
 from pigsim.harness.trial import Contender, Source, Trial, clip_of, plan_trials, run_trial
@@ -46,31 +47,35 @@ class Experiment:
 
     def explain(self, revisit: Revisit) -> list[Explanation]:
         """Run a trial again, keeping its boxes and tracing its miscounts."""
-        return _explained(self._source(revisit), revisit, self.contenders)
+        return _explained(self._by_name[revisit.scenario], revisit, self.contenders)
 
     def trace(
         self, revisits: Iterable[Revisit], progress: Progress | None = None
     ) -> tuple[Traced, ...]:
         """Every miscount of some trials, each with the stage at fault."""
-        tasks, contenders = [(self._source(each), each) for each in revisits], self.contenders
+        tasks, contenders = (
+            [(self._by_name[each.scenario], each) for each in revisits],
+            self.contenders,
+        )
 
         def job(task: tuple[Source, Revisit]) -> list[Traced]:
-            return [each for run in _explained(*task, contenders) for each in traced_in(run)]
+            return [each for run in _explained(*task, contenders) for each in _traced_in(run)]
 
         found = run_all(job, tasks, self.workers, total=len(tasks), progress=progress)
         return tuple(traced for trial in found for traced in trial)
 
-    def _source(self, revisit: Revisit) -> Source:
-        return next(source for source in self.sources if source.name == revisit.scenario)
+    @cached_property
+    def _by_name(self) -> dict[str, Source]:
+        return {source.name: source for source in self.sources}
 
 
-def traced_in(run: Explanation) -> list[Traced]:
+def _traced_in(run: Explanation) -> list[Traced]:
     return [Traced(run.clip.name, run.clip.seed, run.name, each) for each in run.miscounts]
 
 
 def _explained(
     source: Source, revisit: Revisit, contenders: Sequence[Contender]
 ) -> list[Explanation]:
-    clip = clip_of(source, revisit.seed, contenders)
+    tracer = Tracer(clip_of(source, revisit.seed, contenders))
     by_name = {contender.name: contender for contender in contenders}
-    return [explain(clip, by_name[name]) for name in revisit.names]
+    return [tracer.explain(by_name[name]) for name in revisit.names]

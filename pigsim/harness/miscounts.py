@@ -4,12 +4,13 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
-from pigsim.counting.boxes import iou
 from pigsim.counting.gate import Gate
 from pigsim.counting.stages import CounterFactory
 from pigsim.counting.tables import NO_ID, Crossings, Floats, Ints, Tracks, direction_name
 from pigsim.harness.closest_matching import closest_mismatches
 from pigsim.harness.event_tracks import rows_of, tracks_behind
+from pigsim.harness.overlaps import overlapping
+from pigsim.harness.tracking_score import in_frames
 from pigsim.sim.truth import Truth
 
 Stage = Literal["detector", "tracker", "counter"]
@@ -76,23 +77,29 @@ def _id(number: int) -> int | None:
 def _pigs_behind(time_s: Floats, track_id: Ints, tracks: Tracks, perfect: Tracks) -> Ints:
     """For each event, the pig that its track's box covered best at the time."""
     pigs = np.full(len(time_s), NO_ID)
-    events = np.flatnonzero(track_id != NO_ID)
+    events = np.flatnonzero((track_id != NO_ID) & np.isin(track_id, tracks.track_id))
     if len(events) == 0:
         return pigs
-    row_time_s = np.repeat(tracks.frames.time_s, tracks.frames.sizes)
-    for event, rows in zip(events, rows_of(track_id[events], tracks), strict=True):
-        if len(rows) == 0:
-            continue
-        row = rows[abs(row_time_s[rows] - time_s[event]).argmin()]
-        frame = min(
-            np.searchsorted(perfect.frames.time_s, row_time_s[row]), len(perfect.frames) - 1
-        )
-        in_view = slice(*perfect.frames.first_row[frame : frame + 2])
-        box = tuple(tracks.xyxy_px[row].tolist())
-        overlaps = [iou(box, tuple(true_box)) for true_box in perfect.xyxy_px[in_view].tolist()]
-        if max(overlaps, default=0) >= _LEAST_OVERLAP:
-            pigs[event] = perfect.track_id[in_view][np.argmax(overlaps)]
+    rows, row_of_event = np.unique(
+        _nearest_rows(time_s[events], track_id[events], tracks), return_inverse=True
+    )
+    boxes = tracks.keeping_rows(np.bincount(rows, minlength=len(tracks)) > 0)
+    boxes = boxes.keeping_frames(boxes.frames.sizes > 0)
+    in_view = in_frames(perfect, boxes.frames)
+    pairs, overlap = overlapping(boxes, in_view)
+    best_first = np.argsort(-overlap, kind="stable")[: np.count_nonzero(overlap >= _LEAST_OVERLAP)]
+    covering, best = np.unique(pairs.true_row[best_first], return_index=True)
+    pig_of_row = np.full(len(rows), NO_ID)
+    pig_of_row[covering] = in_view.track_id[pairs.tracked_row[best_first[best]]]
+    pigs[events] = pig_of_row[row_of_event]
     return pigs
+
+
+def _nearest_rows(time_s: Floats, track_id: Ints, tracks: Tracks) -> Ints:
+    """Each track's row that is nearest to a time."""
+    row_time_s = np.repeat(tracks.frames.time_s, tracks.frames.sizes)
+    timed = zip(rows_of(track_id, tracks), time_s, strict=True)
+    return np.array([rows[abs(row_time_s[rows] - at_s).argmin()] for rows, at_s in timed])
 
 
 def _tracks_at_the_line(gate: Gate, tracks: Tracks, moments_s: Floats, within_s: float) -> Ints:

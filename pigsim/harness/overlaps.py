@@ -32,9 +32,8 @@ def overlapping(truth: BoxTable, tracked: BoxTable) -> tuple[Pairs, Floats]:
         pairs, overlap = Pairs(*bounds, *np.empty((2, room), np.int64)), np.empty(room)
         found = _list_overlaps(truth.xyxy_px, tracked.xyxy_px, pairs, overlap)
         if found <= room:
-            return Pairs(*bounds, pairs.true_row[:found], pairs.tracked_row[:found]), overlap[
-                :found
-            ]
+            rows = pairs.true_row[:found], pairs.tracked_row[:found]
+            return Pairs(*bounds, *rows), overlap[:found]
         room = found
 
 
@@ -45,17 +44,23 @@ def best_matches(pairs: Pairs, gain: Floats, link: Ints = _NO_LINKS) -> Ints:
     those that were matched in the last frame are kept wherever they can be.
     """
     most_rows = max(np.diff(bounds).max(initial=1) for bounds in pairs[:2])
-    is_matched = np.zeros(len(gain), np.int64)
+    matcher, is_matched = Matcher.allocate(int(most_rows)), np.zeros(len(gain), np.int64)
     matched_in = np.full(link.max(initial=-1) + 1, -1)
     _match_frames(
         Pairs(*(read_only(column, np.int64) for column in pairs)),
         read_only(gain, np.float64),
         read_only(link, np.int64),
-        Matcher.allocate(int(most_rows)),
+        matcher._replace(pairs=np.empty(len(gain) + 1, matcher.pairs.dtype)),  # past any limit
         matched_in,
         is_matched,
     )
     return np.flatnonzero(is_matched)
+
+
+def best_pairing(left: Ints, right: Ints, gain: Floats) -> Ints:
+    """`best_matches` of things that are in no frames. `left` never falls."""
+    lefts, rights = (np.array([0, side.max(initial=-1) + 1]) for side in (left, right))
+    return best_matches(Pairs(lefts, rights, left, right), gain)
 
 
 @kernel

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from pigsim.counting.tables import NO_ID, BoxTable, Flags, Floats, Frames, Ints, Table, Tracks
-from pigsim.harness.overlaps import Pairs, best_matches, overlapping
+from pigsim.harness.overlaps import Pairs, best_matches, best_pairing, overlapping
 from pigsim.sim.ignored import IgnoredBoxes
 
 MIN_OVERLAP = 0.5
@@ -154,10 +154,7 @@ def _identity_matches(links: _Links, pairs: Pairs, overlap: Floats) -> int:
     # A link counts once a frame, even where an id has two boxes.
     meetings = np.unique(frame * len(links.pig) + links.of_pair[enough]) % max(len(links.pig), 1)
     shared_frames = np.bincount(meetings, minlength=len(links.pig))
-    # Pigs are matched to tracks as the rows of a single frame would be.
-    pigs, tracks = (np.array([0, ids.max(initial=-1) + 1]) for ids in (links.pig, links.track))
-    whole_clip = Pairs(pigs, tracks, links.pig, links.track)
-    matched = best_matches(whole_clip, shared_frames.astype(np.float64))
+    matched = best_pairing(links.pig, links.track, shared_frames.astype(np.float64))
     return int(shared_frames[matched].sum())
 
 

@@ -6,9 +6,10 @@ from plain_counters import Band, Forgetful
 
 import pigsim
 from pigsim.api.trials import make_contender
-from pigsim.counting.tables import FORWARD, Detections
+from pigsim.counting.tables import FORWARD, Crossings, Detections
 from pigsim.harness.blame import explain
-from pigsim.sim.truth import REQUIRED
+from pigsim.harness.closest_matching import closest_mismatches
+from pigsim.sim.truth import REQUIRED, Truth
 
 CROWD = {"duration_s": 12, "herd.pigs_in_view": 14}
 
@@ -105,3 +106,14 @@ def test_compare_traces_exactly_the_events_that_it_scores_as_missed_and_extra():
         score = result.total(name)
         assert (kinds.count("missed"), kinds.count("extra")) == (score.missed, score.extra)
     assert {each.miscount.stage for each in result.miscounts} == {"detector", "tracker", "counter"}
+
+
+def test_a_runaway_counter_is_matched_though_millions_of_pairs_are_possible():
+    true_s, event_s = np.arange(1_000) / 10, np.arange(100_000) / 1_000
+    forward, no_id = np.ones(len(event_s), int), np.full(len(event_s), -1)
+    truth = Truth(
+        true_s, true_s, true_s + 1, forward[:1_000], np.arange(1_000), 0 * true_s + REQUIRED
+    )
+    missed, extra = closest_mismatches(truth, Crossings(event_s, event_s, forward, no_id), no_id)
+    assert len(missed) == 0
+    assert np.delete(event_s, extra) == pytest.approx(true_s)
