@@ -2,7 +2,7 @@
 
 import os
 import shlex
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -14,6 +14,7 @@ from pigsim.api.outputs import check_outputs
 from pigsim.api.stages import Stage, as_list, is_built_in, stage_name
 from pigsim.api.trials import (
     Named,
+    find_sources,
     is_path,
     load_sources,
     make_contenders,
@@ -93,8 +94,10 @@ def check(
     check_outputs_beside(baseline, update, named, [*counters, *trackers], report)
     contenders = make_contenders(counters, trackers)
     refuse_fixed(plan.settings, contenders)
+    # The baseline's own options may describe scenarios that this run leaves out.
+    has_options = any((settings, line, frame_size_px, fps, tally))
     experiment = Experiment(
-        _sources(named, plan),
+        _sources(named, plan, load_sources if has_options else find_sources),
         seed_range(plan.seeds, plan.first_seed),
         contenders,
         workers_for([*counters, *trackers], workers),
@@ -165,16 +168,14 @@ def _found(stored_name: str, folder: Path) -> str:
     return os.path.join(folder, stored_name) if is_relative else stored_name  # noqa: PTH118
 
 
-def _sources(named: Sequence[Named], plan: Plan) -> list[Source]:
+def _sources(named: Sequence[Named], plan: Plan, load: Callable[..., list[Source]]) -> list[Source]:
     """The sources, with each recording named as the baseline names its path."""
     stored_name_of = {
         Path(each): stored_name.removeprefix("./")
         for each, stored_name in zip(named, plan.scenarios, strict=True)
         if not isinstance(each, Scenario | Clip)
     }
-    sources = load_sources(
-        named, plan.settings, plan.line, plan.frame_size_px, plan.fps, plan.tally
-    )
+    sources = load(named, plan.settings, plan.line, plan.frame_size_px, plan.fps, plan.tally)
     return [
         replace(each, name=stored_name_of.get(Path(each.name), each.name))
         if isinstance(each, Clip)

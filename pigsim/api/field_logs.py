@@ -1,5 +1,6 @@
 """Real logs of tracks or detections. Those with a tally are scenarios."""
 
+import mimetypes
 import os
 from collections.abc import Sequence
 from dataclasses import replace
@@ -36,6 +37,11 @@ def tallied_log(
     fps: float | None = None,
 ) -> Clip:
     """A MOTChallenge file or folder with the totals that a person counted, as a scenario."""
+    if _is_video(log):
+        raise InputError(
+            f"{log}: is a video. Save its boxes with `pigsim detect` and name that file, "
+            "or list it in a tally sheet for `pigsim compare --video`."
+        )
     forward, backward = [checked_total(total, f"{log}: tally") for total in (forward, backward)]
     path, info = boxes_file(log), read_info(log)
     gate = info.gate(log, line, frame_size_px, fps)
@@ -72,10 +78,14 @@ def is_sheet(path: AnyPath) -> bool:
 
 
 def is_bare_log(path: AnyPath) -> bool:
-    """Whether a path holds boxes that come with no truth."""
+    """Whether a path holds boxes or video with no truth."""
     if Path(path).is_dir():
         return not Path(path, TRUTH_FILE).is_file()
-    return Path(path).suffix.lower() in _TABLE_SUFFIXES and not is_tally_sheet(path)
+    return _is_video(path) or (Path(path).suffix.lower() in _TABLE_SUFFIXES and not is_sheet(path))
+
+
+def _is_video(path: AnyPath) -> bool:
+    return Path(path).is_file() and str(mimetypes.guess_type(path)[0]).startswith("video/")
 
 
 def files_read(paths: Sequence[AnyPath]) -> list[AnyPath]:

@@ -47,17 +47,9 @@ def load_sources(
 
     `tally` gives the forward and backward totals of the one log that has no truth.
     """
-    named = as_list(named)
-    if tally is not None:
-        logs = [each for each in named if has_no_truth(each)]
-        if len(logs) != 1:
-            raise InputError(
-                f"--tally is for one log that has no truth, and {len(logs)} were given. "
-                "List several in a tally sheet."
-            )
-        log = tallied_log(logs[0], *tally, line=line, frame_size_px=frame_size_px, fps=fps)
-        named[named.index(logs[0])] = log
-    sources = find_sources(named, settings, line, frame_size_px, fps)
+    if tally is not None and not any(map(has_no_truth, as_list(named))):
+        raise InputError("--tally is for one log that has no truth, and none was given. Remove it.")
+    sources = find_sources(named, settings, line, frame_size_px, fps, tally)
     kinds = {type(source) for source in sources}
     if not kinds:
         raise InputError("no scenario was given. Name a file, a folder or a suite such as paper.")
@@ -77,10 +69,20 @@ def find_sources(
     line: Line | None = None,
     frame_size_px: tuple[int, int] | None = None,
     fps: float | None = None,
+    tally: tuple[int, int] | None = None,
 ) -> list[Source]:
     """As `load_sources`, for a part of a run's sources, to which an option need not apply."""
+    named = as_list(named)
+    if tally is not None and (logs := list(filter(has_no_truth, named))):
+        if len(logs) > 1:
+            raise InputError(
+                f"--tally is for one log that has no truth, and {len(logs)} were given. "
+                "List several in a tally sheet."
+            )
+        log = tallied_log(logs[0], *tally, line=line, frame_size_px=frame_size_px, fps=fps)
+        named[named.index(logs[0])] = log
     sources: dict[str, Source] = {}
-    for each in as_list(named):
+    for each in named:
         for source in _sources_of(each, line, frame_size_px, fps):
             if isinstance(source, Scenario):
                 source = with_settings(source, settings or {})

@@ -69,6 +69,18 @@ def _without_passwords(arguments: Sequence[str], message: str) -> str:
     return without_passwords_of(arguments, message)
 
 
+def _missing(error: ImportError) -> str:
+    extra = _EXTRA_OF_MODULE.get(str(error.name).partition(".")[0])
+    if isinstance(error, ModuleNotFoundError) and extra is not None:
+        return f'this needs the {extra} extra. In pigsim\'s folder: pip install ".[{extra}]"'
+    if "libGL.so" in str(error):
+        return (
+            "the installed OpenCV needs libGL. Install that, or the build without windows: "
+            "pip install --force-reinstall --no-deps opencv-python-headless"
+        )
+    return f"a library cannot be loaded: {error}. Repair or reinstall it."
+
+
 def build_app() -> typer.Typer:
     """The application. A command module defines `command`, or a Typer `app`, and its `PANEL`."""
     app = typer.Typer(
@@ -103,12 +115,11 @@ def main(arguments: list[str] | None = None) -> None:
         sys.exit(1)
     except OSError as error:  # such as a full disk behind standard output
         problem = str(error)
+    except UnicodeEncodeError:
+        problem = "the name of a file or folder is not UTF-8, so no report can hold it. Rename it."
     except MemoryError:
         problem = "out of memory. Give a smaller input, or fewer --workers."
-    except ModuleNotFoundError as error:
-        extra = _EXTRA_OF_MODULE.get(str(error.name).partition(".")[0])
-        if extra is None:
-            raise
-        problem = f'this needs the {extra} extra. In pigsim\'s folder: pip install ".[{extra}]"'
+    except ImportError as error:
+        problem = _missing(error)
     print(f"pigsim: {_without_passwords(given, problem)}", file=sys.stderr)
     sys.exit(2)

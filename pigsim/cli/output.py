@@ -1,10 +1,12 @@
 """Where commands write: results to standard output or JSON, progress to a terminal."""
 
+import gc
 import json
 import shutil
 import sys
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
+from functools import cache
 from typing import TYPE_CHECKING, Any
 
 from pigsim.cli.stray_output import end_diversion
@@ -15,6 +17,8 @@ if TYPE_CHECKING:
 
 # Enough for the widest table in one part.
 _PIPE_COLUMNS = 160
+# Sweeping numba's objects for garbage, mostly at exit, is a seventh of a short command.
+_stop_collecting_imports = cache(gc.freeze)
 
 
 def show(result: Mapping[str, Any], json_path: str | None, *shown: "RenderableType") -> None:
@@ -60,6 +64,8 @@ def progress_bar(description: str) -> Iterator[Callable[[int, int], None]]:
 def compile_notice() -> Iterator[None]:
     """Say once on standard error that kernels are being compiled, if any is within the block."""
     from numba.core import event
+
+    _stop_collecting_imports()
 
     class Notice(event.Listener):  # type: ignore[misc]
         said = False

@@ -36,6 +36,7 @@ MAX_FILE_BYTES = 200_000_000
 
 _Id = Annotated[int, msgspec.Meta(ge=-(2**63), le=2**63 - 1)]
 _Index = Annotated[int, msgspec.Meta(ge=0, le=MAX_FRAMES)]
+_Number = Annotated[float, msgspec.Meta(ge=-1e12, le=1e12)]
 _Box = tuple[float, float, float, float]
 
 
@@ -87,9 +88,9 @@ class _Crossing(msgspec.Struct, forbid_unknown_fields=True):
     pig_id: _Id
     direction: Literal["forward", "backward"]
     kind: Literal["required", "optional", "optional-pair"]
-    time_s: float
-    start_s: float
-    end_s: float
+    time_s: _Number
+    start_s: _Number
+    end_s: _Number
 
 
 class _Observed(msgspec.Struct, array_like=True, forbid_unknown_fields=True):
@@ -97,14 +98,14 @@ class _Observed(msgspec.Struct, array_like=True, forbid_unknown_fields=True):
     xyxy_px: _Box
     score: float = 1.0
     pig_id: _Id = NO_ID
-    appearance: list[float] = []
+    appearance: list[_Number] = []
 
 
 class _Pig(msgspec.Struct, array_like=True, forbid_unknown_fields=True):
     pig_id: _Id
     xyxy_px: _Box
     # Centre, heading, length, width and lift.
-    body: tuple[float, float, float, float, float, float, float] | None = None
+    body: tuple[_Number, _Number, _Number, _Number, _Number, _Number, _Number] | None = None
 
 
 class _Stored(msgspec.Struct, forbid_unknown_fields=True):

@@ -108,6 +108,17 @@ def test_bad_input_gets_one_message(cli, arguments):
     assert (status, out, error.count("\n")) == (2, "", 1)
 
 
+def test_a_saved_scene_never_replaces_an_older_one(tmp_path):
+    for seed in (0, 1):
+        pigsim.verify("line", checks="herd", seed=seed, save=tmp_path)
+    assert len(list(tmp_path.glob("*.case.json"))) == 2
+
+
+def test_a_case_with_no_frames_cannot_be_tuned_on(cli, case_file):
+    case_file.write_text(json.dumps(json.loads(VERSION_1) | {"frames": [], "pigs": []}))
+    assert cli("tune", case_file, "--counter", "line").status == 2
+
+
 def test_no_output_replaces_an_input(cli, case_file, tmp_path):
     (tmp_path / "mine.py").write_text("# my counter")
     assert cli("replay", case_file, "--json", case_file).status == 2
@@ -162,6 +173,7 @@ def test_a_case_cannot_make_a_peer_load_a_model(tmp_path):
         ("[40, 70, 50, 90]", "[40, 70, 50]", r"frames\[1\]"),
         ('"forward", "kind": "required"', '"forward", "kind": "optional-pair"', "two in a row"),
         ('"start_s": 1,', '"start_s": 9,', "after its end_s"),
+        ('"time_s": 0.5', '"time_s": 1e308', "time_s"),
         ('"fps": 1', '"fps": 0', "frame rate"),
     ],
 )

@@ -78,6 +78,14 @@ def test_check_guards_a_tallied_log_and_notices_a_corrected_tally(cli):
     assert (done.status, "true crossings have changed" in done.out) == (2, True)
 
 
+def test_part_of_a_baseline_is_checked_without_the_options_of_the_rest(cli):
+    both = ["paper/1", "montag früh.txt"]
+    options = ["--tally", "3,1", *CAMERA, "--set", "camera.fps=25", "--seeds", 1]
+    assert cli("check", *both, *options, "--counter", "hmtc", "--update").status == 0
+    assert [cli("check", part).status for part in both] == [0, 0]
+    assert "--set changes scenarios" in cli("check", both[1], "--set", "camera.fps=9").err
+
+
 def test_without_truth_compare_lists_where_counters_disagree(cli):
     done = cli("compare", "montag früh.txt", *CAMERA, *BOTH, "--json", "out.json")
     assert (done.status, "1 disagreement" in done.out) == (0, True)

@@ -1,9 +1,11 @@
 """What the commands that run trials refuse before they start."""
 
+import os
 import shlex
 from contextlib import redirect_stdout
 from io import TextIOWrapper
 from pathlib import Path
+from unittest.mock import Mock
 
 import pytest
 
@@ -23,6 +25,7 @@ FILES = {
     "mine.py": COUNTER,
     "nearby.py": "TOTALS = 0, 0\n",
     "my counter.js": "",
+    "ramp.mp4": "",
     "tallies.csv": "log,forward,backward\nlogs/day.txt,1,0\n",
     "logs/day.txt": "1,1,10,10,20,20,1\n",
     "logs/day.times.csv": "frame,time_s\n1,0\n",
@@ -63,6 +66,10 @@ def project(tmp_path, monkeypatch):
         ("check --update --counter mine.py:Counter --markdown -", "only --json and --jsonl take -"),
         ("compare --counter mine.py:Counter --seeds 100000", "at most 100,000 trials"),
         ("tune hard --counter mine.py:Counter --seeds 100000", "at most 100,000 trials"),
+        ("falsify mine.py:Counter --out nearby.py", "no folder that can be written"),
+        ("verify mine.py:Counter --save nearby.py/cases", "no folder that can be written"),
+        ("tune hard --counter line:supports.fps=25 --set camera.fps=10", "is fixed by"),
+        ("compare ramp.mp4 --tally 3,1", "is a video"),
         ("compare /dev/zero", "at most 2,000,000 bytes"),
         ("compare deep.toml", "far more parts"),
         ("replay deep.json", "not a pigsim case"),
@@ -79,6 +86,44 @@ def test_a_full_disk_behind_standard_output_gets_one_message(cli):
     with Path("/dev/full").open("wb", buffering=0) as full, redirect_stdout(TextIOWrapper(full)):
         finished = cli("verify", "hmtc", "--check", "forward")
     assert (finished.status, finished.err) == (2, "pigsim: [Errno 28] No space left on device\n")
+
+
+def test_a_name_that_is_not_utf_8_gets_one_message(cli):
+    name = os.fsdecode(b"caf\xe9.txt")
+    Path(name).write_text(FILES["logs/day.txt"])
+    finished = cli("compare", name, "--size", "640x480", "--fps", 25, "--report", "page.html")
+    assert (finished.status, "Rename it" in finished.err) == (2, True)
+    assert not list(Path().glob("*page*"))
+
+
+@pytest.mark.parametrize(
+    ("error", "message"),
+    [
+        (ModuleNotFoundError(name="av.video"), "needs the video extra"),
+        (ImportError("libGL.so.1: cannot open", name="cv2"), "opencv-python-headless"),
+        (ImportError("libnvinfer.so: cannot open", name="tensorrt"), "loaded: libnvinfer.so"),
+        (MemoryError(), "out of memory"),
+    ],
+)
+def test_what_the_machine_lacks_gets_one_message(cli, monkeypatch, error, message):
+    monkeypatch.setattr("pigsim.api.verify.subject_of", Mock(side_effect=error))
+    finished = cli("verify", "hmtc")
+    assert (finished.status, finished.err.count("\n")) == (2, 1)
+    assert message in finished.err
+
+
+def test_tables_fit_the_columns_given_and_no_line_ends_in_a_space(cli, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "70")
+    lines = cli("verify", "line", "--check", "return").out.splitlines()
+    assert max(map(len, lines)) == 70
+    assert [line for line in lines if line.endswith(" ")] == []
+
+
+@pytest.mark.parametrize("command", [[], ["check"], ["dataset", "import"]])
+def test_help_shows_no_python_type_for_an_option(cli, command):
+    options = [line for line in cli(*command, "--help").out.splitlines() if " --" in line[:8]]
+    assert options
+    assert [line for line in options if "<bool>" in line or "<list" in line] == []
 
 
 def test_the_python_functions_guard_their_inputs_too():

@@ -159,6 +159,15 @@ def test_dask_gives_the_same_result_though_a_worker_is_killed(start):
             assert running.result(PATIENCE_S) == expected
 
 
+@pytest.mark.parametrize(
+    "damage", [Path.mkdir, lambda path: path.write_bytes(b'{"fingerprint":"\xff"}')]
+)
+def test_a_sweep_outlives_a_progress_file_that_cannot_be_used(damage, monkeypatch):
+    monkeypatch.setattr("pigsim.harness.checkpoint._INTERVAL_S", 0)
+    damage(Path("out.csv.progress"))
+    assert pigsim.stress("paper/1", "hmtc", vary={"fps": [5]}, seeds=2, csv="out.csv").trials == 2
+
+
 def test_a_counter_that_raises_is_reported_and_the_others_go_on(cli):
     counters = ("--counter", "mine.py:Band:fail_at_s=1", "--counter", "hmtc")
     arguments = ("--vary", "speed=0.5", "--seeds", 2, "--workers", 1, "--json", "out.json")

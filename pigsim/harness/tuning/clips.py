@@ -73,8 +73,8 @@ def _halves(clip: Clip) -> list[Clip]:
             f"{clip.name}: one tally cannot be both searched and reported on. "
             "Give a second recording, or name one with --hold-out."
         )
-    middle = len(clip.perfect.frames) // 2
-    middle_index = clip.perfect.frames.index[middle]
+    index = clip.perfect.frames.index
+    middle_index = index[len(index) // 2] if len(index) else 0
     halves = []
     for name, is_first in (("first half", True), ("second half", False)):
         observed, perfect = clip.observed, clip.perfect
