@@ -41,6 +41,7 @@ _HEADINGS = {
 }
 _LEAST_HEADINGS = 3  # a line with fewer is a title
 _DELIMITERS = (";", "\t", "|", ",", " ")
+_COMMENT = re.compile(r"(?:^| )#(?!N/A|[A-Z/0]+[!?])")  # and not a spreadsheet's #REF!
 _FIRST_ROW = re.compile(r'\s*"?[-+]?\d[\d.,eE+]*?"?(?:\s*[;,|]\s*|\s+)"?[-+]?\d')
 
 
@@ -65,10 +66,10 @@ def find_layout(path: Path, head: Sequence[str]) -> Layout | None:
         if found := _as_header(place, line):
             header = found
             continue
-        text = line.partition("#")[0]
-        delimiter, cells = _columns_of(text, least=5 if header else 6)
-        # Under a header, a row may begin with text, such as its picture's name.
-        if cells and (_FIRST_ROW.match(line) or (header and sum(map(_is_number, cells)) >= 4)):
+        text, least = without_comment(line), 5 if header else 6
+        delimiter, cells = _columns_of(text, least)
+        # A row may begin with text: its picture's name under a header, or else a mistake.
+        if cells and (_FIRST_ROW.match(line) or sum(map(_is_number, cells)) >= least - 1):
             positions = _positions(header, len(cells))
             is_usual = positions == _mot_order(positions["frame"], len(cells))
             spare = len(cells) - 1 - max(positions.values()) if is_usual else 0
@@ -78,6 +79,10 @@ def find_layout(path: Path, head: Sequence[str]) -> Layout | None:
     if len(head) < MOST_TITLE_LINES and (header or not "".join(head).strip()):
         return None
     raise InputError(f"{path}: no MOTChallenge rows were found. {LAYOUT_ADVICE}")
+
+
+def without_comment(line: str) -> str:
+    return _COMMENT.split(line, maxsplit=1)[0]
 
 
 def cells_of(line: str, delimiter: str) -> list[str]:

@@ -19,6 +19,7 @@ from pigsim.counting.mot_layout import (
     Layout,
     cells_of,
     find_layout,
+    without_comment,
 )
 from pigsim.counting.tables import NO_ID, Floats, Ints, first_bad_box, read_only
 
@@ -48,7 +49,7 @@ class _Block(NamedTuple):
     def rows(self) -> Iterator[tuple[str, list[str]]]:
         """Each row's place, for messages, and its cells."""
         for number, line in enumerate(self.lines, self.first_line):
-            if cells := cells_of(line[:_LONGEST_LINE].partition("#")[0], self.layout.delimiter):
+            if cells := cells_of(without_comment(line[:_LONGEST_LINE]), self.layout.delimiter):
                 yield f"{self.path}, line {number}", cells
 
     def refuse(self, row: int, problem: str) -> InputError:

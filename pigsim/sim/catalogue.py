@@ -26,6 +26,7 @@ from pigsim.sim.scenario import FORMAT_VERSION, Scenario, as_toml
 MAX_FILE_BYTES = 2_000_000
 MAX_SUITE_SIZE = 1_000
 
+_FREE_TEXT = ("name", "description")
 _BUILT_IN = Path(scenarios.__file__).parent
 
 
@@ -154,12 +155,26 @@ def _read(path: Path, name: str, place: str) -> list[Scenario]:
     except (msgspec.DecodeError, ValueError, RecursionError) as error:
         raise InputError(f"{path}: not valid TOML: {error}") from None
     try:
-        found = scenarios_of(values, name, place)
+        found = scenarios_of(_in_lower_case(values, place), name, place)
     except RecursionError:
         raise InputError(f"{path}: a key has far more parts than any setting.") from None
     for scenario in found:
         _refuse_slips(scenario, place)
     return found
+
+
+def _in_lower_case(value: Any, place: str) -> Any:
+    """Every key and choice is in lower case, so a file may use any. Free text keeps its own."""
+    if isinstance(value, list):
+        return [_in_lower_case(item, place) for item in value]
+    if not isinstance(value, dict):
+        return value.lower() if isinstance(value, str) else value
+    lowered = {}
+    for key, item in value.items():
+        if key.lower() in lowered:
+            raise InputError(f"{place}: {key} is given twice, in different case. Keep one.")
+        lowered[key.lower()] = item if key.lower() in _FREE_TEXT else _in_lower_case(item, place)
+    return lowered
 
 
 def _refuse_slips(scenario: Scenario, place: str) -> None:

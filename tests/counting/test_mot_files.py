@@ -109,6 +109,9 @@ def test_ordinary_files_give_the_clean_result(read, text):
         (CLEAN + "1700000000,7,1,1,1,1,1\n", "line 4: frame 1700000000 is not within"),
         ("1;7;1.686;20,5;30;40;0,9\n", "line 1: left '1.686' has a thousands separator"),
         ('1,7,"1,686",20.5,30,40,0.9\n', "line 1: left '1,686' has a thousands separator"),
+        (CLEAN + "#REF!,7,1,1,5,5,1\n", "line 4: frame '#REF!' is not a number"),
+        ("l,7,1,1,5,5,1\n" + CLEAN, "line 1: frame 'l' is not a number"),
+        ("0,pig,7,1,1,5,5\n", "line 1: id 'pig' is not a number"),  # DarkLabel's own order
         ("1,2,3\n", "line 1: too few columns"),
         ("frame,id,x1,y1,x2,y2,score\n" + CLEAN, "line 1: .* a name for every column"),
         ("picture,x1,y1,x2,y2\n1,10,20,30,40\n", "line 1: .* among them frame"),

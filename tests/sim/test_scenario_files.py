@@ -35,6 +35,13 @@ def test_a_scenario_is_named_after_its_file_and_keeps_the_defaults(saved):
     assert load_scenarios(saved(text)) == [Scenario("mine", herd=Herd(speed_m_s=1.0))]
 
 
+def test_keys_and_choices_may_be_in_any_case(saved):
+    text = 'Version = 1\nNAME = "Barn A"\n[[Pigs]]\nID = 1\nDirection = "Backward"\n'
+    assert load_scenario(saved(text)) == Scenario("Barn A", pigs=(ScriptedPig(1, 0, "backward"),))
+    with pytest.raises(InputError, match="id is given twice"):
+        load_scenario(saved(text + "id = 2"))
+
+
 def test_scenarios_survive_being_saved(tmp_path):
     pig = ScriptedPig(4, start_m=0.1 + 0.2, actions=(Walk(1.0), Oscillate(0.1), Turn()))
     scripted = with_settings(Scenario('a "猪"\n', pigs=(pig,)), {"handler": {}, "faults": {}})
