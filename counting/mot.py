@@ -4,133 +4,30 @@ The format has no timestamps, so every frame up to the last is present, empty or
 file of times beside it says otherwise, or only every nth frame has rows.
 """
 
-import configparser
-from dataclasses import dataclass
+from dataclasses import replace
 from pathlib import Path
 from typing import TextIO
 
 import numpy as np
 
+from pigsim.counting.box_fit import check_boxes_fit
 from pigsim.counting.errors import InputError
-from pigsim.counting.files import AnyPath, read_text, replacing, write_text
-from pigsim.counting.gate import Gate, Line
-from pigsim.counting.limits import MAX_FRAMES
+from pigsim.counting.files import AnyPath, replacing
+from pigsim.counting.gate import Gate
+from pigsim.counting.limits import MIN_FPS
 from pigsim.counting.mot_rows import read_rows
 from pigsim.counting.mot_times import read_times, times_file, write_times
-from pigsim.counting.settings import validated
+from pigsim.counting.sequence_info import info_file
 from pigsim.counting.tables import NO_ID, Detections, Frames, Ints, Tracks
-from pigsim.counting.versions import refuse_newer
 
-FORMAT_VERSION = 1  # of what pigsim adds to a folder: its line, times and true crossings
-INFO_FILE = "seqinfo.ini"
 DETECTIONS_FILE = "det/det.txt"
 TRUTH_FILE = "gt/gt.txt"
-
-Region = tuple[float, float, float, float]  # left, top, right, bottom, as shares of the picture
 
 SPARE_IN_LABELS = 2  # class and visibility
 # Above the scores of detectors that give no probability, and the class of any animal in COCO.
 _LEAST_BEST_PERCENT = 25
 _LEAST_TO_TELL_STEP = 16  # frames with rows
 _ROWS_PER_WRITE = 65_536
-
-
-@dataclass(frozen=True)
-class SequenceInfo:
-    """What `seqinfo.ini` says. All from the line onward are pigsim's own additions."""
-
-    frame_size_px: tuple[int, int] | None = None
-    fps: float | None = None
-    frame_count: int = 0
-    line: Line | None = None
-    damage: str | None = None  # why the boxes are not those of a whole recording
-    gap: str | None = None  # the first stretch of the recording that was not seen
-    region: Region | None = None  # the only part of the picture that a detector was shown
-
-    def gate(
-        self,
-        place: AnyPath,
-        line: Line | None = None,
-        frame_size_px: tuple[int, int] | None = None,
-        fps: float | None = None,
-    ) -> Gate:
-        """The gate from these facts, each of which an argument overrides."""
-        frame_size_px = frame_size_px or self.frame_size_px
-        fps = self.fps if fps is None else fps
-        if frame_size_px is None or fps is None:
-            needed = {"--size WxH": frame_size_px, "--fps F": fps}
-            options = " and ".join(option for option, value in needed.items() if value is None)
-            raise InputError(
-                f"{place}: MOTChallenge rows do not give the frame size or rate, and no "
-                f"{INFO_FILE} beside them does. Add {options}."
-            )
-        gate = Gate.across(frame_size_px, fps, line or self.line)
-        if self.region is not None:
-            ends = np.array(gate.visible_ends_px()) / frame_size_px
-            if not np.allclose(ends, ends.clip(self.region[:2], self.region[2:]), atol=0.01):
-                raise InputError(
-                    f"{place}: pigs were only looked for about the line that it was saved with, "
-                    f"and {gate} reaches beyond that. Detect again with this line, or --no-crop."
-                )
-        return gate
-
-
-@dataclass(frozen=True)
-class _InfoKeys:
-    imwidth: int | None = None
-    imheight: int | None = None
-    framerate: float | None = None
-    seqlength: int = 0
-    countingline: Line | None = None
-    sourcedamage: str | None = None
-    sourcegap: str | None = None
-    seenregion: Region | None = None
-    pigsimversion: int = FORMAT_VERSION
-
-
-def info_file(place: AnyPath) -> Path:
-    """Where the facts about a folder go, or those about a lone file: boxes.txt.ini."""
-    return Path(f"{Path(place)}.ini") if Path(place).is_file() else Path(place, INFO_FILE)
-
-
-def read_info(source: AnyPath) -> SequenceInfo:
-    """The facts about a folder, a file, or the folder that the file belongs to; empty if none."""
-    source = Path(source)
-    folders = [source] if source.is_dir() else [source.parent]
-    if not source.is_dir() and source.absolute().parent.name.lower() in ("det", "gt"):
-        folders.append(source.absolute().parent.parent)
-    path = next(filter(Path.is_file, map(info_file, (source, *folders))), None)
-    if path is None:
-        return SequenceInfo()
-    parser = configparser.ConfigParser(interpolation=None, inline_comment_prefixes=(";", "#"))
-    try:
-        parser.read_string("\n".join(line.strip() for line in read_text(path).splitlines()))
-    except configparser.Error as error:
-        problem = " ".join(error.message.split())
-        raise InputError(f"{path}: needs [Sequence], then key=value lines. {problem}") from None
-    values = {
-        key: [part.strip(' "') for part in text.split(",")]
-        if key in ("countingline", "seenregion")
-        else text
-        if key.startswith("source")
-        else text.strip('"').replace(",", ".")
-        for section in parser.sections()
-        for key, text in parser[section].items()
-    }
-    keys = validated(_InfoKeys, values, str(path))
-    refuse_newer(path, keys.pigsimversion, FORMAT_VERSION)
-    if not 0 <= keys.seqlength <= MAX_FRAMES:
-        raise InputError(f"{path}: seqLength must be 0 to {MAX_FRAMES:,}. Split the recording.")
-    size = None if keys.imwidth is None or keys.imheight is None else (keys.imwidth, keys.imheight)
-    return SequenceInfo(
-        size,
-        keys.framerate,
-        keys.seqlength,
-        keys.countingline,
-        keys.sourcedamage,
-        keys.sourcegap,
-        keys.seenregion,
-    )
 
 
 def boxes_file(source: AnyPath) -> Path:
@@ -177,6 +74,16 @@ def read_boxes(path: AnyPath, fps: float, frame_count: int = 0) -> Detections | 
     return Tracks(frames, xyxy_px, score, track_id)
 
 
+def read_to_count(path: Path, gate: Gate, frame_count: int) -> tuple[Gate, Detections | Tracks]:
+    """Boxes that make sense at `gate`, and the gate at the rate at which they were seen."""
+    boxes = read_boxes(path, gate.fps, frame_count)
+    check_boxes_fit(gate, boxes, path)
+    index = boxes.frames.index
+    if len(index) > 1 and not times_file(path).is_file():
+        gate = replace(gate, fps=max(gate.fps / int(index[1] - index[0]), MIN_FPS))
+    return gate, boxes
+
+
 def _frames_seen(sizes: Ints, fps: float) -> Frames:
     """All the frames, or every nth where only those have rows: the rest were never looked at."""
     filled = np.flatnonzero(sizes)
@@ -204,36 +111,3 @@ def append_boxes(file: TextIO, table: Detections | Tracks, *, as_labels: bool = 
     for first in range(0, len(table), _ROWS_PER_WRITE):
         chunk = (column[first : first + _ROWS_PER_WRITE].tolist() for column in columns)
         file.writelines(layout % row for row in zip(*chunk, strict=True))
-
-
-def write_info(
-    place: AnyPath,
-    name: str,
-    gate: Gate,
-    frame_count: int,
-    *,
-    damage: str | None = None,
-    gap: str | None = None,
-    region: Region | None = None,
-) -> None:
-    """Describe a folder, or a file of boxes that exists. See `SequenceInfo`."""
-    keys = {
-        "name": name,
-        "imDir": "img1",
-        "frameRate": f"{gate.fps:.12g}",
-        "seqLength": frame_count,
-        "imWidth": gate.frame_size_px[0],
-        "imHeight": gate.frame_size_px[1],
-        "imExt": ".jpg",
-        "countingLine": ",".join(f"{value:.12g}" for value in gate.line_px),
-        "sourceDamage": damage,
-        "sourceGap": gap,
-        "seenRegion": region and ",".join(f"{share:.4f}" for share in region),
-        "pigsimVersion": FORMAT_VERSION,
-    }
-    lines = "".join(
-        f"{key}={' '.join(str(value).split())}\n"
-        for key, value in keys.items()
-        if value is not None
-    )
-    write_text(info_file(place), f"[Sequence]\n{lines}")

@@ -6,7 +6,8 @@ import numpy as np
 
 import pigsim
 from pigsim.api.stages import tracker_factory
-from pigsim.counting.mot import write_boxes, write_info
+from pigsim.counting.mot import write_boxes
+from pigsim.counting.sequence_info import write_info
 from scaling_jobs import Work, job
 
 SEED = 7321

@@ -9,8 +9,9 @@ from pigsim.counting.box_fit import check_boxes_fit
 from pigsim.counting.errors import InputError
 from pigsim.counting.files import AnyPath
 from pigsim.counting.gate import Gate, Line
-from pigsim.counting.mot import DETECTIONS_FILE, TRUTH_FILE, boxes_file, read_boxes, read_info
+from pigsim.counting.mot import DETECTIONS_FILE, TRUTH_FILE, boxes_file, read_boxes
 from pigsim.counting.registry import DEFAULT_COUNTER
+from pigsim.counting.sequence_info import read_info
 from pigsim.counting.tables import NO_ID, Detections, Tracks
 from pigsim.harness.calibration.detector_samples import detector_samples
 from pigsim.harness.calibration.first_guess import first_guess

@@ -8,13 +8,13 @@ from pigsim.api.count_outputs import Outputs
 from pigsim.api.count_result import Count
 from pigsim.api.stages import Stage, counter_factory, stage_name, tracker_factory, tracker_for
 from pigsim.api.video_settings import VideoSettings
-from pigsim.counting.box_fit import check_boxes_fit
 from pigsim.counting.errors import InputError
 from pigsim.counting.files import AnyPath, reading
 from pigsim.counting.gate import Gate, Line
 from pigsim.counting.live import LiveCount
-from pigsim.counting.mot import DETECTIONS_FILE, TRUTH_FILE, boxes_file, read_boxes, read_info
+from pigsim.counting.mot import DETECTIONS_FILE, TRUTH_FILE, boxes_file, read_to_count
 from pigsim.counting.registry import DEFAULT_COUNTER, DEFAULT_TRACKER
+from pigsim.counting.sequence_info import read_info
 from pigsim.counting.tables import Crossings, Detections
 from pigsim.edge.herald import Herald
 from pigsim.edge.sources.addresses import is_live, without_password
@@ -61,10 +61,8 @@ def count(
     make_counter, make_tracker = counter_factory(counter), tracker_factory(tracker)
     path = boxes_file(source)
     info = read_info(path)
-    gate = info.gate(source, line, frame_size_px, fps)
+    gate, boxes = read_to_count(path, info.gate(source, line, frame_size_px, fps), info.frame_count)
     counting = make_counter(gate)
-    boxes = read_boxes(path, gate.fps, info.frame_count)
-    check_boxes_fit(gate, boxes, path)
     tracking = make_tracker(gate) if isinstance(boxes, Detections) else None
     settled, doubts = [], []
     for first in range(0, len(boxes.frames), _FRAMES_AT_ONCE):

@@ -6,20 +6,12 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from pigsim.counting.box_fit import check_boxes_fit
 from pigsim.counting.errors import InputError
 from pigsim.counting.files import AnyPath
 from pigsim.counting.gate import Line
-from pigsim.counting.mot import (
-    DETECTIONS_FILE,
-    INFO_FILE,
-    TRUTH_FILE,
-    boxes_file,
-    info_file,
-    read_boxes,
-    read_info,
-)
+from pigsim.counting.mot import DETECTIONS_FILE, TRUTH_FILE, boxes_file, read_to_count
 from pigsim.counting.mot_times import times_file
+from pigsim.counting.sequence_info import INFO_FILE, info_file, read_info
 from pigsim.sim.clip import Clip
 from pigsim.sim.tallies import checked_total, is_tally_sheet, read_tallies
 from pigsim.sim.truth import Truth
@@ -45,10 +37,7 @@ def tallied_log(
     forward, backward = [checked_total(total, f"{log}: tally") for total in (forward, backward)]
     path, info = boxes_file(log), read_info(log)
     gate = info.gate(log, line, frame_size_px, fps)
-    boxes = read_boxes(path, gate.fps, info.frame_count)
-    if len(boxes.frames) == 0:
-        raise InputError(f"{path}: has no boxes. Give a log of tracks or detections.")
-    check_boxes_fit(gate, boxes, path)
+    gate, boxes = read_to_count(path, gate, info.frame_count)
     first_s, last_s = boxes.frames.time_s[[0, -1]]
     return Clip(os.fspath(log), 0, gate, Truth.of_tally(forward, backward, first_s, last_s), boxes)
 

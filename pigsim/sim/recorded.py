@@ -13,10 +13,10 @@ from pigsim.counting.mot import (
     TRUTH_FILE,
     boxes_file,
     read_boxes,
-    read_info,
+    read_to_count,
     write_boxes,
-    write_info,
 )
+from pigsim.counting.sequence_info import read_info, write_info
 from pigsim.counting.tables import NO_ID, Tracks, direction_name
 from pigsim.sim.clip import Clip
 from pigsim.sim.ignored import read_ignored
@@ -47,9 +47,8 @@ def read_clip(
     sizes_px = perfect.xyxy_px[:, 2:] - perfect.xyxy_px[:, :2]
     length_px = float(np.median(sizes_px.max(axis=1)))
     require_room(gate, length_px, str(folder), "Move --line toward the middle.")
-    observed = read_boxes(boxes_file(folder), gate.fps, perfect.frames.index[-1] + 1)
-    check_boxes_fit(gate, observed, boxes_file(folder))
     truth, ignored = true_crossings(gate, perfect), read_ignored(folder / TRUTH_FILE, gate.fps)
+    gate, observed = read_to_count(boxes_file(folder), gate, perfect.frames.index[-1] + 1)
     return Clip(str(folder), 0, gate, truth, observed, perfect, ignored=ignored)
 
 

@@ -8,7 +8,8 @@ from tiny_tracks import GATE, wandering
 
 from pigsim.api.count import count
 from pigsim.counting.errors import InputError
-from pigsim.counting.mot import read_boxes, read_info, write_boxes, write_info
+from pigsim.counting.mot import read_boxes, write_boxes
+from pigsim.counting.sequence_info import read_info, write_info
 from pigsim.counting.tables import Detections, Tracks
 
 ROWS = [
@@ -172,7 +173,8 @@ def walkers(tmp_path, row, frames=range(1, 181)):
 def test_a_detector_that_ran_on_every_third_frame_counts_the_same(tmp_path):
     row = "{frame},-1,{x},{y},{w},{h},0.9"
     strided = walkers(tmp_path, row, range(2, 181, 3))
-    assert (strided.forward, strided.frames) == (walkers(tmp_path, row).forward, 60) == (3, 60)
+    assert strided.forward == walkers(tmp_path, row).forward == 3
+    assert (strided.frames, strided.gate.fps) == (60, 10)
 
 
 @pytest.mark.parametrize(
