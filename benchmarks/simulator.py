@@ -6,7 +6,8 @@ from unittest import mock
 
 from pigsim.sim import simulate as simulator
 from pigsim.sim.catalogue import load_scenarios
-from pigsim.sim.scenario import Scenario, with_settings
+from pigsim.sim.scenario import Scenario
+from pigsim.sim.scenario_values import with_settings
 from pigsim.sim.simulate import simulate
 
 DIRECTOR_SEEDS = range(1000, 1400)

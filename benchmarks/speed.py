@@ -25,7 +25,8 @@ from pigsim.counting.registry import DEFAULT_COUNTER, DEFAULT_TRACKER
 from pigsim.counting.sequence_info import write_info
 from pigsim.counting.tables import Detections, Frames
 from pigsim.harness.trial import run_trial
-from pigsim.sim.scenario import Scenario, with_settings
+from pigsim.sim.scenario import Scenario
+from pigsim.sim.scenario_values import with_settings
 
 SEED = 2026
 TURNS = 3

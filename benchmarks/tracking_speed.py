@@ -20,7 +20,8 @@ from pigsim.counting.mot import read_boxes, write_boxes
 from pigsim.harness.tracking_score import score_tracks
 from pigsim.harness.trial import tracks_for
 from pigsim.sim.clip import Clip
-from pigsim.sim.scenario import Scenario, with_settings
+from pigsim.sim.scenario import Scenario
+from pigsim.sim.scenario_values import with_settings
 from pigsim.sim.simulate import simulate
 
 TRACKERS = ("trackers-sort", "sort", "deepsort", "deepsort-p")

@@ -48,4 +48,4 @@ from .sim.catalogue import save_scenario as save_scenario
 from .sim.render.corridor import Renderer as Renderer
 from .sim.render.look import choose_look as choose_look
 from .sim.scenario import Scenario as Scenario
-from .sim.scenario import with_settings as with_settings
+from .sim.scenario_values import with_settings as with_settings

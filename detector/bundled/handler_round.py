@@ -26,7 +26,7 @@ from pigsim.detector.training.trained import load_detector
 from pigsim.sim.catalogue import load_scenarios
 from pigsim.sim.render.look import pick, stream
 from pigsim.sim.render.pen import Still, pen_picture
-from pigsim.sim.scenario import with_settings
+from pigsim.sim.scenario_values import with_settings
 from pigsim.sim.simulate import simulate
 
 _FIRST_SEED = 3 * FIRST_TRAINING_SEED  # after those of rounds 1 and 2

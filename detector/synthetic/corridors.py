@@ -14,7 +14,8 @@ from pigsim.sim.render.look import between, pick, stream
 from pigsim.sim.render.optics import compressed
 from pigsim.sim.render.pen import Still
 from pigsim.sim.render.solids import Solid
-from pigsim.sim.scenario import Scenario, with_settings
+from pigsim.sim.scenario import Scenario
+from pigsim.sim.scenario_values import with_settings
 
 _EMPTY_FRAME_WEIGHT = 0.1
 

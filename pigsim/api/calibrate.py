@@ -20,7 +20,8 @@ from pigsim.harness.calibration.herd_samples import Samples, herd_samples
 from pigsim.harness.calibration.paths import Paths
 from pigsim.harness.parallel import Progress
 from pigsim.sim.ignored import read_ignored
-from pigsim.sim.scenario import Herd, Scenario, with_settings
+from pigsim.sim.scenario import Herd, Scenario
+from pigsim.sim.scenario_values import with_settings
 
 DEFAULT_WEIGHT_KG = Herd().weight_kg
 # Tolerant of gaps and of fast pigs, since a broken track hides a turn.

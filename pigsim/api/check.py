@@ -33,7 +33,8 @@ from pigsim.harness.parallel import Progress
 from pigsim.harness.regression import Allowance, Check, findings_of, scenarios_gone
 from pigsim.harness.trial import Source
 from pigsim.sim.clip import Clip
-from pigsim.sim.scenario import Scenario, plain_values
+from pigsim.sim.scenario import Scenario
+from pigsim.sim.scenario_values import plain_values
 
 DEFAULT_BASELINE = "pigsim-baseline.json"
 # A fault that strikes once in hundreds of crossings needs a clip that has as many.

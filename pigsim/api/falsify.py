@@ -23,7 +23,8 @@ from pigsim.harness.falsifying.search import Found, search
 from pigsim.harness.falsifying.story import story
 from pigsim.harness.trial import Contender
 from pigsim.harness.verdict import Verdict
-from pigsim.sim.scenario import FORMAT_VERSION, Scenario, changed_values
+from pigsim.sim.scenario import FORMAT_VERSION, Scenario
+from pigsim.sim.scenario_values import changed_values
 
 DEFAULT_SCENES = 300
 MAX_SCENES = 1_000_000

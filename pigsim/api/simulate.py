@@ -13,7 +13,8 @@ from pigsim.counting.sequence_info import INFO_FILE
 from pigsim.sim.catalogue import load_scenario
 from pigsim.sim.clip import Clip
 from pigsim.sim.recorded import CROSSINGS_FILE, holds_simulated_clip, write_clip
-from pigsim.sim.scenario import Scenario, with_settings
+from pigsim.sim.scenario import Scenario
+from pigsim.sim.scenario_values import with_settings
 from pigsim.sim.simulate import simulate as simulate_clip
 
 VIDEO_FILE = "video.mp4"

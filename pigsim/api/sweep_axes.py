@@ -7,7 +7,7 @@ from decimal import Decimal
 
 from pigsim.counting.errors import InputError
 from pigsim.harness.stress import Value
-from pigsim.sim.scenario import plain_values
+from pigsim.sim.scenario_values import plain_values
 
 MAX_POINTS = 1_000
 SHORT_NAMES = {

@@ -17,7 +17,8 @@ from pigsim.harness.statistics import accuracy_interval
 from pigsim.harness.stress import Cell, Value
 from pigsim.harness.sweep import Setup, SweepTotals
 from pigsim.harness.trial import Contender, Source, clip_of
-from pigsim.sim.scenario import Scenario, with_settings
+from pigsim.sim.scenario import Scenario
+from pigsim.sim.scenario_values import with_settings
 from pigsim.sim.simulate import prepare
 
 MAX_SCENARIO_VARIANTS = 20_000

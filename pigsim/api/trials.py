@@ -26,7 +26,8 @@ from pigsim.harness.trial import Contender, Source
 from pigsim.sim.catalogue import load_scenarios, suite_names
 from pigsim.sim.clip import Clip
 from pigsim.sim.recorded import read_clip
-from pigsim.sim.scenario import Scenario, with_settings
+from pigsim.sim.scenario import Scenario
+from pigsim.sim.scenario_values import with_settings
 
 MAX_SEEDS = 100_000
 MAX_SEED = 2**62

@@ -16,7 +16,7 @@ from pigsim.counting.gate import Line
 from pigsim.counting.settings import Settings
 from pigsim.harness.stored import read_stored
 from pigsim.harness.trial import Trial, by_scenario
-from pigsim.sim.scenario import plain_values
+from pigsim.sim.scenario_values import plain_values
 from pigsim.sim.simulate import SIMULATOR_VERSION
 
 FORMAT = "pigsim baseline"

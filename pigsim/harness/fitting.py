@@ -5,7 +5,8 @@ from typing import Any
 
 from pigsim.counting.errors import InputError
 from pigsim.counting.supports import Supports
-from pigsim.sim.scenario import Scenario, with_settings
+from pigsim.sim.scenario import Scenario
+from pigsim.sim.scenario_values import with_settings
 
 FLOW_DEG_OF_LINE = {"horizontal": 90.0, "vertical": 0.0}
 

@@ -13,7 +13,8 @@ from pigsim.harness.fitting import fitted, fixed_settings
 from pigsim.harness.scoring import Score, score_events
 from pigsim.harness.tracking_score import TrackingScore, score_tracks
 from pigsim.sim.clip import Clip
-from pigsim.sim.scenario import Scenario, with_settings
+from pigsim.sim.scenario import Scenario
+from pigsim.sim.scenario_values import with_settings
 from pigsim.sim.simulate import simulate
 
 MAX_TRIALS = 100_000  # each is kept

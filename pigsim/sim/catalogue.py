@@ -21,7 +21,8 @@ from pigsim.counting.errors import InputError
 from pigsim.counting.files import AnyPath, read_text, write_text
 from pigsim.counting.settings import validated
 from pigsim.counting.versions import refuse_newer
-from pigsim.sim.scenario import FORMAT_VERSION, Scenario, as_toml
+from pigsim.sim.scenario import FORMAT_VERSION, Scenario
+from pigsim.sim.scenario_values import as_toml
 
 MAX_FILE_BYTES = 2_000_000
 MAX_SUITE_SIZE = 1_000

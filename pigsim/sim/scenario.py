@@ -1,18 +1,16 @@
-"""A scenario: the settings of one simulated clip, and their versioned TOML form.
+"""A scenario: the settings of one simulated clip, and their limits.
 
 Positions ending in `_m` are metres along the corridor from the line, positive past it.
 `docs/scenarios.md` describes every key.
 """
 
-from collections.abc import Mapping
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
-import msgspec
 from msgspec import Meta
 
 from pigsim.counting.errors import InputError
 from pigsim.counting.limits import MAX_FRAME_SIDE_PX
-from pigsim.counting.settings import Settings, Share, validated
+from pigsim.counting.settings import Settings, Share
 
 FORMAT_VERSION = 1
 MAX_DURATION_S = 4 * 3600
@@ -21,8 +19,6 @@ MAX_PIGS = 1_000_000
 MAX_LISTED = 1_000  # scripted pigs, one pig's actions, placed faults, waves or hold-ups
 MAX_ACTIONS = 50_000  # of all scripted pigs, counting each sway of an oscillation
 MAX_BOXES = 10_000_000  # in a whole clip, which then takes about 3 GB
-
-_DEEPEST_KEY = 8  # deeper than any setting; the rest of a longer key is refused as one unknown name
 
 Seconds = Annotated[float, Meta(ge=0, le=MAX_DURATION_S)]
 Spell = Annotated[float, Meta(gt=0, le=600)]
@@ -301,65 +297,3 @@ class Scenario(Settings, frozen=True):
     def is_endless(self) -> bool:
         """Whether random pigs keep coming until the clip ends."""
         return self.herd.pigs is None and not self.pigs and self.totals is None
-
-
-def checked(scenario: Scenario) -> Scenario:
-    """`scenario` if its values are within their limits, which its constructor does not check."""
-    return with_settings(scenario, {})
-
-
-def with_settings(scenario: Scenario, settings: Mapping[str, Any]) -> Scenario:
-    """A copy with values changed by dotted key: `herd.speed_m_s`, `corridor.funnels.0.at_m`."""
-    values = plain_values(scenario)
-    for key, value in settings.items():
-        _assign(values, key, value, scenario.name)
-    return validated(Scenario, values, scenario.name)
-
-
-def plain_values(settings: Any) -> Any:
-    """Settings as new dictionaries and lists, with numpy's numbers as Python's."""
-    return _listed(msgspec.to_builtins(settings, enc_hook=lambda number: number.item()))
-
-
-def as_toml(scenario: Scenario) -> str:
-    """The text of a scenario file that holds whatever differs from the defaults."""
-    return msgspec.toml.encode({"version": FORMAT_VERSION, **changed_values(scenario)}).decode()
-
-
-def changed_values(settings: Any) -> Any:
-    """Settings as plain values, less those that equal their defaults."""
-    if isinstance(settings, tuple):
-        return [changed_values(item) for item in settings]
-    if not isinstance(settings, Settings):
-        return plain_values(settings)
-    tag = settings.__struct_config__.tag
-    return ({"do": tag} if tag else {}) | {
-        field.name: changed_values(value)
-        for field in msgspec.structs.fields(settings)
-        if (value := getattr(settings, field.name)) != field.default
-    }
-
-
-def _listed(value: Any) -> Any:
-    if isinstance(value, dict):
-        return {key: _listed(item) for key, item in value.items()}
-    return [_listed(item) for item in value] if isinstance(value, list | tuple) else value
-
-
-def _assign(values: Any, key: str, value: Any, place: str) -> None:
-    names = key.split(".", maxsplit=_DEEPEST_KEY)
-    for depth, name in enumerate(names, start=1):
-        position: str | int = name
-        if isinstance(values, list) and name.isdecimal() and int(name) < len(values):
-            position = int(name)
-        elif not isinstance(values, dict):
-            raise InputError(
-                f"{place}: {key}: {'.'.join(names[: depth - 1])} has no part {name!r}. "
-                "Name a key of a section, or an entry of a list by its number from 0."
-            )
-        if depth == len(names):
-            values[position] = plain_values(value)
-        else:
-            if isinstance(values, dict) and values.get(name) is None:
-                values[name] = {}
-            values = values[position]

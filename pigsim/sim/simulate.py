@@ -15,7 +15,8 @@ from pigsim.sim.faults import apply_faults
 from pigsim.sim.herd import walk_herd
 from pigsim.sim.plans import LENGTH_PER_WIDTH
 from pigsim.sim.randomness import stream_of
-from pigsim.sim.scenario import MAX_BOXES, Scenario, checked
+from pigsim.sim.scenario import MAX_BOXES, Scenario
+from pigsim.sim.scenario_values import checked
 from pigsim.sim.site import Site, site_of
 from pigsim.sim.truth import Truth, require_room, true_crossings
 

@@ -10,7 +10,8 @@ from pigsim.counting.tables import Detections, Frames, Tracks
 from pigsim.harness.calibration.detector_samples import detector_samples
 from pigsim.sim.catalogue import load_scenario
 from pigsim.sim.recorded import write_clip
-from pigsim.sim.scenario import Scenario, plain_values, with_settings
+from pigsim.sim.scenario import Scenario
+from pigsim.sim.scenario_values import plain_values, with_settings
 from pigsim.sim.simulate import simulate
 
 # Each is far from its default, and comes with how closely five minutes of footage give it back.

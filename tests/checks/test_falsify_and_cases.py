@@ -10,7 +10,7 @@ import pigsim
 from pigsim.counting.errors import InputError
 from pigsim.harness.case import Case, load_case, save_case
 from pigsim.sim.catalogue import load_scenario
-from pigsim.sim.scenario import with_settings
+from pigsim.sim.scenario_values import with_settings
 from pigsim.sim.simulate import simulate
 
 # As pigsim 0.1 wrote cases. Every later release must go on reading this.

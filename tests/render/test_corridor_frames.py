@@ -12,7 +12,8 @@ from pigsim.counting.errors import InputError
 from pigsim.sim.render.corridor import Renderer
 from pigsim.sim.render.cutouts import Photos
 from pigsim.sim.render.look import choose_look
-from pigsim.sim.scenario import Scenario, with_settings
+from pigsim.sim.scenario import Scenario
+from pigsim.sim.scenario_values import with_settings
 from pigsim.sim.simulate import simulate
 
 PLAIN = {

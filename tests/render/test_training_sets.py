@@ -9,7 +9,8 @@ from pigsim.detector.synthetic.photos import load_photos
 from pigsim.detector.synthetic.writing import write_identity_crops, write_training_set
 from pigsim.sim.render.corridor import Renderer
 from pigsim.sim.render.look import choose_look
-from pigsim.sim.scenario import Scenario, with_settings
+from pigsim.sim.scenario import Scenario
+from pigsim.sim.scenario_values import with_settings
 from pigsim.sim.simulate import simulate
 
 SMALL = with_settings(

@@ -10,7 +10,8 @@ from hypothesis import strategies as st
 
 from pigsim.sim.arithmetic import fractional_power, unit_vector
 from pigsim.sim.randomness import bell, stream_of, substream, uniforms
-from pigsim.sim.scenario import Scenario, with_settings
+from pigsim.sim.scenario import Scenario
+from pigsim.sim.scenario_values import with_settings
 from pigsim.sim.simulate import SIMULATOR_VERSION, simulate
 
 # Short, but between them they reach every kernel.

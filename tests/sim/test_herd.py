@@ -7,16 +7,8 @@ from hypothesis import strategies as st
 from pigsim.counting.errors import InputError
 from pigsim.sim.catalogue import load_scenario
 from pigsim.sim.contact import MOST_SQUEEZE
-from pigsim.sim.scenario import (
-    Back,
-    Oscillate,
-    Scenario,
-    ScriptedPig,
-    Turn,
-    Wait,
-    Walk,
-    with_settings,
-)
+from pigsim.sim.scenario import Back, Oscillate, Scenario, ScriptedPig, Turn, Wait, Walk
+from pigsim.sim.scenario_values import with_settings
 from pigsim.sim.simulate import prepare, simulate
 
 seeds = st.integers(0, 2**64)

@@ -14,7 +14,8 @@ from pigsim.sim.catalogue import (
     save_scenario,
     suite_names,
 )
-from pigsim.sim.scenario import Herd, Oscillate, Scenario, ScriptedPig, Turn, Walk, with_settings
+from pigsim.sim.scenario import Herd, Oscillate, Scenario, ScriptedPig, Turn, Walk
+from pigsim.sim.scenario_values import with_settings
 from pigsim.sim.simulate import simulate
 
 MANUAL = (Path(__file__).parents[2] / "docs" / "scenarios.md").read_text(encoding="utf-8")

@@ -12,7 +12,8 @@ from hypothesis import strategies as st
 from pigsim.counting.tables import BACKWARD, Tracks
 from pigsim.sim import simulate as simulator
 from pigsim.sim.catalogue import load_scenario, load_scenarios
-from pigsim.sim.scenario import Scenario, with_settings
+from pigsim.sim.scenario import Scenario
+from pigsim.sim.scenario_values import with_settings
 from pigsim.sim.simulate import simulate
 from pigsim.sim.truth import PAIRED, REQUIRED
 

@@ -12,7 +12,8 @@ from pigsim.counting.boxes import complete_iou
 from pigsim.counting.errors import InputError
 from pigsim.counting.gate import Gate
 from pigsim.counting.tables import Detections, Frames, Tracks
-from pigsim.sim.scenario import Scenario, with_settings
+from pigsim.sim.scenario import Scenario
+from pigsim.sim.scenario_values import with_settings
 from pigsim.sim.simulate import simulate
 
 GATE = Gate.across((1920, 1080), 30)

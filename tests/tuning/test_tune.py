@@ -9,7 +9,8 @@ from pigsim.api.tune import tune
 from pigsim.counting.errors import InputError
 from pigsim.sim.catalogue import save_scenario
 from pigsim.sim.recorded import write_clip
-from pigsim.sim.scenario import Scenario, with_settings
+from pigsim.sim.scenario import Scenario
+from pigsim.sim.scenario_values import with_settings
 from pigsim.sim.simulate import simulate
 
 # Boxes jitter so much that a counter which believes every frame counts pigs again and again.

@@ -11,7 +11,8 @@ from pigsim.harness.calibration.herd_samples import STANDING_LENGTHS_S, Ruler, h
 from pigsim.harness.calibration.measures import used_middle, used_width
 from pigsim.harness.calibration.paths import STRIDE_S, Paths
 from pigsim.sim.casting import mean_length_m
-from pigsim.sim.scenario import Scenario, with_settings
+from pigsim.sim.scenario import Scenario
+from pigsim.sim.scenario_values import with_settings
 from pigsim.sim.site import site_of
 
 _FEWEST_STRIDES = 20

@@ -21,7 +21,8 @@ from pigsim.harness.parallel import Progress, Workers, run_all
 from pigsim.harness.trial import tracks_for
 from pigsim.sim.casting import floor_cover, longest_pig_m, mean_time_in_view_s
 from pigsim.sim.plans import LENGTH_PER_WIDTH
-from pigsim.sim.scenario import Behaviour, Scenario, changed_values, with_settings
+from pigsim.sim.scenario import Behaviour, Scenario
+from pigsim.sim.scenario_values import changed_values, with_settings
 from pigsim.sim.simulate import simulate
 from pigsim.sim.site import site_of
 

@@ -1,16 +1,7 @@
 """A scripted scenario in words."""
 
-from pigsim.sim.scenario import (
-    Action,
-    Back,
-    Fault,
-    Oscillate,
-    Scenario,
-    ScriptedPig,
-    Wait,
-    Walk,
-    changed_values,
-)
+from pigsim.sim.scenario import Action, Back, Fault, Oscillate, Scenario, ScriptedPig, Wait, Walk
+from pigsim.sim.scenario_values import changed_values
 
 _FAULTS = {
     "switch": "Pig {pig} gets a new id",
