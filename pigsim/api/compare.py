@@ -107,17 +107,15 @@ def disagreements(
     counters, trackers = as_list(counters), as_list(trackers)
     check_outputs(logs, [*counters, *trackers], report)
     contenders = make_contenders(counters, trackers)
-    if len(contenders) < 2:
-        raise InputError(
-            "a log with no truth needs two counters to disagree. Give --counter twice, "
-            "or add --tally FORWARD,BACKWARD."
-        )
-    found = [
-        disagreement_on(
-            tallied_log(log, 0, 0, line=line, frame_size_px=frame_size_px, fps=fps), contenders
-        )
-        for log in as_list(logs)
-    ]
+    found = []
+    for log in as_list(logs):
+        clip = tallied_log(log, 0, 0, line=line, frame_size_px=frame_size_px, fps=fps)
+        if len(contenders) < 2:
+            raise InputError(
+                "a log with no truth needs two counters to disagree. Give --counter twice, "
+                "or add --tally FORWARD,BACKWARD."
+            )
+        found.append(disagreement_on(clip, contenders))
     if report is not None:
         from pigsim.report.pages import write_disagreement_page
 

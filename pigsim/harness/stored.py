@@ -1,5 +1,6 @@
 """Reads the JSON files that users commit: cases and baselines."""
 
+from contextlib import suppress
 from typing import TypeVar
 
 import msgspec
@@ -24,6 +25,9 @@ def read_stored(
         refuse_newer(path, found, version)
         if found != version:
             raise InputError(f'{path}: needs the key "version": {version}.')
+        # `validated` words the fault, but looks at every number, which is slow for a case.
+        with suppress(msgspec.ValidationError):
+            return msgspec.convert(values, model)
         return validated(model, values, str(path))
     except (msgspec.DecodeError, RecursionError) as error:
         raise InputError(

@@ -73,7 +73,7 @@ def _ways(paths: Paths, along: Floats) -> tuple[Floats, Floats]:
     first_way, turns_back = [], []
     for places in np.split(along, paths.first_row[1:-1]):
         # The median of three, so that an id which strays for one frame is no turn.
-        places = np.median([places[:-2], places[1:-1], places[2:]], axis=0)
+        places = np.sort([places[:-2], places[1:-1], places[2:]], axis=0)[1]
         ahead = places - np.minimum.accumulate(places) > _MOVE_LENGTHS
         back = np.maximum.accumulate(places) - places > _MOVE_LENGTHS
         if (ahead | back).any():
