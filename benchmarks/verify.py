@@ -15,35 +15,34 @@ import tempfile
 import time
 from pathlib import Path
 
+from processes import run_pigsim
+
 COUNTERS = Path(__file__).resolve().parents[1] / "tests" / "right_counters.py"
 RIGHT = ("BandCounter", "WholeBoxCounter", "ConfirmingCounter", "TrajectoryCounter")
 FALSIFIED = ("ultralytics", "supervision", "supervision:anchor=center:threshold=5", "hmtc")
 PYTEST_RUNS = 7
 
 
-def timed(folder: str, *arguments: str) -> tuple[float, str]:
+def time_pytest(folder: str, *arguments: str) -> float:
     started_s = time.perf_counter()
-    done = subprocess.run(
-        [sys.executable, "-m", *arguments], cwd=folder, capture_output=True, text=True
-    )
-    if done.returncode not in (0, 1):
-        raise SystemExit(done.stderr)
-    return time.perf_counter() - started_s, done.stdout
+    command = [sys.executable, "-m", "pytest", *arguments]
+    subprocess.run(command, cwd=folder, capture_output=True, check=True)
+    return time.perf_counter() - started_s
 
 
 def time_verify(folder: str, seed: str) -> None:
     for name in RIGHT:
-        command = ("pigsim", "verify", f"{COUNTERS}:{name}", "--seed", seed, "--json", "-")
-        seconds, output = timed(folder, *command)
-        result = json.loads(output)
-        print(f"verify {name}: {seconds:.1f} s, {len(result['failed'])} checks failed")
+        run = run_pigsim("verify", f"{COUNTERS}:{name}", "--seed", seed, folder=folder)
+        print(f"verify {name}: passes in {run.wall_s:.1f} s")
 
 
 def time_falsify(folder: str, seed: str) -> None:
     for name in FALSIFIED:
-        seconds, output = timed(folder, "pigsim", "falsify", name, "--seed", seed, "--json", "-")
-        print(f"falsify {name}: {seconds:.1f} s")
-        for case in json.loads(output)["cases"]:
+        run = run_pigsim(
+            "falsify", name, "--seed", seed, "--json", "-", exit_status=1, folder=folder
+        )
+        print(f"falsify {name}: {run.wall_s:.1f} s")
+        for case in json.loads(run.output)["cases"]:
             size = ", ".join(f"{key} {case[key]:g}" for key in ("pigs", "faults", "seconds"))
             print(f"  {case['way']} ({size}): {' '.join(case['story'])}")
 
@@ -51,10 +50,7 @@ def time_falsify(folder: str, seed: str) -> None:
 def time_plugin(folder: str) -> None:
     Path(folder, "test_other.py").write_text("def test_other():\n    pass\n")
     os.environ["PYTEST_DISABLE_PLUGIN_AUTOLOAD"] = "1"
-    gaps_s = [
-        timed(folder, "pytest", "-p", "pigsim")[0] - timed(folder, "pytest")[0]
-        for _ in range(PYTEST_RUNS)
-    ]
+    gaps_s = [time_pytest(folder, "-p", "pigsim") - time_pytest(folder) for _ in range(PYTEST_RUNS)]
     print(f"the plugin adds {statistics.median(gaps_s) * 1e3:.0f} ms to an unrelated pytest run")
 
 
@@ -64,7 +60,7 @@ def main() -> None:
     seed = parser.parse_args().seed
     with tempfile.TemporaryDirectory() as folder:
         for warming in (("verify", "hmtc", "--tracks", "faulty"), ("falsify", "hmtc")):
-            timed(folder, "pigsim", *warming)
+            run_pigsim(*warming, exit_status=1, folder=folder)
         time_verify(folder, seed)
         time_falsify(folder, seed)
         time_plugin(folder)
