@@ -132,7 +132,7 @@ def own_trackers(trackers: Mapping[str, str | None]) -> Iterator[Text]:
     unasked = {each for name, each in trackers.items() if label_of(name, each) != name}
     if len(unasked) > 1:
         yield Text(
-            "Each counter ran behind the tracker that `count` gives it. "
+            "Each counter ran behind the tracker that pigsim count gives it. "
             "To give all the same tracks, add --tracker.",
             style="dim",
         )

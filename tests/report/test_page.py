@@ -105,6 +105,12 @@ def test_the_comparison_page_ranks_and_jumps_to_each_miscount(page):
     assert len(page.all("#cumulative .truth")) == len(page.all("#cumulative .series")) == 2
 
 
+def test_a_replay_opens_on_a_counter_that_miscounted(page):
+    result = pigsim.compare("paper/4", ["hmtc", "line"], seeds=1, report="page.html")
+    assert result.total("hmtc").missed == result.total("hmtc").extra == 0
+    assert page.open().texts("#run option:checked") == ["bytetrack + line"]
+
+
 def test_each_layer_is_drawn_and_bodies_are_where_the_pigs_are(page):
     scenario = Scenario(duration_s=6)
     pigsim.compare(scenario, "hmtc", seeds=1, report="page.html")

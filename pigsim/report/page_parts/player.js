@@ -144,6 +144,7 @@ function startPlayer(clips) {
     span = [time, Math.max(clip.times.at(-1) ?? 0, time + 0.1)];
     [part("scrubber").min, part("scrubber").max] = span;
     part("run").replaceChildren(...options(clip.runs.map((each) => each.name)));
+    part("run").value = Math.max(0, clip.runs.findIndex((each) => each.marks.length));
     part("cumulative-title").textContent = `Cumulative counts${clip.truth ? " against the truth" : ""}`;
     part("next").textContent = `Next ${clip.markName} \u203a`;
     for (const layer of ["pigs", "detections"]) part("layers").querySelector(`[name=${layer}]`).disabled = !clip[layer];
