@@ -46,7 +46,7 @@ def calibrate(
     its detections. The detector model is fitted where there are both labels and detections.
     Pixels do not give sizes, so the pigs' mean `weight_kg` sets the scale.
     """
-    source, tracker = Path(source), tracker_for([DEFAULT_COUNTER], tracker)
+    source, tracker = Path(source), tracker_for(DEFAULT_COUNTER, tracker)
     make_tracker = tracker_factory(tracker)
     if not source.is_dir() and not holds_boxes(source):
         raise InputError(

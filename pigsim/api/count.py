@@ -49,7 +49,7 @@ def count(
     `should_stop` returns true. A damaged video does not raise: see the result's `complete`.
     """
     video, outputs = video or VideoSettings(), outputs or Outputs()
-    tracker = tracker_for([counter], tracker)
+    tracker = tracker_for(counter, tracker)
     if not holds_boxes(source, wants_pictures=bool(video.model) or outputs.need_pictures):
         from pigsim.api.count_video import count_video
 
@@ -114,5 +114,5 @@ def live_count(
     gate: Gate, *, counter: Stage = DEFAULT_COUNTER, tracker: Stage = DEFAULT_TRACKER
 ) -> LiveCount:
     """A tracker and counter that take one frame of detections at a time, through `update`."""
-    tracker = tracker_for([counter], tracker)
+    tracker = tracker_for(counter, tracker)
     return LiveCount(gate, tracker_factory(tracker)(gate), counter_factory(counter)(gate))

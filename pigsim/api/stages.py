@@ -42,11 +42,11 @@ def is_built_in(stage: Stage) -> bool:
     return _target(stage) in {*COUNTERS, *TRACKERS, DEFAULT_TRACKER}
 
 
-def tracker_for(counters: Sequence[Stage], tracker: Stage) -> Stage:
-    """`tracker`, or in place of `auto` the one that suits all the counters that share it."""
+def tracker_for(counter: Stage, tracker: Stage) -> Stage:
+    """`tracker`, or in place of `auto` the one that suits the counter."""
     if not isinstance(tracker, str) or tracker.strip().lower() != DEFAULT_TRACKER:
         return tracker
-    return "corridor" if all(_target(each) == "ledger" for each in counters) else "bytetrack"
+    return "corridor" if _target(counter) == "ledger" else "bytetrack"
 
 
 def _target(stage: Stage) -> str | None:

@@ -149,7 +149,7 @@ def make_contender(
 ) -> Contender:
     """A tracker and counter as the harness takes them, named for the counter by default."""
     make_counter = counter_factory(counter, counter_settings)
-    tracker = tracker_for([counter], tracker)
+    tracker = tracker_for(counter, tracker)
     make_tracker = tracker_factory(tracker, tracker_settings)
     # A setting can turn appearance off, so an instance is asked. Any gate will do for that.
     needs_appearance = is_built_in(tracker) and make_tracker(_ANY_GATE).needs_appearance
@@ -192,7 +192,7 @@ def stage_pairs(counters: Sequence[Stage], trackers: Sequence[Stage]) -> list[tu
     for role, stages in (("counters", counters), ("trackers", trackers)):
         if not stages or len(set(map(stage_name, stages))) < len(set(stages)):
             raise InputError(f"give one or more {role}, each with a name of its own.")
-    pairs = ((tracker_for([each], tracker), each) for tracker in trackers for each in counters)
+    pairs = ((tracker_for(each, tracker), each) for tracker in trackers for each in counters)
     return list(dict.fromkeys(pairs))
 
 
