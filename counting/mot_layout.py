@@ -37,7 +37,7 @@ _HEADINGS = {
     "centre_x": (r"cx|xc|xcent(er|re)|cent(er|re)x",),
     "centre_y": (r"cy|yc|ycent(er|re)|cent(er|re)y",),
     "score": (r"conf|confidence|score|prob|probability",),
-    "class": (r"class(id)?|cls",),
+    "kind": (r"classname", r"class(id)?|cls"),
 }
 _LEAST_HEADINGS = 3  # a line with fewer is a title
 _DELIMITERS = (";", "\t", "|", ",", " ")
@@ -48,7 +48,7 @@ _FIRST_ROW = re.compile(r'\s*"?[-+]?\d[\d.,eE+]*?"?(?:\s*[;,|]\s*|\s+)"?[-+]?\d'
 class Layout(NamedTuple):
     title_lines: int  # all the lines before the first row
     delimiter: str
-    positions: dict[str, int]  # of the frame, one of `_BOX_FORMS`, and any id and score
+    positions: dict[str, int]  # of the frame, one of `_BOX_FORMS`, and any id, score and kind
     spare_columns: int  # those after MOTChallenge's own; 0 if the order is another
 
 
@@ -73,6 +73,8 @@ def find_layout(path: Path, head: Sequence[str]) -> Layout | None:
             positions = _positions(header, len(cells))
             is_usual = positions == _mot_order(positions["frame"], len(cells))
             spare = len(cells) - 1 - max(positions.values()) if is_usual else 0
+            if header and header.positions.get("kind", len(cells)) < len(cells):
+                positions["kind"] = header.positions["kind"]
             return Layout(position, delimiter, positions, spare)
         if _FIRST_ROW.match(line) and not re.search(r"[^\W\d_eE]", text):
             raise InputError(f"{place}: too few columns. {LAYOUT_ADVICE}")

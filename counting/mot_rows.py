@@ -1,7 +1,7 @@
 """The numbers in a MOTChallenge file, read a block at a time so that only its columns are kept."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import partial
 from itertools import islice
 from pathlib import Path
@@ -61,14 +61,22 @@ def read_rows(path: Path, *, with_class: bool = False) -> MotRows:
     """Read a file as trackers write it, or as a spreadsheet saves it."""
     # These grow in place, where joining arrays would hold every row twice.
     columns = frame, track_id, xyxy_px, score, label_class = [bytearray() for _ in range(5)]
+    kinds: set[str] = set()
     with reading(path), path.open(encoding="utf-8-sig") as file:
         head = list(islice(iter(partial(file.readline, _LONGEST_LINE), ""), MOST_TITLE_LINES))
         if layout := find_layout(path, head):
             if with_class:
                 layout.positions["class"] = layout.positions["score"] + 1
             for block in _blocks(path, layout, head, file):
-                for column, values in zip(columns, _checked_columns(block), strict=True):
-                    column.extend(values.tobytes())
+                values = _values(block)
+                kinds |= _kinds_among(values)
+                for column, more in zip(columns, _checked_columns(block, values), strict=True):
+                    column.extend(more.tobytes())
+    if len(kinds) > 1:
+        raise InputError(
+            f"{path}: has several classes, such as {' and '.join(map(repr, sorted(kinds)[:2]))}. "
+            "Keep only the pigs' rows, or remove the class column if all are pigs."
+        )
     return MotRows(
         np.frombuffer(frame, np.int64),
         np.frombuffer(track_id, np.int64),
@@ -92,8 +100,17 @@ def _blocks(path: Path, layout: Layout, head: list[str], rest: TextIO) -> Iterat
         text, first_line = "", first_line + len(lines) - 1
 
 
-def _checked_columns(block: _Block) -> tuple[Ints, Ints, Floats, Floats, Floats]:
-    values, named = _values(block), block.layout.positions
+def _kinds_among(values: Records) -> set[str]:
+    """The classes under a header's class column, less those of labels that are not considered."""
+    named = values.dtype.names or ()
+    if "kind" not in named:
+        return set()
+    kinds = values["kind"][values["score"] != 0] if "score" in named else values["kind"]
+    return {kind.strip().lower() for kind in set(kinds.tolist())}
+
+
+def _checked_columns(block: _Block, values: Records) -> tuple[Ints, Ints, Floats, Floats, Floats]:
+    named = block.layout.positions
     frame, xyxy_px = values["frame"].astype(np.int64), _corners(values)
     score = values["score"] if "score" in named else np.ones(len(values))
     if len(outside := np.flatnonzero((frame < 0) | (frame > MAX_FRAMES))):
@@ -132,7 +149,7 @@ def _values(block: _Block) -> Records:
         # Not as integers: many programs write 1.0, and numpy before 2.3 would cut 1.5 to 1.
         values: Records = np.loadtxt(
             block.lines,
-            [(name, "f8") for name in positions],
+            _fields(positions, whole="f8"),
             comments=None,
             delimiter=None if delimiter == " " else delimiter,
             usecols=list(positions.values()),
@@ -146,38 +163,46 @@ def _values(block: _Block) -> Records:
     except ValueError:
         pass
     # Slower, but it passes over comments and empty cells, and knows the line of a bad value.
-    fields = [(name, "i8" if name in _WHOLE else "f8") for name in positions]
-    return np.fromiter((_numbers(*row, positions) for row in block.rows()), fields)
+    rows = (_parsed(*row, positions) for row in block.rows())
+    return np.fromiter(rows, _fields(positions, whole="i8"))
+
+
+def _fields(names: Iterable[str], whole: str) -> list[tuple[str, str]]:
+    return [(n, "U24" if n == "kind" else whole if n in _WHOLE else "f8") for n in names]
 
 
 def _is_exactly_whole(numbers: Floats) -> bool:
     return bool(((numbers == np.floor(numbers)) & (abs(numbers) < 2**53)).all())
 
 
-def _numbers(row_place: str, cells: list[str], positions: dict[str, int]) -> tuple[float, ...]:
+def _parsed(place: str, cells: list[str], positions: dict[str, int]) -> tuple[float | str, ...]:
     needed = 1 + max(position for name, position in positions.items() if name != "id")
     if len(cells) < needed:
         raise InputError(
-            f"{row_place}: {len(cells)} columns where {needed} or more are needed. {LAYOUT_ADVICE}"
+            f"{place}: {len(cells)} columns where {needed} or more are needed. {LAYOUT_ADVICE}"
         )
     used = {name: "".join(cells[position : position + 1]) for name, position in positions.items()}
     # Trackers leave the id empty where they have not confirmed a track.
     if used.get("id", "0").strip().lower() in ("", "none", "nan", "na"):
         used["id"] = str(NO_ID)
     has_both_marks = all(mark in "".join(used.values()) for mark in ".,")
-    numbers = []
-    for name, cell in used.items():
-        place = f"{row_place}: {name} {cell[:40]!r}"
-        if has_both_marks and _THOUSANDS.match(cell):
-            raise InputError(f"{place} has a thousands separator. Save plain numbers.")
-        try:
-            number = float(cell.replace(",", "."))
-        except ValueError:
-            raise InputError(f"{place} is not a number. Correct or remove the row.") from None
-        if name in _WHOLE:
-            if not (number.is_integer() and abs(number) < 2**63):
-                raise InputError(f"{place} must be a whole number. {LAYOUT_ADVICE}")
-            # Large ids would lose digits as floats.
-            number = int(cell) if cell.strip().lstrip("-").isdecimal() else int(number)
-        numbers.append(number)
-    return tuple(numbers)
+    return tuple(
+        cell if name == "kind" else _number(place, name, cell, has_both_marks)
+        for name, cell in used.items()
+    )
+
+
+def _number(row_place: str, name: str, cell: str, has_both_marks: bool) -> float:
+    place = f"{row_place}: {name} {cell[:40]!r}"
+    if has_both_marks and _THOUSANDS.match(cell):
+        raise InputError(f"{place} has a thousands separator. Save plain numbers.")
+    try:
+        number = float(cell.replace(",", "."))
+    except ValueError:
+        raise InputError(f"{place} is not a number. Correct or remove the row.") from None
+    if name not in _WHOLE:
+        return number
+    if not (number.is_integer() and abs(number) < 2**63):
+        raise InputError(f"{place} must be a whole number. {LAYOUT_ADVICE}")
+    # Large ids would lose digits as floats.
+    return int(cell) if cell.strip().lstrip("-").isdecimal() else int(number)

@@ -45,11 +45,6 @@ def apply_faults(perfect: Tracks, gate: Gate, faults: Faults, seed: int) -> Faul
     return edit.result()
 
 
-def draw_faults(perfect: Tracks, gate: Gate, faults: Faults, seed: int) -> Faults:
-    """The same faults with the random ones placed one by one, so that each can be removed."""
-    return Faults(placed=(*faults.placed, *_drawn(_Edit(perfect, gate), faults, seed)))
-
-
 def _drawn(edit: "_Edit", faults: Faults, seed: int) -> Iterator[Fault]:
     for kind, name in _RATES.items():
         if not (rate := getattr(faults, name)):

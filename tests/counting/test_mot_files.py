@@ -113,6 +113,8 @@ def test_ordinary_files_give_the_clean_result(read, text):
         (CLEAN + "#REF!,7,1,1,5,5,1\n", "line 4: frame '#REF!' is not a number"),
         ("l,7,1,1,5,5,1\n" + CLEAN, "line 1: frame 'l' is not a number"),
         ("0,pig,7,1,1,5,5\n", "line 1: id 'pig' is not a number"),  # DarkLabel's own order
+        ("frame,class,x1,y1,x2,y2\n1,pig,1,1,5,5\n1,person,1,1,5,5\n", "'person' and 'pig'"),
+        ("frame,id,x,y,w,h,conf,cls\n1,,1,1,5,5,1,0\n1,,1,1,5,5,1,3\n", "several classes"),
         ("1,2,3\n", "line 1: too few columns"),
         ("frame,id,x1,y1,x2,y2,score\n" + CLEAN, "line 1: .* a name for every column"),
         ("picture,x1,y1,x2,y2\n1,10,20,30,40\n", "line 1: .* among them frame"),
@@ -203,6 +205,8 @@ def test_large_ids_keep_their_digits(read):
 
 def test_labels_flagged_to_be_ignored_are_left_out(read):
     assert read("1,1,1,1,5,5,1,1,1\n1,2,1,1,5,5,0,7,1\n", "gt.txt").track_id.tolist() == [1]
+    header = "frame,id,x,y,w,h,conf,class,visibility\n"
+    assert len(read(header + "1,1,1,1,5,5,1,1,1\n1,2,1,1,5,5,0,7,1\n")) == 1
 
 
 def test_a_file_with_no_rows_has_no_boxes(read):

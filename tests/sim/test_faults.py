@@ -7,12 +7,17 @@ from hypothesis import strategies as st
 
 from pigsim.counting.gate import Gate
 from pigsim.counting.tables import NO_ID, Frames, Tracks
-from pigsim.sim.faults import apply_faults, draw_faults
+from pigsim.sim.faults import _drawn, _Edit, apply_faults
 from pigsim.sim.scenario import Fault, FaultKind, Faults, Scenario
 from pigsim.sim.simulate import simulate
 
 GATE = Gate.across((1000, 900), 10)  # the line is at y = 300
 RATES = ["switches", "swaps", "fragments", "gaps", "duplicates", "jumps", "unconfirmed", "drops"]
+
+
+def draw_faults(perfect, gate, faults, seed):
+    """The same faults with the random ones placed one by one."""
+    return Faults(placed=(*faults.placed, *_drawn(_Edit(perfect, gate), faults, seed)))
 
 
 def abreast(ids=(1, 2, 3)):
