@@ -67,11 +67,8 @@ def train_round(
             feed.real = PicturePool(PHOTO_SIZE_PX, len(real), device)
             for still in completed(real, network, PHOTO_SIZE_PX[0], device):
                 feed.real.add(still)
-        log.info(
-            "%4.0f s, %d steps, loss %.3f, mAP50 %.3f, mAP50-95 %.3f; %d rendered, %d real",
-            *(epoch.seconds, epoch.steps, epoch.training_loss, epoch.map50, epoch.map50_95),
-            *(feed.large.added + feed.small.added, len(feed.real)),
-        )
+        rendered = feed.large.added + feed.small.added
+        log.info("%s; %d steps, %d rendered, %d real", epoch, epoch.steps, rendered, len(feed.real))
 
     return train(
         validation,

@@ -68,7 +68,9 @@ def structure_of(picture: Picture) -> Structure:
     mean = _local_mean(grey)
     power = mean * mean
     variance = _local_mean(grey * grey) - power
-    return Structure(grey, mean, power + _LUMINANCE_FLOOR / 2, variance + _CONTRAST_FLOOR / 2)
+    power += _LUMINANCE_FLOOR / 2
+    variance += _CONTRAST_FLOOR / 2
+    return Structure(grey, mean, power, variance)
 
 
 def ssim(one: Structure, other: Structure) -> float:

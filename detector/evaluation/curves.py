@@ -17,7 +17,9 @@ def plot_training(history: Sequence[Epoch], path: Path) -> None:
     figure = Figure(figsize=(10, 4), layout="constrained")
     losses, precision = figure.subplots(1, 2)
     epochs = [row.epoch for row in history]
-    losses.plot(epochs, [row.training_loss for row in history], ".-", label="training")
+    losses.plot(
+        epochs, np.array([row.training_loss for row in history], float), ".-", label="training"
+    )
     losses.plot(epochs, [row.validation_loss for row in history], ".-", label="validation")
     losses.set(ylabel="Total loss", ylim=(0, None))
     precision.plot(epochs, [row.map50 for row in history], ".-", label="mAP50")

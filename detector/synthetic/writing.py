@@ -101,7 +101,7 @@ def write_identity_crops(
                 ((np.arange(crops_each) + 0.5) * len(own) / crops_each).astype(int)
             ].tolist()
         renderer = Renderer(clip, photos=photos)
-        positions = clip.perfect.frames.position_of_rows()
+        positions = clip.perfect.frames.position_of_rows().tolist()
         for position, in_frame in groupby(sorted(rows), positions.__getitem__):
             bgr = renderer.frame(position)
             for row in in_frame:

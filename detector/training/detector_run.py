@@ -88,7 +88,7 @@ class DetectorRun(Run[Epoch]):
     def _after_step(self) -> None:
         self._average.update(self._taught)
 
-    def _validate(self, training_loss: float) -> Epoch:
+    def _validate(self, training_loss: float | None) -> Epoch:
         total_loss, pictures = 0.0, []
         for batch in map(Batch.trimmed, self._validation.in_order(self.recipe.batch)):
             decoded, raw = self.kept(batch.rgb)

@@ -4,12 +4,12 @@ from typing import NamedTuple, TypeVar
 
 
 class Epoch(NamedTuple):
-    """A detector's."""
+    """A detector's. A fine-tuning begins with epoch 0, which has no training loss."""
 
     epoch: int
     steps: int
     seconds: float
-    training_loss: float
+    training_loss: float | None
     validation_loss: float
     precision: float
     recall: float
@@ -22,8 +22,7 @@ class Epoch(NamedTuple):
 
     def __str__(self) -> str:
         return (
-            f"epoch {self.epoch}, {self.seconds / 60:.1f} min: loss {self.training_loss:.2f}, "
-            f"P {self.precision:.3f}, R {self.recall:.3f}, "
+            f"{_heading(self)} P {self.precision:.3f}, R {self.recall:.3f}, "
             f"mAP50 {self.map50:.3f}, mAP50-95 {self.map50_95:.3f}"
         )
 
@@ -33,7 +32,7 @@ class ReidEpoch(NamedTuple):
 
     epoch: int
     seconds: float
-    training_loss: float
+    training_loss: float | None
     rank1: float
     mean_ap: float
     same_pig_distance: float
@@ -44,10 +43,13 @@ class ReidEpoch(NamedTuple):
         return self.mean_ap
 
     def __str__(self) -> str:
-        return (
-            f"epoch {self.epoch}, {self.seconds / 60:.1f} min: loss {self.training_loss:.2f}, "
-            f"rank-1 {self.rank1:.3f}, mAP {self.mean_ap:.3f} on held-out pigs"
-        )
+        return f"{_heading(self)} rank-1 {self.rank1:.3f}, mAP {self.mean_ap:.3f} on held-out pigs"
 
 
 Record = TypeVar("Record", Epoch, ReidEpoch)
+
+
+def _heading(record: Epoch | ReidEpoch) -> str:
+    if record.training_loss is None:
+        return "before fine-tuning:"
+    return f"epoch {record.epoch}, {record.seconds / 60:.1f} min: loss {record.training_loss:.2f},"

@@ -33,6 +33,8 @@ class Recipe(Settings, frozen=True):
     """The least and greatest magnification of a training picture."""
     colour_jitter: Annotated[float, msgspec.Meta(ge=0, le=2)] = 1.0
     """How far hue, saturation and brightness are changed. 0 leaves colours alone."""
+    freeze_norms: bool = False
+    """Keep the batch norms' statistics. Those of a few alike pictures undo what was learnt."""
     validate_every: Count = 1
     """Epochs between validations, each of which also saves the run."""
     seed: Seed = 0
@@ -55,6 +57,11 @@ RECIPES = {
     "paper": Recipe(),
     "quick": Recipe(size_px=(320, 192), epochs=40, patience=15, plain_share=0.15),
     "fine-tune": Recipe(
-        epochs=40, patience=15, plain_share=0.25, learning_rate=0.001, zoom=(0.7, 1.3)
+        epochs=40,
+        patience=15,
+        plain_share=0.25,
+        learning_rate=0.001,
+        zoom=(0.7, 1.3),
+        freeze_norms=True,
     ),
 }

@@ -100,7 +100,7 @@ class ReidRun(Run[ReidEpoch]):
         order = self._training.shuffled(max(self.recipe.batch, 2), random)  # batch norm needs two
         return len(order), map(loss_of, order)
 
-    def _validate(self, training_loss: float) -> ReidEpoch:
+    def _validate(self, training_loss: float | None) -> ReidEpoch:
         self.kept.eval()
         parts = [self.kept(batch.rgb) for batch in self._held_out.in_order(self.recipe.batch)]
         found = retrieval(torch.cat(parts).cpu().numpy(), _pigs(self._crops[1]))

@@ -74,7 +74,7 @@ class Run(ABC, Generic[Record]):
         """The number of steps in an epoch, and their losses. Each is descended before the next."""
 
     @abstractmethod
-    def _validate(self, training_loss: float) -> Record: ...
+    def _validate(self, training_loss: float | None) -> Record: ...
 
     def _after_step(self) -> None:
         return
@@ -89,15 +89,23 @@ class Run(ABC, Generic[Record]):
         self._started -= self._history[-1].seconds
 
     def finish(
-        self, data: AnyPath, folder: Path, on_epoch: Callable[[Record], None] | None
+        self,
+        data: AnyPath,
+        folder: Path,
+        on_epoch: Callable[[Record], None] | None,
+        *,
+        is_fine_tuning: bool = False,
     ) -> Training[Record]:
-        """Train to the end, saving the run in `folder` at each validation."""
+        """Train to the end, saving the run in `folder` at each validation.
+
+        A fine-tuning validates its first weights too, and keeps them unless an epoch does better.
+        """
         if not self._finished:
             refuse_unwritable(folder / LAST_FILE)
             self._load(data, folder)
         while not self._finished:
             try:
-                self._advance()
+                self._advance(is_fine_tuning and not self._history)
             except torch.OutOfMemoryError:
                 raise InputError(
                     "the GPU is out of memory. Lower --batch or --input-size."
@@ -114,11 +122,19 @@ class Run(ABC, Generic[Record]):
     def _progress(self, share_of_epoch: float = 0.0) -> float:
         return self.recipe.progress(self._epochs + share_of_epoch, self._seconds())
 
-    def _best(self) -> Record:
-        return max(reversed(self._history), key=lambda epoch: epoch.merit)
+    def _best(self, first_epoch: int = 0) -> Record:
+        epochs = (epoch for epoch in reversed(self._history) if epoch.epoch >= first_epoch)
+        return max(epochs, key=lambda epoch: epoch.merit)
 
-    def _advance(self) -> None:
-        """Train until the next validation is due, and validate."""
+    def _advance(self, is_validation_due: bool) -> None:
+        training_loss = None if is_validation_due else self._train_until_validation()
+        with torch.no_grad():
+            self._history.append(self._validate(training_loss))
+        # A fine-tuning often dips below its start at first, which is no reason to give up.
+        if self._epochs:
+            self._finished |= self._epochs - self._best(1).epoch >= self.recipe.patience
+
+    def _train_until_validation(self) -> float:
         losses = []
         for _ in range(self.recipe.validate_every):
             losses += self._train_epoch()
@@ -131,12 +147,11 @@ class Run(ABC, Generic[Record]):
             raise InputError(
                 f"the loss is no longer finite at epoch {self._epochs}. Lower the learning rate."
             )
-        with torch.no_grad():
-            self._history.append(self._validate(training_loss))
-        self._finished |= self._epochs - self._best().epoch >= self.recipe.patience
+        return training_loss
 
     def _train_epoch(self) -> list[Tensor]:
-        self._taught.train()
+        for module in self._taught.modules():
+            module.training = not (self.recipe.freeze_norms and isinstance(module, nn.BatchNorm2d))
         # A generator for each epoch, so that a resumed run draws what an unbroken one would.
         steps, losses = self._losses(np.random.default_rng((self.recipe.seed, self._epochs)))
         descended = []

@@ -56,7 +56,7 @@ def train(
         if architecture is not None and architecture_named(architecture) != chosen:
             raise InputError(f"{start_from} is a {chosen.name}, and cannot become {architecture}.")
     run = DetectorRun(network, chosen, recipe, hardware, stream)
-    return _plotted(run.finish(data, folder, on_epoch))
+    return _plotted(run.finish(data, folder, on_epoch, is_fine_tuning=start_from is not None))
 
 
 def resume(

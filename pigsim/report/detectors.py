@@ -3,33 +3,29 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from rich import box
-from rich.table import Table
+from rich.console import RenderableType
+
+from pigsim.report.tables import counted, plain_table
 
 Result = Mapping[str, Any]
 
 _LISTED = 20
+_SIZE = ("Params (M)", "GFLOPs")
 _ACCURACY = {"P": "precision", "R": "recall", "F1": "f1", "mAP50": "map50", "mAP50-95": "map50_95"}
 
 
-def evaluation_table(result: Result) -> Table:
-    table = _table(
-        f"{result['pigs']} pigs in {result['pictures']} {result['split']} pictures", "Model"
-    )
-    for heading in (*_ACCURACY, "Params (M)", "GFLOPs"):
-        table.add_column(heading, justify="right")
+def evaluation_report(result: Result) -> list[RenderableType]:
+    pictures = counted(result["pictures"], f"{result['split']} picture")
+    title = f"{counted(result['pigs'], 'pig')} in {pictures}"
+    table = plain_table(title, "Model", *_ACCURACY, *_SIZE)
     table.add_row(*_own_cells(result))
-    table.caption = f"P, R and F1 are at score {result['score']:.2f}. GFLOPs are at 640x640."
-    return table
+    return [table, f"P, R and F1 are at score {result['score']:.2f}. GFLOPs are at 640x640."]
 
 
-def ablation_tables(result: Result) -> Iterator[Table]:
+def ablation_report(result: Result) -> Iterator[RenderableType]:
+    papers = [f"Paper's\n{heading}" for heading in ("mAP50", "mAP50-95", *_SIZE)]
     for title, rows in result["tables"].items():
-        table = _table(title, "Model")
-        for heading in (*_ACCURACY, "Params (M)", "GFLOPs", "Epochs"):
-            table.add_column(heading, justify="right")
-        for heading in ("mAP50", "mAP50-95", "Params (M)", "GFLOPs"):
-            table.add_column(f"Paper's\n{heading}", justify="right")
+        table = plain_table(title, "Model", *_ACCURACY, *_SIZE, "Epochs", *papers)
         for row in rows:
             paper = row["paper"]
             table.add_row(
@@ -40,14 +36,12 @@ def ablation_tables(result: Result) -> Iterator[Table]:
                 _figure(paper["million_parameters"], 2),
                 _figure(paper["gflops"], 1),
             )
-        table.caption = "The paper's figures are from its own farm's data, which is not public."
         yield table
+    yield "The paper's figures are from its own farm's data, which is not public."
 
 
-def dataset_table(result: Result) -> Table:
-    table = _table(None, "Split")
-    for heading in ("Pictures", "Pigs", "Videos"):
-        table.add_column(heading, justify="right")
+def dataset_table(result: Result) -> RenderableType:
+    table = plain_table("Dataset", "Split", "Pictures", "Pigs", "Videos")
     for name, split in result["splits"].items():
         table.add_row(name, str(split["pictures"]), str(split["pigs"]), str(len(split["videos"])))
     return table
@@ -58,12 +52,6 @@ def listed(heading: str, items: Sequence[str]) -> list[str]:
     more = [f"and {len(items) - _LISTED} more, which --json lists"] if len(items) > _LISTED else []
     lines = [f"  {item}" for item in (*items[:_LISTED], *more)]
     return [f"{heading} ({len(items)}):", *lines] if items else []
-
-
-def _table(title: str | None, first_column: str) -> Table:
-    table = Table(title=title, box=box.SIMPLE_HEAD, title_justify="left", caption_justify="left")
-    table.add_column(first_column, overflow="fold")
-    return table
 
 
 def _own_cells(result: Result) -> list[str]:

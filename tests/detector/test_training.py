@@ -28,6 +28,15 @@ def data(tmp_path_factory):
     return toy_dataset(tmp_path_factory.mktemp("toy"), train=4, val=2)
 
 
+def score_epochs(monkeypatch, *scores):
+    remaining, measure = iter(scores), detector_run.accuracy
+    monkeypatch.setattr(
+        detector_run,
+        "accuracy",
+        lambda pictures: dataclasses.replace(measure(pictures), map50_95=next(remaining)),
+    )
+
+
 def interrupt(epoch):
     raise KeyboardInterrupt
 
@@ -67,12 +76,7 @@ def test_a_resumed_run_ends_where_an_unbroken_one_does(data, tmp_path):
 
 @pytest.mark.parametrize("limit", [{"max_minutes": 1e-6}, {"patience": 1, "learning_rate": 1e-9}])
 def test_time_and_patience_end_a_run(limit, data, tmp_path, monkeypatch):
-    scores, measure = iter((0.5, 0.4, 0.3)), detector_run.accuracy
-    monkeypatch.setattr(
-        detector_run,
-        "accuracy",
-        lambda pictures: dataclasses.replace(measure(pictures), map50_95=next(scores)),
-    )
+    score_epochs(monkeypatch, 0.5, 0.4, 0.3)
     recipe = msgspec.structs.replace(TINY, epochs=500, **limit)
     run = train(data, tmp_path, "yolov5n", recipe, device="cpu")
     assert len(run.history) == (1 if "max_minutes" in limit else 2)
@@ -114,12 +118,23 @@ def test_fine_tuning_starts_from_the_bundled_weights(cli, data, tmp_path):
     done = cli("train", data, "--out", tmp_path, "--from", "bundled", *TINY_OPTIONS, "--json", "-")
     result = json.loads(done.out)
     assert result["recipe"]["learning_rate"] == RECIPES["fine-tune"].learning_rate
-    before, after = (
-        load_checkpoint(path).weights["model.1.conv.weight"].flatten().float()
-        for path in ("bundled", result["checkpoint"])
-    )
+    start, end = (load_checkpoint(path).weights for path in ("bundled", tmp_path / "last.pt"))
+    torch.testing.assert_close(*(each["model.1.bn.running_mean"] for each in (start, end)))
+    before, after = (each["model.1.conv.weight"].flatten().float() for each in (start, end))
     assert torch.cosine_similarity(before, after, dim=0) > 0.99
     assert not torch.equal(before, after)
+
+
+def test_a_fine_tuning_that_does_worse_keeps_its_start_and_still_runs_its_course(
+    cli, data, tmp_path, monkeypatch
+):
+    score_epochs(monkeypatch, 0.9, 0.5, 0.6, 0.7)
+    options = (*TINY_OPTIONS, "--epochs", 3, "--set", "patience=1")
+    done = cli("train", data, "--out", tmp_path, "--from", "bundled", *options)
+    assert "No epoch beat" in done.out
+    assert "The last: epoch 3" in done.out
+    start, kept = (load_checkpoint(path).weights for path in ("bundled", tmp_path / "best.pt"))
+    torch.testing.assert_close(kept, start, atol=0, rtol=0)
 
 
 def test_an_ablation_trains_each_row_once(cli, data, tmp_path, monkeypatch):

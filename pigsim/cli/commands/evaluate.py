@@ -12,7 +12,9 @@ PANEL = options.DETECTOR_PANEL
 
 
 def command(
-    data: Annotated[Path, typer.Argument(metavar="DATA", help="A dataset's folder or YAML file.")],
+    data: Annotated[
+        Path, typer.Argument(metavar="DATA", exists=True, help="A dataset's folder or YAML file.")
+    ],
     model: Annotated[
         Path | None,
         typer.Option(
@@ -33,7 +35,7 @@ def command(
     """Measure a detector on labelled pictures."""
     from pigsim.counting.files import refuse_overwriting
     from pigsim.detector.evaluation.evaluate import evaluate
-    from pigsim.report.detectors import evaluation_table
+    from pigsim.report.detectors import evaluation_report
 
     refuse_overwriting([data, model], json_path)
     with progress_bar("Pictures") as progress:
@@ -47,5 +49,9 @@ def command(
             device=device,
             progress=progress,
         ).as_json()
-    drawn = [] if out is None else [f"Curves and {len(result['worst'])} worst frames are in {out}."]
-    show(result, json_path, evaluation_table(result), *drawn)
+    drawn = (
+        []
+        if out is None
+        else [f"Curves and the worst frames ({len(result['worst'])}) are in {out}."]
+    )
+    show(result, json_path, *evaluation_report(result), *drawn)

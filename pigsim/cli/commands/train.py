@@ -1,5 +1,6 @@
 """`pigsim train`."""
 
+import shlex
 import sys
 from pathlib import Path
 from typing import Annotated, Any
@@ -17,7 +18,9 @@ def command(
     out: Annotated[Path, typer.Option(metavar="DIR", help="The run's folder.")],
     data: Annotated[
         Path | None,
-        typer.Argument(metavar="DATA", help="A dataset's folder or YAML, or a folder of crops."),
+        typer.Argument(
+            metavar="DATA", exists=True, help="A dataset's folder or YAML, or a folder of crops."
+        ),
     ] = None,
     architecture: Annotated[
         str | None,
@@ -67,7 +70,7 @@ def command(
     """Train a detector or a re-identification network, or run a paper's ablations."""
     from pigsim.api.train import ablate, train
     from pigsim.counting.files import refuse_overwriting, refuse_unwritable
-    from pigsim.report.detectors import ablation_tables
+    from pigsim.report.detectors import ablation_report
 
     refuse_overwriting([data, start_from, out / "best.pt", out / "last.pt"], json_path)
     refuse_unwritable(options.json_file(json_path))
@@ -93,7 +96,7 @@ def command(
             workers=workers,
             on_run=lambda run: _say(f"{run.architecture}: mAP50 {run.accuracy.map50:.3f}"),
         ).as_json()
-        show(tables, json_path, *ablation_tables(tables))
+        show(tables, json_path, *ablation_report(tables))
         return
     result = train(
         data,
@@ -106,12 +109,15 @@ def command(
         device=device,
         on_epoch=lambda epoch: _say(str(epoch)),
     )
-    show(
-        result.as_json(),
-        json_path,
-        f"Kept in {result.checkpoint}: {result.best}",
-        f"To count with it, first run: pigsim export {result.checkpoint}",
+    first, lines = result.history[0], [f"Kept in {result.checkpoint}: {result.best}"]
+    if result.best.epoch == 0:
+        lines.append(f"No epoch beat those weights on val. The last: {result.history[-1]}")
+    elif first.epoch == 0:
+        lines.append(f"On the same pictures, {first}")
+    lines.append(
+        f"To count with it, first run: pigsim export {shlex.quote(str(result.checkpoint))}"
     )
+    show(result.as_json(), json_path, *lines)
 
 
 def _say(progress: str) -> None:
