@@ -30,7 +30,7 @@ Table = TypeVar("Table", bound="BoxTable")
 def read_only(values: ArrayLike, dtype: DTypeLike) -> NDArray[Any]:
     """A contiguous read-only view of `values`, which is copied only if it must be."""
     view = np.ascontiguousarray(values, dtype).view()
-    view.setflags(False)
+    view.setflags(write=False)
     return view
 
 

@@ -58,8 +58,6 @@ def begin_frame(roster: Roster, events: Events, rows: Rows, frame: int) -> bool:
     return True
 
 
-# Merged into its caller before compiling, since numba cannot cache a kernel that takes a kernel.
-@register_jitable(inline="always")  # type: ignore[untyped-decorator]
 def observe_rows(state: Any, rows: Rows, first_frame: int, observe: Callable[..., None]) -> int:
     """The whole kernel of a counter that takes each sighting on its own.
 
@@ -73,6 +71,10 @@ def observe_rows(state: Any, rows: Rows, first_frame: int, observe: Callable[...
                 slot = sight(state.roster, rows.track_id[row])
                 observe(state, slot, box_at(rows.xyxy_px, row), rows.time_s[frame])
     return len(rows.time_s)
+
+
+# Merged into its caller before compiling, since numba cannot cache a kernel that takes a kernel.
+register_jitable(inline="always")(observe_rows)
 
 
 @inline_kernel
