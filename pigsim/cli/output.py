@@ -35,10 +35,10 @@ def show(result: Mapping[str, Any], json_path: str | None, *shown: "RenderableTy
         return
     width = shutil.get_terminal_size((_PIPE_COLUMNS, 0)).columns
     console = Console(markup=False, highlight=False, emoji=False, width=width)
-    with console.capture() as capture:
-        for item in shown:
-            console.print(item, soft_wrap=isinstance(item, str))
     try:
+        with console.capture() as capture:
+            for item in shown:
+                console.print(item, soft_wrap=isinstance(item, str))
         print(*(line.rstrip(" ") for line in capture.get().split("\n")), sep="\n", end="")
     finally:  # such as after `| head` has closed the pipe
         if json_path is not None:

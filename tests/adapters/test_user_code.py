@@ -192,7 +192,7 @@ class Unspeakable:
         (lambda frame: (float("inf"), 0), "whole numbers"),
         (lambda frame: ("1", "0"), "whole numbers"),
         (lambda frame: (0, -1), "backward total that fell from 0 to -1"),
-        (lambda frame: (frame.index % 2, 0), "fell from 1 to 0, in frame 2"),
+        (lambda frame: (frame.index % 2, 0), "fell from 1 to 0 .totals run .*, in frame 2"),
         (lambda frame: (10**15, 0), "far more than all the boxes"),
         (
             lambda frame: {}[frame.index],

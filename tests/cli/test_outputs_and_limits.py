@@ -3,7 +3,7 @@
 import os
 import shlex
 from contextlib import redirect_stdout
-from io import TextIOWrapper
+from io import BytesIO, TextIOWrapper
 from pathlib import Path
 from unittest.mock import Mock
 
@@ -84,8 +84,14 @@ def test_it_is_refused_before_any_trial(cli, command, message):
 
 def test_a_full_disk_behind_standard_output_gets_one_message(cli):
     with Path("/dev/full").open("wb", buffering=0) as full, redirect_stdout(TextIOWrapper(full)):
-        finished = cli("verify", "hmtc", "--check", "forward")
+        finished = cli("verify", "hmtc", "--check", "forward", "--json", "kept.json")
+    assert Path("kept.json").is_file()
     assert (finished.status, finished.err) == (2, "pigsim: [Errno 28] No space left on device\n")
+
+
+def test_a_name_is_printed_to_a_log_that_lacks_its_letters(cli):
+    with redirect_stdout(TextIOWrapper(BytesIO(), "ascii")):
+        assert cli("verify", "line", "--check", "return", "--expect", "return=früh").status == 0
 
 
 def test_a_name_that_is_not_utf_8_gets_one_message(cli):

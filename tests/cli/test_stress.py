@@ -168,6 +168,19 @@ def test_a_sweep_outlives_a_progress_file_that_cannot_be_used(damage, monkeypatc
     assert pigsim.stress("paper/1", "hmtc", vary={"fps": [5]}, seeds=2, csv="out.csv").trials == 2
 
 
+def test_a_sweep_of_a_log_starts_over_at_another_frame_size(monkeypatch):
+    monkeypatch.setattr("pigsim.harness.checkpoint._INTERVAL_S", 0)
+    monkeypatch.setattr("pigsim.harness.checkpoint.Checkpoint.remove", lambda _: None)
+    Path("log.txt").write_text("1,1,10,10,20,20,1\n")
+    resumed = []
+    for height in (480, 480, 960):
+        camera = {"line": (0, 99, 640, 99), "frame_size_px": (640, height), "fps": 25}
+        log = pigsim.tallied_log("log.txt", 1, 0, **camera)
+        options = {"csv": "out.csv", "on_resume": lambda *_, at=height: resumed.append(at)}
+        pigsim.stress(log, "hmtc", vary={"counter.band": [0.1]}, **options)
+    assert resumed == [480]
+
+
 def test_a_counter_that_raises_is_reported_and_the_others_go_on(cli):
     counters = ("--counter", "mine.py:Band:fail_at_s=1", "--counter", "hmtc")
     arguments = ("--vary", "speed=0.5", "--seeds", 2, "--workers", 1, "--json", "out.json")
