@@ -51,5 +51,5 @@ Record = TypeVar("Record", Epoch, ReidEpoch)
 
 def _heading(record: Epoch | ReidEpoch) -> str:
     if record.training_loss is None:
-        return "before fine-tuning:"
+        return "epoch 0, before fine-tuning:"
     return f"epoch {record.epoch}, {record.seconds / 60:.1f} min: loss {record.training_loss:.2f},"

@@ -113,7 +113,7 @@ def command(
     if result.best.epoch == 0:
         lines.append(f"No epoch beat those weights on val. The last: {result.history[-1]}")
     elif first.epoch == 0:
-        lines.append(f"On the same pictures, {first}")
+        lines.append(f"It began at {first}")
     lines.append(
         f"To count with it, first run: pigsim export {shlex.quote(str(result.checkpoint))}"
     )
