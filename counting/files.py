@@ -41,7 +41,7 @@ def replacing(path: AnyPath) -> Iterator[Path]:
     if Path(path).is_char_device() or Path(path).is_fifo():
         yield Path(path)
         return
-    target = Path(path).resolve()
+    target = Path(os.path.realpath(path))  # `resolve` raises at a loop of links
     partial = target.with_name(f".{target.stem}.{os.getpid()}.partial{target.suffix}")
     try:
         target.parent.mkdir(parents=True, exist_ok=True)

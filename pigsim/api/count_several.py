@@ -1,5 +1,6 @@
 """Counting several files in one call."""
 
+import os
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
@@ -56,9 +57,9 @@ def count_several(
     video, outputs = video or VideoSettings(), outputs or Outputs()
     if any(is_live(str(source)) for source in sources):
         raise InputError("a camera or stream never ends, so give it a command of its own.")
-    for path, times in Counter(Path(source).resolve() for source in sources).items():
+    for path, times in Counter(map(os.path.realpath, sources)).items():
         if times > 1:
-            raise InputError(f"{without_password(str(path))} is given twice. Remove one.")
+            raise InputError(f"{without_password(path)} is given twice. Remove one.")
     for role, factory in (("counter", counter_factory), ("tracker", tracker_factory)):
         if options.get(role, DEFAULT_TRACKER) != DEFAULT_TRACKER:
             factory(options[role])  # a mistake in a name is reported once, not for each file

@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from tiny_tracks import GATE, wandering
 
 from pigsim.api.count import count
+from pigsim.api.count_several import count_several
 from pigsim.counting.errors import InputError
 from pigsim.counting.mot import read_boxes, write_boxes
 from pigsim.counting.sequence_info import read_info, write_info
@@ -242,3 +243,11 @@ def test_a_folder_from_a_later_release_is_refused(tmp_path):
     (tmp_path / "seqinfo.ini").write_text("[Sequence]\npigsimVersion=2\n")
     with pytest.raises(InputError, match="Upgrade pigsim"):
         read_info(tmp_path)
+
+
+def test_a_loop_of_links_is_no_crash(tmp_path):
+    (loop := tmp_path / "loop.txt").symlink_to(loop)
+    assert "no such file" in count_several([loop]).failures[str(loop)]
+    write_info(tmp_path, "pigs", GATE, 200)
+    write_boxes(loop, wandering(2))
+    assert count_several([loop]).counts[0].frames == 200
