@@ -72,9 +72,9 @@ class LabelledVideo:
             )
 
     def _pig_rows(self, table: Detections | Tracks, wanted: Collection[str]) -> NDArray[np.bool_]:
-        """A `gt.txt` of nine columns has a class in the eighth, named in CVAT's `labels.txt`."""
+        """A `gt.txt` of up to nine columns has classes in the eighth, named in `labels.txt`."""
         is_truth = self.labels.match(TRUTH_FILE)
-        if not is_truth or read_rows(self.labels).spare_columns != SPARE_IN_LABELS:
+        if not is_truth or not 0 < read_rows(self.labels).spare_columns <= SPARE_IN_LABELS:
             return np.ones(len(table), bool)
         listing = self.labels.with_name("labels.txt")
         names = dict(enumerate(listed_names(listing) if listing.is_file() else (), start=1))

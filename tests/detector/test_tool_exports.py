@@ -108,14 +108,15 @@ def test_a_lone_recording_holds_out_its_last_frames_however_it_was_dealt(tool, t
     assert sorted(each.path.stem.partition("east_")[2][:4] for each in val) == ["0008", "0009"]
 
 
-def test_people_in_cvats_motchallenge_export_are_not_pigs(cli, tmp_path):
+@pytest.mark.parametrize("visibility", ["1.0", ""])
+def test_people_in_cvats_motchallenge_export_are_not_pigs(visibility, cli, tmp_path):
     rows = []
     for frame in range(1, 6):
         bgr, xyxy_px = toy_picture(frame)
         write_image(tmp_path / f"in/img1/{frame:06}.PNG", bgr)
-        rows += [f"{frame},1,0,0,10,10,1,1,1.0"]
+        rows += [f"{frame},1,0,0,10,10,1,1,{visibility}"]
         for pig, (left, top, right, bottom) in enumerate(xyxy_px, 2):
-            rows += [f"{frame},{pig},{left},{top},{right - left},{bottom - top},1,2,1.0"]
+            rows += [f"{frame},{pig},{left},{top},{right - left},{bottom - top},1,2,{visibility}"]
     write_text(tmp_path / "in/gt/gt.txt", "\n".join(reversed(rows)))
     write_text(tmp_path / "in/gt/labels.txt", "person\npig")
     for command in ("import", "crops"):
