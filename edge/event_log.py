@@ -87,7 +87,9 @@ class EventLog:
             if create:
                 self.path.parent.mkdir(parents=True, exist_ok=True)
             # The default journal, unlike WAL, needs no free space to be read.
-            self._db = sqlite3.connect(self.path.absolute(), _BUSY_TIMEOUT_S, isolation_level=None)
+            self._db = sqlite3.connect(
+                self.path.absolute(), timeout=_BUSY_TIMEOUT_S, isolation_level=None
+            )
         try:
             self._prepare(create)
         except InputError:
@@ -239,7 +241,7 @@ class EventLog:
     def _explained(self) -> Iterator[None]:
         try:
             yield
-        except (sqlite3.Error, OSError) as error:
+        except (sqlite3.Error, OSError, UnicodeDecodeError) as error:
             is_disk = "disk is full" in str(error) or "I/O" in str(error)
             advice = " What was logged is safe. Free some space, then start again." * is_disk
             raise InputError(f"{self.path}: the log cannot be used: {error}.{advice}") from None

@@ -65,7 +65,7 @@ class ModelInfo(Settings, frozen=True):
                 )
         except InputError:
             raise
-        except (ValueError, TypeError, SyntaxError, AttributeError):
+        except (ValueError, TypeError, SyntaxError, AttributeError, RecursionError, MemoryError):
             raise InputError(
                 f"{place}: the model's metadata is damaged. Export it again."
             ) from None

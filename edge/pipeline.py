@@ -123,10 +123,17 @@ class Pipeline:
                 last_s = item.time_s
                 yield item
 
-    def prepared(self, picture: Picture) -> tuple[Framing, Image]:
-        """The network's input for a picture."""
-        framing = self.framing if self._as_video else self._framing_of(picture)
-        return framing, framing.input_of(picture, self.detector.info.padding_grey)
+    def input_of(self, frame: Picture) -> Image:
+        return self.framing.input_of(frame, self.detector.info.padding_grey)
+
+    def boxes_in_photo(self, photo: Picture) -> Boxes:
+        detector, size_px = self.detector, (photo if self._own_pixels else self.source).size_px
+        if detector.chooses_size:
+            shown_px = self.source.shown_size_px(photo)
+            return boxes_in_views(detector, photo, shown_px, self.region, size_px)
+        framing = self._framing_of(photo)
+        output = detector.infer(framing.input_of(photo, detector.info.padding_grey))
+        return detector.boxes(output, framing, size_px, as_video=False)
 
     def _framing_of(self, picture: Picture) -> Framing:
         shown_px = self.source.shown_size_px(picture)
@@ -147,7 +154,7 @@ class Pipeline:
                 if not self._as_video:
                     waiting.put((item, workers.submit(self._in_photo, item), False))
                     continue
-                _, image = self.prepared(item)
+                image = self.input_of(item)
                 if not self._keeps_pictures:
                     item = replace(item, pixels=image)  # a waiting 4K frame would hold 12 MB
                 look = motion.look_at(image, item.time_s)
@@ -160,15 +167,7 @@ class Pipeline:
             waiting.put(None)
 
     def _in_photo(self, picture: Picture) -> _Found:
-        size_px = picture.size_px if self._own_pixels else self.source.size_px
-        if self.detector.chooses_size:
-            shown_px = self.source.shown_size_px(picture)
-            boxes = boxes_in_views(self.detector, picture, shown_px, self.region, size_px)
-        else:
-            framing, image = self.prepared(picture)
-            output = self.detector.infer(image)
-            boxes = self.detector.boxes(output, framing, size_px, as_video=False)
-        return self._with_appearance(picture, boxes)
+        return self._with_appearance(picture, self.boxes_in_photo(picture))
 
     def _in_whole(self, picture: Picture, image: Image) -> _Found:
         output = self.detector.infer(image)

@@ -19,7 +19,7 @@ def stage_times_ms(
     """Each stage's mean for a frame after the warm-up.
 
     Decoding includes the frames that sampling passes over, and tracking includes the
-    re-identification network.
+    re-identification network. For single photos, inference is all the work on their views.
     """
     detector, source, reidentifier = pipeline.detector, pipeline.source, pipeline.reidentifier
     spent_s = dict.fromkeys(STAGES, 0.0)
@@ -39,14 +39,16 @@ def stage_times_ms(
                 picture = next(pictures, None)
             if picture is None:
                 break
-            with timing("preprocess"):
-                framing, image = pipeline.prepared(picture)
-            with timing("inference"):
-                output = detector.infer(image)
-            with timing("postprocess"):
-                boxes = detector.boxes(
-                    output, framing, source.size_px, as_video=not source.is_photos
-                )
+            if source.is_photos:
+                with timing("inference"):
+                    boxes = pipeline.boxes_in_photo(picture)
+            else:
+                with timing("preprocess"):
+                    image = pipeline.input_of(picture)
+                with timing("inference"):
+                    output = detector.infer(image)
+                with timing("postprocess"):
+                    boxes = detector.boxes(output, pipeline.framing, source.size_px, as_video=True)
             with timing("tracking"):
                 vectors = None
                 if reidentifier is not None:

@@ -44,12 +44,15 @@ def write_video(path, times_s=None, *, size=SIZE, rate=30, rotation=0, walkers=W
     """`rotation` is the tag's: how far a player turns the stored picture, anticlockwise."""
     times_s = steady_times(rate) if times_s is None else times_s
     codec = opening.pop("codec", "libx264")
-    options = {"preset": "ultrafast", "g": "15", **opening.pop("codec_options", {})}
+    options = {"preset": "ultrafast"} if codec.startswith("libx") else {}
+    options |= {"g": "15", **opening.pop("codec_options", {})}
     tags = opening.pop("tags", {})
     tick = Fraction(1, 90_000 if codec == "libx264" and "x264-params" not in options else rate)
     with av.open(str(path), "w", **opening) as container:
         stream = container.add_stream(codec, rate, options)
-        stream.width, stream.height = size[::-1] if rotation % 180 else size
+        stream.codec_context.width, stream.codec_context.height = (
+            size[::-1] if rotation % 180 else size
+        )
         stream.codec_context.time_base = tick
         for name, value in tags.items():
             setattr(stream.codec_context, name, value)

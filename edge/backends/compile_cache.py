@@ -19,10 +19,10 @@ _DIGEST_BYTES = 32
 def cached(key: str) -> bytes | None:
     """What was kept under `key`, if it is still whole."""
     try:
-        data = _path(key).read_bytes()
+        with _path(key).open("rb", buffering=0) as file:
+            digest, contents = file.read(_DIGEST_BYTES), file.read()
     except OSError:
         return None
-    digest, contents = data[:_DIGEST_BYTES], data[_DIGEST_BYTES:]
     return contents if hashlib.sha256(contents).digest() == digest else None
 
 

@@ -27,7 +27,7 @@ def read_engine(path: AnyPath) -> tuple[dict[str, Any], bytes]:
     plan_start = _LENGTH_BYTES + int.from_bytes(data[:_LENGTH_BYTES], "little")
     try:
         metadata = json.loads(data[_LENGTH_BYTES:plan_start]) if plan_start < len(data) else None
-    except ValueError:
+    except (ValueError, RecursionError):
         metadata = None
     if not isinstance(metadata, dict):
         raise InputError(

@@ -1,7 +1,8 @@
 """What a loaded network is to the pipeline."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
@@ -55,6 +56,13 @@ def is_light(model: AnyPath) -> bool:
     return Path(model).stat().st_size <= _LIGHT_MODEL_BYTES
 
 
-def unloadable(place: str, backend: str, error: Exception) -> InputError:
-    cause = str(error).strip().splitlines()[-1]
-    return InputError(f"{place}: {backend} cannot load this as an ONNX model. {cause}")
+@contextmanager
+def explained(
+    place: str, backend: str, action: str = "load this as an ONNX model"
+) -> Iterator[None]:
+    """Turn a back end's errors, which share no narrower base, into an `InputError`."""
+    try:
+        yield
+    except Exception as error:
+        cause = str(error).strip().rpartition("\n")[2]
+        raise InputError(f"{place}: {backend} cannot {action}. {cause}") from None

@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 import onnxruntime
 
-from pigsim.edge.backends.network import Batch, Network, Output, fill_input, unloadable
+from pigsim.edge.backends.network import Batch, Network, Output, explained, fill_input
 from pigsim.edge.model_info import ModelInfo
 
 
@@ -18,14 +18,14 @@ class OnnxRuntimeNetwork(Network):
         options.add_session_config_entry("session.intra_op.allow_spinning", "0")
         # Without this, int8 sums overflow on x86 processors that lack VNNI.
         options.add_session_config_entry("session.x64quantprecision", "1")
-        try:
+        self._place = str(path)
+        with explained(self._place, "ONNX Runtime"):
             self._session = onnxruntime.InferenceSession(path, options, ["CPUExecutionProvider"])
-        except Exception as error:  # its errors share no narrower base
-            raise unloadable(str(path), "ONNX Runtime", error) from None
-        metadata = self._session.get_modelmeta().custom_metadata_map
-        self.info = ModelInfo.from_metadata(metadata, str(path))
-        inputs = self._session.get_inputs()
-        self._note_input([tensor.shape for tensor in inputs], str(path))
+            metadata = self._session.get_modelmeta().custom_metadata_map
+            inputs = self._session.get_inputs()
+            shapes = [tensor.shape for tensor in inputs]
+        self.info = ModelInfo.from_metadata(metadata, self._place)
+        self._note_input(shapes, self._place)
         self._input_name = inputs[0].name
         self._input_type = np.float16 if "float16" in inputs[0].type else np.float32
         self._output_name = self._session.get_outputs()[0].name
@@ -36,5 +36,6 @@ class OnnxRuntimeNetwork(Network):
         count, height, width, _ = batch.shape
         tensor = np.empty((count, 3, height, width), self._input_type)
         fill_input(tensor, batch, self.info)
-        (output,) = self._session.run([self._output_name], {self._input_name: tensor})
+        with explained(self._place, "ONNX Runtime", f"run this model at {width}x{height}"):
+            (output,) = self._session.run([self._output_name], {self._input_name: tensor})
         return np.asarray(output, np.float32)

@@ -1,7 +1,9 @@
 """OpenVINO on the CPU."""
 
+import ctypes
 import hashlib
 import io
+import platform
 import sys
 import threading
 from pathlib import Path
@@ -11,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from pigsim.edge.backends.compile_cache import cached, keep
-from pigsim.edge.backends.network import Batch, Network, Output, is_light, unloadable
+from pigsim.edge.backends.network import Batch, Network, Output, explained, is_light
 from pigsim.edge.model_info import ModelInfo
 
 # Importing openvino reports to Google Analytics, unless this module cannot be imported.
@@ -29,15 +31,14 @@ class OpenVinoNetwork(Network):
         self._core = openvino.Core()
         # The graph is read again for each compilation, since holding it would take 40 MB or more.
         self._path = path
-        try:
+        with explained(self._place, "OpenVINO"):
             model = self._core.read_model(self._path)
-        except RuntimeError as error:
-            raise unloadable(self._place, "OpenVINO", error) from None
-        self.info = ModelInfo.from_metadata(_metadata(model), self._place)
-        shapes = [
-            [side.get_length() if side.is_static else None for side in port.partial_shape]
-            for port in model.inputs
-        ]
+            metadata = _metadata(model)
+            shapes = [
+                [side.get_length() if side.is_static else None for side in port.partial_shape]
+                for port in model.inputs
+            ]
+        self.info = ModelInfo.from_metadata(metadata, self._place)
         self._note_input(shapes, self._place)
         self.lanes = lanes
         self._options = {
@@ -63,7 +64,8 @@ class OpenVinoNetwork(Network):
         request = idle.get()
         try:
             request.set_input_tensor(openvino.Tensor(batch, shared_memory=True))
-            request.infer(share_outputs=True)
+            with explained(self._place, "OpenVINO", "run this model"):
+                request.infer(share_outputs=True)
             return np.array(request.get_output_tensor(0).data, np.float32)
         finally:
             idle.put(request)
@@ -75,6 +77,7 @@ class OpenVinoNetwork(Network):
             return self._idle_requests[None]
 
     def _requests_for(self, shape: tuple[int, ...] | None) -> SimpleQueue[Any]:
+        _return_freed_memory()
         key = f"{self._identity} {shape}"
         if not is_light(self._path):
             compiled = self._compiled(shape)
@@ -87,11 +90,12 @@ class OpenVinoNetwork(Network):
         idle: SimpleQueue[Any] = SimpleQueue()
         for _ in range(self.lanes):
             idle.put(compiled.create_infer_request())
+        _return_freed_memory()
         return idle
 
     def _compiled(self, shape: tuple[int, ...] | None) -> Any:
-        model = self._core.read_model(self._path)
-        try:
+        with explained(self._place, "OpenVINO"):
+            model = self._core.read_model(self._path)
             if shape is not None:
                 count, height, width, _ = shape
                 model.reshape([count, 3, height, width])
@@ -103,8 +107,12 @@ class OpenVinoNetwork(Network):
             convert = steps.input().preprocess().convert_color(ColorFormat.RGB)
             convert.convert_element_type(openvino.Type.f32).scale(self.info.pixel_divisor)
             return self._core.compile_model(steps.build(), "CPU", self._options)
-        except RuntimeError as error:
-            raise unloadable(self._place, "OpenVINO", error) from None
+
+
+def _return_freed_memory() -> None:
+    """Reading and compiling a graph frees tens of megabytes, which glibc would keep."""
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).malloc_trim(0)
 
 
 def _metadata(model: Any) -> dict[str, str]:

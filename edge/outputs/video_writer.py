@@ -30,9 +30,9 @@ def video_writer(
     with replacing(path) as partial, av.open(f"file:{partial}", "w", form) as container:
         rate = Fraction(fps).limit_denominator(1001)
         stream = container.add_stream("libx264", rate, {"preset": preset, "crf": str(crf)})
-        stream.width, stream.height = size_px
-        stream.codec_context.time_base = _TICK_S
-        stream.codec_context.colorspace = _BT601
+        codec = stream.codec_context
+        codec.width, codec.height = size_px
+        codec.time_base, codec.colorspace = _TICK_S, _BT601
         container.start_encoding()
         earliest_tick = 0
 

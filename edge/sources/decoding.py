@@ -4,6 +4,7 @@ import math
 import statistics
 import time
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from fractions import Fraction
 from itertools import pairwise
 from typing import Any, NamedTuple
@@ -45,9 +46,9 @@ class Decoder:
             self.container.close()
             raise InputError(f"{name} holds no video that FFmpeg can decode.")
         self.stream = stream
-        stream.thread_type = "AUTO"
-        stream.thread_count = decoding.threads or 0
-        stream.codec_context.options["max_pixels"] = str(MAX_PIXELS)
+        codec = stream.codec_context
+        codec.thread_type, codec.thread_count = "AUTO", decoding.threads or 0
+        codec.options["max_pixels"] = str(MAX_PIXELS)
         self.format = self.container.format.name.partition(",")[0]
         # A bare stream of pictures, such as raw H.264 or MJPEG.
         self.is_raw = bool(self.container.format.flags & av.format.Flags.no_timestamps.value)
@@ -91,7 +92,7 @@ class Decoder:
 
     def _decoded(self) -> Iterator[av.VideoFrame]:
         furthest = -1
-        for packet in self.container.demux():
+        for packet in self._packets():
             if packet.pts is not None and packet.time_base:
                 end_s = float((packet.pts + (packet.duration or 0)) * packet.time_base)
                 self.read_until_s = max(self.read_until_s, end_s)
@@ -104,8 +105,18 @@ class Decoder:
                 except av.FFmpegError:
                     self.bad_packets += 1
 
+    def _packets(self) -> "Iterator[av.Packet[Any]]":
+        # PyAV fails on a stream that began midway, after it has flushed all the others.
+        with suppress(IndexError):
+            yield from self.container.demux()
+
 
 def _opened(target: str, hardware: bool, **opening: Any) -> InputContainer:
+    if target.lower().startswith("rtsp"):  # TCP loses no packets
+        opening["container_options"] = {
+            **opening.get("container_options", {}),
+            "rtsp_flags": "prefer_tcp",
+        }
     for device in _HARDWARE if hardware else ():
         if device in hwdevices_available() and _is_present(device):
             opening["hwaccel"] = HWAccel(device, allow_software_fallback=True)

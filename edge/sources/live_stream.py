@@ -134,8 +134,8 @@ class LiveStream(Source):
                 options["framerate"] = f"{self._asked_fps:g}"
             device = f"/dev/video{address}" if address.isdecimal() else address
             return device, {"format": "v4l2", "container_options": options, "timeout": TIMEOUT_S}
-        # TCP loses no packets. Short probing keeps the time lost to reconnecting short.
-        options = {"rtsp_flags": "prefer_tcp", "analyzeduration": "500000", "fpsprobesize": "0"}
+        # Short probing keeps the time lost to reconnecting short.
+        options = {"analyzeduration": "500000", "fpsprobesize": "0"}
         return address, {"container_options": options, "timeout": (3 * TIMEOUT_S, TIMEOUT_S)}
 
     def _receive(self, decoder: Decoder, frames: Iterator[av.VideoFrame]) -> None:

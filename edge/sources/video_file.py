@@ -18,7 +18,7 @@ from pigsim.edge.sources.timeline import Timeline
 
 # FFmpeg also plays text files, as a picture of their characters.
 _TEXT_FORMATS = ("tty", "bin", "xbin", "adf", "idf")
-_DOWNLOADING = {"timeout": 30.0, "container_options": {"rtsp_flags": "prefer_tcp"}}
+_DOWNLOAD_TIMEOUT_S = 30.0
 
 
 class VideoFile(Source):
@@ -28,7 +28,7 @@ class VideoFile(Source):
         self, path: AnyPath, fps: float | None = None, decoding: Decoding = ANY_DECODING
     ) -> None:
         if is_url(target := str(path)):
-            self.name, waiting = without_password(target), _DOWNLOADING
+            self.name, waiting = without_password(target), {"timeout": _DOWNLOAD_TIMEOUT_S}
         else:
             self.name, self.paths, waiting = target, [Path(path)], {}
             target = f"file:{Path(path).absolute()}"

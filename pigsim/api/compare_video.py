@@ -16,8 +16,10 @@ from pigsim.api.video_settings import VideoSettings
 from pigsim.counting.errors import InputError
 from pigsim.counting.files import AnyPath
 from pigsim.counting.gate import Line
-from pigsim.counting.mot import DETECTIONS_FILE, write_boxes, write_info
+from pigsim.counting.mot import DETECTIONS_FILE, write_boxes
 from pigsim.counting.registry import DEFAULT_COUNTER, DEFAULT_TRACKER
+from pigsim.counting.sequence_info import write_info
+from pigsim.edge.framing import WHOLE, corridor_of
 from pigsim.harness.comparison import Comparison
 from pigsim.harness.trial import Source, clip_of, plan_trials
 from pigsim.harness.video_trial import run_video_trial
@@ -79,16 +81,22 @@ def compare_video(
                 path = folder / VIDEO_FILE
                 clip = watching.rendered(clip_of(source, seed, contenders), path, look or {})
             if keep is not None:
-                _save(clip, folder)
+                _save(clip, folder, is_cropped=watching.settings.crop)
             trials.append(run_video_trial(clip, path, contenders, programs, tracking=tracking))
         if progress is not None:
             progress(len(trials), len(plan))
     return Comparison(tuple(trials))
 
 
-def _save(clip: Clip, folder: Path) -> None:
-    if clip.perfect is not None:
-        write_clip(clip, folder)
-    else:
-        write_info(folder, clip.name, clip.gate, int(clip.observed.frames.index[-1]) + 1)
+def _save(clip: Clip, folder: Path, *, is_cropped: bool) -> None:
+    frames = clip.observed.frames
+    if clip.perfect is None:
         write_boxes(folder / DETECTIONS_FILE, clip.observed)
+    else:
+        write_clip(clip, folder)
+        frames = clip.perfect.frames
+    region = corridor_of(clip.gate).region if is_cropped else WHOLE
+    frame_count = int(frames.index[-1]) + 1
+    write_info(
+        folder, clip.name, clip.gate, frame_count, region=None if region == WHOLE else region
+    )

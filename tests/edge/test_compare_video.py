@@ -37,6 +37,14 @@ def test_real_videos_are_scored_by_their_totals(settings, video, tmp_path):
     assert pigsim.count(tmp_path / "kept/right-mp4-0").net == 2
 
 
+def test_kept_boxes_are_not_counted_beyond_what_was_looked_at(settings, video, tmp_path):
+    shutil.copy(video, tmp_path / "v.mp4")
+    (tmp_path / "totals.csv").write_text("log,forward,backward\nv.mp4,2,0\n")
+    compare_video(tmp_path / "totals.csv", video=settings, line=(20, 96, 100, 96), keep=tmp_path)
+    with pytest.raises(InputError, match="reaches beyond"):
+        pigsim.count(tmp_path / "v-mp4-0", (0, 96, 320, 96))
+
+
 def test_a_damaged_video_is_not_scored(settings, tmp_path):
     data = write_video(tmp_path / "v.mkv").read_bytes()
     (tmp_path / "v.mkv").write_bytes(data[: len(data) // 2])

@@ -5,6 +5,7 @@ import sys
 
 import cv2
 import numpy as np
+import onnx
 import pytest
 from square_videos import (
     SIZE,
@@ -90,6 +91,7 @@ NEWER = {METADATA_KEY: json.dumps({"version": 2, "kind": "hologram"})}
         ({}, "does not state its input size"),
         (NEWER, "newer pigsim"),
         ({METADATA_KEY: "{"}, "damaged"),
+        ({METADATA_KEY: "[" * 100_000}, "damaged"),
         ({"imgsz": "__import__('os')", "names": "{}"}, "damaged"),
         (ultralytics_metadata(["pig"], task="classify"), "upright boxes"),
         (ModelInfo("reid", SIZE).as_metadata(), "not a detector"),
@@ -102,6 +104,16 @@ def test_an_unusable_model_is_refused(tmp_path, backend, metadata, message):
         path.write_bytes(path.read_bytes()[:300])
     with pytest.raises(InputError, match=message):
         Detector(path, backend)
+
+
+@pytest.mark.parametrize("backend", BACKENDS)
+def test_a_model_that_fails_at_the_size_that_it_states_says_so(tmp_path, backend):
+    graph = onnx.load(write_detector(tmp_path / "m.onnx"))
+    (rows,) = (tensor for tensor in graph.graph.initializer if tensor.name == "rows")
+    rows.CopyFrom(onnx.numpy_helper.from_array(np.array([1, 5, 7]), "rows"))
+    onnx.save(graph, tmp_path / "m.onnx")
+    with pytest.raises(InputError, match="cannot run this model"):
+        Detector(tmp_path / "m.onnx", backend).detect(scene(0))
 
 
 def test_the_first_version_of_the_metadata_is_read():
