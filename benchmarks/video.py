@@ -5,7 +5,6 @@ The peers run in this process and are timed after a warm-up, so their start-up i
 """
 
 import json
-import subprocess
 import sys
 import tempfile
 import time
@@ -13,21 +12,15 @@ from pathlib import Path
 
 import cv2
 import msgspec
-import psutil
-import torch
+from processes import run_pigsim
+from video_peers import as_ultralytics, bundled_weights, object_counter, on_openvino
 
 import pigsim
-import pigsim.edge.backends.open_vino  # keeps OpenVINO from reporting its use
 from pigsim.detector.export.export import export
 from pigsim.detector.networks.architecture import PRESETS
-from pigsim.detector.networks.detectors import build_detector, fused
+from pigsim.detector.networks.detectors import build_detector
 from pigsim.detector.training.checkpoint import Checkpoint, save_checkpoint
-from pigsim.detector.training.trained import load_detector
 from pigsim.harness.scoring import score_totals
-
-# pigsim.detector has switched Ultralytics' network use off by now.
-from ultralytics import YOLO  # isort: skip
-from ultralytics.solutions import ObjectCounter  # isort: skip
 
 SEED = 2026
 BUSY = {"duration_s": 40, "totals.forward": 30, "totals.backward": 5}
@@ -37,22 +30,15 @@ STOCK_SIZE = (384, 640)
 
 
 def ours(video, *options):
-    """Frames a second with start-up, the result, and the peak memory in MB."""
-    command = [sys.executable, "-m", "pigsim", "count", video, "--json", video.with_suffix(".json")]
-    started_s, peak = time.perf_counter(), 0
-    with psutil.Popen([*command, *options], stdout=subprocess.DEVNULL) as process:
-        while process.poll() is None:
-            peak = max(peak, process.memory_info().rss)
-            time.sleep(0.02)
-    elapsed_s = time.perf_counter() - started_s
-    result = json.loads(video.with_suffix(".json").read_text())
-    return result["frames"] / elapsed_s, result, peak / 1e6
+    """Frames a second with start-up, the result, and the peak memory in millions of bytes."""
+    run = run_pigsim("count", video, "--json", "-", *options)
+    result = json.loads(run.output)
+    return result["frames"] / run.wall_s, result, run.peak_mb * 2**20 / 1e6
 
 
 def peer(video, gate, model, frames=sys.maxsize, **options):
     """Frames a second, and the forward and backward totals, as its documentation uses it."""
-    region = [tuple(map(round, point)) for point in (gate.start_px, gate.end_px)]
-    counter = ObjectCounter(model=str(model), region=region, verbose=False, **options)
+    counter = object_counter(model, gate, **options)
     capture, done = cv2.VideoCapture(str(video)), 0
     while done < frames and (image := capture.read()[1]) is not None:
         counter(image)
@@ -60,17 +46,6 @@ def peer(video, gate, model, frames=sys.maxsize, **options):
             started_s = time.perf_counter()
     fps = (done - WARM_UP_FRAMES) / (time.perf_counter() - started_s)
     return fps, (counter.in_count, counter.out_count)
-
-
-def as_ultralytics(network, path):
-    network.names, network.task = {0: "pig"}, "detect"
-    torch.save({"model": network, "train_args": {}}, path)
-    return path
-
-
-def on_openvino(model, size, folder):
-    exported = Path(model.export(format="openvino", imgsz=size))
-    return exported.rename(folder / f"{exported.name[:4]}{size[1]}_openvino_model")
 
 
 def yolo_pig_s(folder, size_px):
@@ -98,21 +73,21 @@ def main(folder):
     )
 
     width, height = result["input_size_px"]
-    weights = as_ultralytics(fused(load_detector("bundled").network), folder / "same.pt")
+    weights = bundled_weights(folder)
     stock = as_ultralytics(build_detector(PRESETS["yolo11n"]).eval(), folder / "stock.pt")
     same_size = (height, width)
     peers = [
         (
             "same weights, OpenVINO, our input size",
             2,
-            on_openvino(YOLO(weights), same_size, folder),
+            on_openvino(weights, same_size),
             {"imgsz": same_size},
         ),
         ("same weights, PyTorch, its defaults", 8, weights, {"frames": PEER_FRAMES}),
         (
             "untrained YOLO11n, OpenVINO, 384x640",
             2,
-            on_openvino(YOLO(stock), STOCK_SIZE, folder),
+            on_openvino(stock, STOCK_SIZE),
             {"frames": 2 * PEER_FRAMES, "imgsz": STOCK_SIZE},
         ),
     ]
