@@ -9,6 +9,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from pigsim.adapters.frame_by_frame import DetectionFrame
+from pigsim.counting.cache_folder import cache_folder
 from pigsim.counting.errors import InputError
 from pigsim.counting.gate import Gate, Point
 from pigsim.counting.settings import suggestion
@@ -18,6 +19,7 @@ from pigsim.counting.tables import NO_ID, Floats, Frame
 os.environ.setdefault("YOLO_OFFLINE", "true")
 os.environ.setdefault("YOLO_AUTOINSTALL", "false")
 os.environ.setdefault("YOLO_VERBOSE", "false")
+os.environ.setdefault("YOLO_CONFIG_DIR", str(cache_folder("ultralytics")))
 
 import torch
 from ultralytics.engine.results import Boxes

@@ -6,8 +6,6 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from platformdirs import user_cache_path
-
 from pigsim import counting, harness, sim
 from pigsim.api.compare import DEFAULT_COUNTERS
 from pigsim.api.outputs import check_outputs
@@ -15,6 +13,7 @@ from pigsim.api.stages import Stage, as_list, code_fingerprint, stage_files
 from pigsim.api.sweep_axes import axes_of
 from pigsim.api.sweep_grid import Grid
 from pigsim.api.trials import Named, load_sources, refuse_fixed, seed_range, workers_for
+from pigsim.counting.cache_folder import cache_folder
 from pigsim.counting.errors import InputError
 from pigsim.counting.files import AnyPath, write_csv
 from pigsim.counting.gate import Line
@@ -101,8 +100,7 @@ def stress(
 
 def _progress_file(csv: AnyPath | None, fingerprint: str) -> Path:
     if csv is None or Path(csv).is_char_device() or Path(csv).is_fifo():
-        root = os.environ.get("PIGSIM_CACHE_DIR") or user_cache_path("pigsim")
-        return Path(root, "sweeps", fingerprint)
+        return cache_folder("sweeps") / fingerprint
     return Path(f"{os.fspath(csv)}.progress")
 
 
