@@ -11,6 +11,7 @@ import numpy as np
 from pigsim.counting.live import LiveCount
 from pigsim.counting.stages import Doubt
 from pigsim.edge.counting_run import Watcher
+from pigsim.edge.event_log import SETTLE_S
 from pigsim.edge.outputs.annotated_video import annotated
 from pigsim.edge.outputs.drawing import Painter
 from pigsim.edge.outputs.video_writer import video_writer
@@ -42,21 +43,24 @@ class ReviewClips(Watcher):
             image = annotated(self._painter, sighting, live)
             jpeg = cv2.imencode(".jpg", image, (cv2.IMWRITE_JPEG_QUALITY, 80))[1]
             self._recent.append((time_s, jpeg.tobytes()))
-        for moment in [each for each in self._pending if time_s >= each.end_s + _CONTEXT_S]:
-            self._pending.remove(moment)
-            self._write(moment)
+        # The counter may yet report a moment that belongs in the same clip.
+        while self._pending and time_s >= self._pending[0].end_s + _CONTEXT_S + SETTLE_S:
+            self._write(self._pending.pop(0))
 
     def on_doubt(self, doubt: Doubt) -> None:
         """Moments that overlap share a clip, up to a length."""
-        for position, other in enumerate(self._pending):
-            start_s, end_s = min(doubt.start_s, other.start_s), max(doubt.end_s, other.end_s)
-            overlaps = (
-                max(doubt.start_s, other.start_s) <= min(doubt.end_s, other.end_s) + _CONTEXT_S
-            )
-            if overlaps and end_s - start_s <= _LONGEST_CLIP_S:
-                self._pending[position] = Doubt(start_s, end_s, other.reason)
-                return
-        self._pending.append(doubt)
+        joined: list[Doubt] = []
+        for moment in sorted([*self._pending, doubt]):
+            last = joined[-1] if joined else None
+            if (
+                last is not None
+                and moment.start_s <= last.end_s + _CONTEXT_S
+                and moment.end_s <= max(last.end_s, last.start_s + _LONGEST_CLIP_S)
+            ):
+                joined[-1] = last._replace(end_s=max(last.end_s, moment.end_s))
+            else:
+                joined.append(moment)
+        self._pending = joined
 
     def on_gap(self, gap: Gap) -> None:
         self.on_doubt(Doubt(*gap))

@@ -3,14 +3,23 @@ import json
 import shutil
 import subprocess
 import sys
+from dataclasses import replace
 
 import cv2
 import numpy as np
 import pytest
-from square_videos import LINE, steady_times, write_video
+from square_videos import LINE, scene, steady_times, write_video
 
+import pigsim
+from pigsim.counting.stages import Doubt
+from pigsim.edge.detector import Boxes
+from pigsim.edge.outputs.drawing import Painter
+from pigsim.edge.outputs.review_clips import ReviewClips
+from pigsim.edge.picture import Picture
+from pigsim.edge.pipeline import Sighting
 from pigsim.edge.sources.addresses import without_password
 from pigsim.edge.sources.video_file import read_frames
+from pigsim.report.counts import count_lines
 
 
 def is_green(image):
@@ -31,6 +40,28 @@ def test_the_annotated_video_has_every_frame_at_its_time(count, video, tmp_path)
     frames = list(read_frames(tmp_path / "a.mp4"))
     assert [frame.time_s for frame in frames] == pytest.approx(steady_times(), abs=0.001)
     assert is_green(frames[5].bgr).any()
+
+
+def test_moments_that_overlap_are_listed_as_one_and_share_a_clip(settings, video, tmp_path):
+    moments = [
+        Doubt(*each) for each in ((3, 3.5, "c"), (0, 0.5, "a"), (0.4, 3.2, "b"), (1, 2, "a"))
+    ]
+    result = pigsim.count(video, video=settings)
+    listed = count_lines(replace(result, doubts=(Doubt(9, 10, "d"), *moments)).as_json())
+    assert [line for line in listed if "review" in line] == [
+        "To review, 0.0 to 3.5 s: a; b; c",
+        "To review, 9.0 to 10.0 s: d",
+    ]
+    framing = settings.detector.framing(result.gate.frame_size_px, as_video=True)
+    clips = ReviewClips(Painter((), result.gate, framing, (64, 48)), tmp_path, "v")
+    live, nothing = pigsim.live_count(result.gate), Boxes(np.empty((0, 4)), np.empty(0))
+    for second in range(12):
+        live.update(*nothing, second)
+        clips.on_frame(Sighting(Picture(second, second, scene(0)), nothing, None, False), live)
+        if second in (4, 6, 8, 10):
+            clips.on_doubt(moments.pop(0))
+    clips.finish()
+    assert [path.name for path in clips.paths] == ["v-00000.00s-a.mp4"]
 
 
 def test_a_gap_gets_a_short_clip(count, tmp_path):
