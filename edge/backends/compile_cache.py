@@ -4,12 +4,10 @@ OpenVINO's own cache does not check what it reads, and farm devices lose power m
 """
 
 import hashlib
-import os
 from contextlib import suppress
 from pathlib import Path
 
-from platformdirs import user_cache_path
-
+from pigsim.counting.cache_folder import cache_folder
 from pigsim.counting.errors import InputError
 from pigsim.counting.files import replacing
 
@@ -33,5 +31,4 @@ def keep(key: str, contents: bytes) -> None:
 
 
 def _path(key: str) -> Path:
-    root = os.environ.get("PIGSIM_CACHE_DIR") or user_cache_path("pigsim")
-    return Path(root, "networks", hashlib.sha256(key.encode()).hexdigest()[:32])
+    return cache_folder("networks") / hashlib.sha256(key.encode()).hexdigest()[:32]

@@ -5,13 +5,21 @@ import math
 import re
 from collections import defaultdict
 from collections.abc import Generator, Sequence
+from contextlib import suppress
 from decimal import Decimal
 from pathlib import Path
 from typing import cast
 
 import cv2
 import numpy as np
-import PIL.Image
+from PIL import (
+    BmpImagePlugin,
+    JpegImagePlugin,
+    PngImagePlugin,
+    PpmImagePlugin,
+    TiffImagePlugin,
+    WebPImagePlugin,
+)
 
 from pigsim.counting.errors import InputError
 from pigsim.counting.files import AnyPath, reading, replacing
@@ -20,6 +28,15 @@ from pigsim.edge.sources.source import DEFAULT_FPS, Gap, Source, StopTest, never
 
 IMAGE_SUFFIXES = (".jpg", ".jpeg", ".png", ".bmp", ".webp", ".tif", ".tiff", ".ppm", ".pgm")
 
+# Not PIL.Image.open, which Ultralytics replaces with one that installs packages.
+_HEADER_READERS = (
+    JpegImagePlugin.JpegImageFile,
+    PngImagePlugin.PngImageFile,
+    BmpImagePlugin.BmpImageFile,
+    TiffImagePlugin.TiffImageFile,
+    PpmImagePlugin.PpmImageFile,
+    WebPImagePlugin.WebPImageFile,
+)
 _NUMBER = re.compile(r"\d+(?:\.\d+)?")
 
 
@@ -75,16 +92,12 @@ def read_image(path: AnyPath) -> Image:
     """A photo as a viewer shows it, orientation tag applied."""
     with reading(path):
         data = Path(path).read_bytes()
-    try:
-        # OpenCV cannot tell a size without decoding, and a small file may hold gigabytes.
-        is_huge = math.prod(PIL.Image.open(io.BytesIO(data)).size) > MAX_PIXELS
-        image = None if is_huge else cv2.imdecode(np.frombuffer(data, np.uint8), cv2.IMREAD_COLOR)
-    except PIL.Image.DecompressionBombError:
-        is_huge, image = True, None
-    except Exception:  # the two libraries' errors share no narrower base
-        is_huge, image = False, None
-    if is_huge:
+    if _pixels_in(data) > MAX_PIXELS:
         raise InputError(f"{path}: has over {MAX_PIXELS:,} pixels. Scale it down.")
+    try:
+        image = cv2.imdecode(np.frombuffer(data, np.uint8), cv2.IMREAD_COLOR)
+    except cv2.error:
+        image = None
     if image is None:
         raise InputError(f"{path}: cannot be read as an image.")
     return cast(Image, image)
@@ -110,6 +123,14 @@ def images_in(folder: Path) -> list[Path]:
         of_form[form].append(name)
     in_order = {form: iter(sorted(each, key=_numbers)) for form, each in of_form.items()}
     return [folder / next(in_order[form]) for form in forms]
+
+
+def _pixels_in(data: bytes) -> int:
+    """By the header. OpenCV cannot tell without decoding, and a small file may hold gigabytes."""
+    for reader in _HEADER_READERS:
+        with suppress(Exception):  # their errors share no narrower base
+            return math.prod(reader(io.BytesIO(data)).size)
+    return 0
 
 
 def _numbers(name: str) -> list[Decimal]:
