@@ -4,6 +4,7 @@ The format has no timestamps, so every frame up to the last is present, empty or
 file of times beside it says otherwise, or only every nth frame has rows.
 """
 
+from collections.abc import Callable, Collection
 from dataclasses import replace
 from pathlib import Path
 from typing import TextIO
@@ -23,7 +24,6 @@ from pigsim.counting.tables import NO_ID, Detections, Frames, Ints, Tracks
 DETECTIONS_FILE = "det/det.txt"
 TRUTH_FILE = "gt/gt.txt"
 
-SPARE_IN_LABELS = 2  # class and visibility
 # Above the scores of detectors that give no probability, and the class of any animal in COCO.
 _LEAST_BEST_PERCENT = 25
 _LEAST_TO_TELL_STEP = 16  # frames with rows
@@ -41,22 +41,35 @@ def boxes_file(source: AnyPath) -> Path:
     raise InputError(f"{source}: a MOTChallenge folder needs {DETECTIONS_FILE} or {TRUTH_FILE}.")
 
 
-def read_boxes(path: AnyPath, fps: float, frame_count: int = 0) -> Detections | Tracks:
+def read_boxes(
+    path: AnyPath,
+    fps: float,
+    frame_count: int = 0,
+    pigs_among: Callable[[list[str]], Collection[str]] | None = None,
+) -> Detections | Tracks:
     """Detections if every id is -1, and otherwise tracks, in at least `frame_count` frames.
 
-    In a file of labels, the rows that are flagged as not to be considered are left out.
+    In a file of labels, the rows that are flagged as not to be considered are left out. A file
+    with several classes is refused, unless `pigs_among` chooses from them.
     """
     path = Path(path)
-    frame, track_id, xyxy_px, score, _, spare_columns = read_rows(path)
+    rows = read_rows(path)
+    frame, track_id, xyxy_px, score = rows[:4]
     # Frames are numbered from 1, unless the file itself starts at 0.
     frame -= min(1, frame.min(initial=1))
     frame_count = max(frame_count, frame.max(initial=-1) + 1)
     holds_detections = bool((track_id == NO_ID).all())
-    is_labels = spare_columns == SPARE_IN_LABELS or path.name.lower() == "gt.txt"
+    is_kept = np.ones(len(score), bool)
     if (score == -1).all():  # the format's "not given"
         score[:] = 1
-    elif is_labels and not holds_detections and score.any() and not score.all():
-        frame, track_id, xyxy_px, score = (c[score != 0] for c in (frame, track_id, xyxy_px, score))
+    elif rows.is_labels and not holds_detections and score.any():
+        is_kept = score != 0
+    if rows.classes:
+        classes = [rows.classes[number] for number in np.unique(rows.class_number[is_kept])]
+        is_kept &= rows.is_of(pigs_among(classes) if pigs_among else _only_class(path, classes))
+    if not is_kept.all():
+        frame, track_id, xyxy_px, score = (c[is_kept] for c in (frame, track_id, xyxy_px, score))
+    del rows  # so that sorting can free each column in turn
     if score.min(initial=0) == 0 and _LEAST_BEST_PERCENT < score.max(initial=0) <= 100:
         score /= 100
     if (frame[1:] < frame[:-1]).any():
@@ -72,6 +85,15 @@ def read_boxes(path: AnyPath, fps: float, frame_count: int = 0) -> Detections | 
     if holds_detections:
         return Detections(frames, xyxy_px, score)
     return Tracks(frames, xyxy_px, score, track_id)
+
+
+def _only_class(path: Path, classes: list[str]) -> list[str]:
+    if len(classes) > 1:
+        raise InputError(
+            f"{path}: has several classes, such as {' and '.join(map(repr, sorted(classes)[:2]))}. "
+            "Keep only the pigs' rows, or remove the class column if all are pigs."
+        )
+    return classes
 
 
 def read_to_count(path: Path, gate: Gate, frame_count: int) -> tuple[Gate, Detections | Tracks]:

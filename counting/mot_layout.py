@@ -49,7 +49,7 @@ class Layout(NamedTuple):
     title_lines: int  # all the lines before the first row
     delimiter: str
     positions: dict[str, int]  # of the frame, one of `_BOX_FORMS`, and any id, score and kind
-    spare_columns: int  # those after MOTChallenge's own; 0 if the order is another
+    is_labels: bool  # so that a score of 0 flags a row as not to be considered
 
 
 class _Header(NamedTuple):
@@ -73,9 +73,13 @@ def find_layout(path: Path, head: Sequence[str]) -> Layout | None:
             positions = _positions(header, len(cells))
             is_usual = positions == _mot_order(positions["frame"], len(cells))
             spare = len(cells) - 1 - max(positions.values()) if is_usual else 0
+            # Labels add a class and a visibility. With more columns, the eighth is a place.
+            is_labels = spare == 2 or path.name.lower() == "gt.txt"
             if header and header.positions.get("kind", len(cells)) < len(cells):
                 positions["kind"] = header.positions["kind"]
-            return Layout(position, delimiter, positions, spare)
+            elif not header and is_labels and spare in (1, 2):
+                positions["kind"] = positions["score"] + 1
+            return Layout(position, delimiter, positions, is_labels)
         if _FIRST_ROW.match(line) and not re.search(r"[^\W\d_eE]", text):
             raise InputError(f"{place}: too few columns. {LAYOUT_ADVICE}")
     if len(head) < MOST_TITLE_LINES and (header or not "".join(head).strip()):

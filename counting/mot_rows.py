@@ -1,7 +1,7 @@
 """The numbers in a MOTChallenge file, read a block at a time so that only its columns are kept."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from functools import partial
 from itertools import islice
 from pathlib import Path
@@ -21,7 +21,7 @@ from pigsim.counting.mot_layout import (
     find_layout,
     without_comment,
 )
-from pigsim.counting.tables import NO_ID, Floats, Ints, first_bad_box, read_only
+from pigsim.counting.tables import NO_ID, Flags, Floats, Ints, first_bad_box, read_only
 
 _LONGEST_LINE = 65_536
 _BLOCK_CHARACTERS = 2**18
@@ -36,8 +36,13 @@ class MotRows(NamedTuple):
     track_id: Ints  # NO_ID where the file has none
     xyxy_px: Floats
     score: Floats  # 1 where the file has none
-    label_class: Floats  # empty unless it was asked for
-    spare_columns: int  # see `Layout`
+    class_number: Ints  # a position in `classes`; empty where the file has no class column
+    classes: list[str]
+    is_labels: bool  # see `Layout`
+
+    def is_of(self, classes: Collection[str]) -> Flags:
+        numbers = [number for number, name in enumerate(self.classes) if name in classes]
+        return np.isin(self.class_number, numbers)
 
 
 class _Block(NamedTuple):
@@ -57,33 +62,27 @@ class _Block(NamedTuple):
         return InputError(f"{place}: {problem}")
 
 
-def read_rows(path: Path, *, with_class: bool = False) -> MotRows:
+def read_rows(path: Path) -> MotRows:
     """Read a file as trackers write it, or as a spreadsheet saves it."""
     # These grow in place, where joining arrays would hold every row twice.
-    columns = frame, track_id, xyxy_px, score, label_class = [bytearray() for _ in range(5)]
-    kinds: set[str] = set()
+    columns = frame, track_id, xyxy_px, score, class_number = [bytearray() for _ in range(5)]
+    classes: dict[str, int] = {}
     with reading(path), path.open(encoding="utf-8-sig") as file:
         head = list(islice(iter(partial(file.readline, _LONGEST_LINE), ""), MOST_TITLE_LINES))
         if layout := find_layout(path, head):
-            if with_class:
-                layout.positions["class"] = layout.positions["score"] + 1
             for block in _blocks(path, layout, head, file):
                 values = _values(block)
-                kinds |= _kinds_among(values)
-                for column, more in zip(columns, _checked_columns(block, values), strict=True):
+                found = (*_checked_columns(block, values), _class_numbers(values, classes))
+                for column, more in zip(columns, found, strict=True):
                     column.extend(more.tobytes())
-    if len(kinds) > 1:
-        raise InputError(
-            f"{path}: has several classes, such as {' and '.join(map(repr, sorted(kinds)[:2]))}. "
-            "Keep only the pigs' rows, or remove the class column if all are pigs."
-        )
     return MotRows(
         np.frombuffer(frame, np.int64),
         np.frombuffer(track_id, np.int64),
         np.frombuffer(xyxy_px).reshape(-1, 4),
         np.frombuffer(score),
-        np.frombuffer(label_class),
-        layout.spare_columns if layout else 0,
+        np.frombuffer(class_number, np.int64),
+        list(classes),
+        bool(layout and layout.is_labels),
     )
 
 
@@ -100,16 +99,17 @@ def _blocks(path: Path, layout: Layout, head: list[str], rest: TextIO) -> Iterat
         text, first_line = "", first_line + len(lines) - 1
 
 
-def _kinds_among(values: Records) -> set[str]:
-    """The classes under a header's class column, less those of labels that are not considered."""
-    named = values.dtype.names or ()
-    if "kind" not in named:
-        return set()
-    kinds = values["kind"][values["score"] != 0] if "score" in named else values["kind"]
-    return {kind.strip().lower() for kind in set(kinds.tolist())}
+def _class_numbers(values: Records, classes: dict[str, int]) -> Ints:
+    """Each row's number in `classes`, which gains any that are new."""
+    cells = values["kind"].tolist() if "kind" in (values.dtype.names or ()) else []
+    number_of = {
+        cell: classes.setdefault(re.sub(r"\.0*$", "", cell.strip().lower()), len(classes))
+        for cell in dict.fromkeys(cells)
+    }
+    return np.fromiter(map(number_of.get, cells), np.int64, len(cells))
 
 
-def _checked_columns(block: _Block, values: Records) -> tuple[Ints, Ints, Floats, Floats, Floats]:
+def _checked_columns(block: _Block, values: Records) -> tuple[Ints, Ints, Floats, Floats]:
     named = block.layout.positions
     frame, xyxy_px = values["frame"].astype(np.int64), _corners(values)
     score = values["score"] if "score" in named else np.ones(len(values))
@@ -127,7 +127,7 @@ def _checked_columns(block: _Block, values: Records) -> tuple[Ints, Ints, Floats
             "no negative width or height. Correct or remove the row.",
         )
     track_id = values["id"].astype(np.int64) if "id" in named else np.full(len(values), NO_ID)
-    return frame, track_id, xyxy_px, score, values["class"] if "class" in named else np.empty(0)
+    return frame, track_id, xyxy_px, score
 
 
 def _corners(values: Records) -> Floats:

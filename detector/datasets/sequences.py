@@ -3,6 +3,7 @@
 from collections.abc import Collection, Generator, Iterator
 from contextlib import closing
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -10,9 +11,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pigsim.counting.errors import InputError
-from pigsim.counting.mot import SPARE_IN_LABELS, TRUTH_FILE, read_boxes
+from pigsim.counting.mot import TRUTH_FILE, read_boxes
 from pigsim.counting.mot_rows import read_rows
-from pigsim.counting.tables import Detections, Tracks
+from pigsim.counting.tables import Tracks
 from pigsim.detector.datasets.description import listed_names
 from pigsim.detector.datasets.folders import files_under
 from pigsim.detector.datasets.labels import class_key, pig_classes
@@ -47,8 +48,7 @@ class LabelledVideo:
         self, from_zero: bool = False, classes: Collection[str] = ()
     ) -> Iterator[LabelledFrame]:
         """The frames that have labels. The file counts from 1, unless it has a frame 0."""
-        table = read_boxes(self.labels, DEFAULT_FPS)
-        is_pig = self._pig_rows(table, classes)
+        table = read_boxes(self.labels, DEFAULT_FPS, pigs_among=partial(self._pigs_among, classes))
         shift = int(from_zero and read_rows(self.labels).frame.min(initial=1) > 0)
         ends = np.cumsum(table.frames.sizes)
         rows_of = {
@@ -62,7 +62,7 @@ class LabelledVideo:
                     return
                 if rows := rows_of.pop(picture.index, None):
                     xyxy_px = table.xyxy_px[rows].clip(0, np.tile(picture.size_px, 2))
-                    seen = is_pig[rows] & ((xyxy_px[:, 2:] - xyxy_px[:, :2]).min(axis=1) >= 1)
+                    seen = (xyxy_px[:, 2:] - xyxy_px[:, :2]).min(axis=1) >= 1
                     ids = table.track_id[rows][seen] if isinstance(table, Tracks) else None
                     yield LabelledFrame(picture, xyxy_px[seen], ids)
         if rows_of:
@@ -71,23 +71,18 @@ class LabelledVideo:
                 "Are they of the same recording?"
             )
 
-    def _pig_rows(self, table: Detections | Tracks, wanted: Collection[str]) -> NDArray[np.bool_]:
-        """A `gt.txt` of up to nine columns has classes in the eighth, named in `labels.txt`."""
-        is_truth = self.labels.match(TRUTH_FILE)
-        if not is_truth or not 0 < read_rows(self.labels).spare_columns <= SPARE_IN_LABELS:
-            return np.ones(len(table), bool)
+    def _pigs_among(self, wanted: Collection[str], classes: list[str]) -> list[str]:
+        """CVAT numbers the classes, and names them in a `labels.txt` beside the `gt.txt`."""
         listing = self.labels.with_name("labels.txt")
-        names = dict(enumerate(listed_names(listing) if listing.is_file() else (), start=1))
-        # The table is sorted and has lost the ignored rows, so a row is found again by its box.
-        rows = read_rows(self.labels, with_class=True)
-        boxes = map(tuple, rows.xyxy_px.tolist())
-        number_of = dict(zip(boxes, rows.label_class.tolist(), strict=True))
-        numbers = [number_of[tuple(box)] for box in table.xyxy_px.tolist()]
-        name_of = {number: class_key(names.get(number, f"{number:g}")) for number in set(numbers)}
-        if len(name_of) == 1 and not names:
-            return np.ones(len(table), bool)
+        is_listed = self.labels.match(TRUTH_FILE) and listing.is_file()
+        names = (
+            {str(n): name for n, name in enumerate(listed_names(listing), 1)} if is_listed else {}
+        )
+        if len(classes) == 1 and not names:
+            return classes
+        name_of = {found: class_key(names.get(found, found)) for found in classes}
         pigs = pig_classes(set(name_of.values()), wanted)
-        return np.array([name_of[number] in pigs for number in numbers], bool)
+        return [found for found in classes if name_of[found] in pigs]
 
     def _pictures(self) -> Generator[Picture, None, None]:
         if self.frames.is_dir():

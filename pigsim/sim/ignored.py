@@ -9,7 +9,7 @@ from pigsim.counting.mot_rows import read_rows
 from pigsim.counting.tables import BoxTable, Flags, Frames, freeze_columns
 
 # MOT16 and MOT17: a person on a vehicle, a static person, a likeness and a reflection.
-_DISTRACTOR_CLASSES = (2, 7, 8, 12)
+_DISTRACTOR_CLASSES = ("2", "7", "8", "12")
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,13 +27,12 @@ def read_ignored(path: Path, fps: float) -> IgnoredBoxes | None:
     """The unscored boxes of a file that `read_boxes` has accepted, if it has any."""
     rows = read_rows(path)
     is_flagged = rows.score == 0
-    # Visibility may follow the class. With more columns, the eighth is a position in the world.
-    if rows.spare_columns not in (1, 2) or is_flagged.all() or not is_flagged.any():
+    if not rows.classes or is_flagged.all() or not is_flagged.any():
         return None
     flagged = np.flatnonzero(is_flagged)[np.argsort(rows.frame[is_flagged], kind="stable")]
     return IgnoredBoxes(
         Frames.steady(fps, np.bincount(rows.frame[flagged] - min(1, rows.frame.min()))),
         rows.xyxy_px[flagged],
         rows.score[flagged],
-        np.isin(read_rows(path, with_class=True).label_class[flagged], _DISTRACTOR_CLASSES),
+        rows.is_of(_DISTRACTOR_CLASSES)[flagged],
     )

@@ -115,6 +115,7 @@ def test_ordinary_files_give_the_clean_result(read, text):
         ("l,7,1,1,5,5,1\n" + CLEAN, "line 1: frame 'l' is not a number"),
         ("0,pig,7,1,1,5,5\n", "line 1: id 'pig' is not a number"),  # DarkLabel's own order
         ("frame,class,x1,y1,x2,y2\n1,pig,1,1,5,5\n1,person,1,1,5,5\n", "'person' and 'pig'"),
+        ("1,1,1,1,5,5,1,1,1.0\n1,2,1,1,5,5,1,2,1.0\n", "several classes"),  # as CVAT exports
         ("frame,id,x,y,w,h,conf,cls\n1,,1,1,5,5,1,0\n1,,1,1,5,5,1,3\n", "several classes"),
         ("1,2,3\n", "line 1: too few columns"),
         ("frame,id,x1,y1,x2,y2,score\n" + CLEAN, "line 1: .* a name for every column"),
