@@ -22,13 +22,13 @@ _FLOW_DOUBT = 3  # the herd's flow is half trusted once this many velocities hav
 
 
 class Gait(NamedTuple):
-    """How pigs and their boxes move, in body sizes and seconds."""
+    """How pigs and their boxes move, in body sizes and seconds at a pace of 1."""
 
     jitter: float = 0.05  # of a box's centre
     agility: float = 0.55  # the variance that velocity gains in a second
     slimness: float = 0.9  # how far the unit across a pig is its width, and not its length
-    unknown_speed: float = 2.0  # of a newcomer, before the herd's flow is known
-    own_speed: float = 0.45  # of a newcomer, relative to the herd
+    unknown_speed: float = 2.5  # of a newcomer, before the herd's flow is known
+    own_speed: float = 0.6  # of a newcomer, relative to the herd
     resize_s: float = 0.13  # how slowly the size follows the boxes
 
 
@@ -40,9 +40,9 @@ class Forecast(NamedTuple):
 
     x: float
     y: float
-    spread_x: float
-    spread_y: float
     variance: float
+    precision_x: float  # the inverse of the variance in pixels
+    precision_y: float
 
 
 @inline_kernel
@@ -51,39 +51,38 @@ def length_of(body: Record) -> float:
 
 
 @inline_kernel
-def units_of(gait: Gait, width: float, height: float) -> tuple[float, float]:
+def units_of(width: float, height: float) -> tuple[float, float]:
     """The pixels in a unit of each axis. Pigs stray less sideways than ahead."""
-    common = (1 - gait.slimness) * max(width, height)
-    return common + gait.slimness * width, common + gait.slimness * height
+    common = (1 - GAIT.slimness) * max(width, height)
+    return common + GAIT.slimness * width, common + GAIT.slimness * height
 
 
 @inline_kernel
-def start_body(gait: Gait, herd: Record, body: Record, seen: Sighting, time_s: float) -> None:
+def start_body(herd: Record, body: Record, seen: Sighting, time_s: float, pace: float) -> None:
     """A newcomer is taken to go with the herd."""
     body["x"], body["y"], body["width"], body["height"] = seen
     known = herd["flow_weight"] / (herd["flow_weight"] + _FLOW_DOUBT)
     body["velocity_x"] = known * herd["velocity_x"] * length_of(body)
     body["velocity_y"] = known * herd["velocity_y"] * length_of(body)
     scatter = herd["speed_squared"] - herd["velocity_x"] ** 2 - herd["velocity_y"] ** 2
-    body["velocity_variance"] = (
-        gait.own_speed**2 + known * scatter + (1 - known) * gait.unknown_speed**2
-    )
-    body["place_variance"], body["covariance"] = gait.jitter**2, 0.0
+    unsure = GAIT.own_speed**2 + (1 - known) * GAIT.unknown_speed**2
+    body["velocity_variance"] = known * scatter + pace * pace * unsure
+    body["place_variance"], body["covariance"] = GAIT.jitter**2, 0.0
     body["born_s"], body["seen_s"], body["sightings"] = time_s, time_s, 1
 
 
 @inline_kernel
-def forecast(gait: Gait, body: Record, time_s: float) -> Forecast:
+def forecast(body: Record, time_s: float, pace: float) -> Forecast:
     elapsed_s = time_s - body["seen_s"]
-    variance = _place_variance(gait, body, elapsed_s) + gait.jitter**2
-    unit_x, unit_y = units_of(gait, body["width"], body["height"])
-    spread = math.sqrt(variance)
+    variance = _place_variance(body, elapsed_s, pace) + GAIT.jitter**2
+    unit_x, unit_y = units_of(body["width"], body["height"])
+    share = 1 / (variance * (unit_x * unit_y) ** 2)
     return Forecast(
         body["x"] + elapsed_s * body["velocity_x"],
         body["y"] + elapsed_s * body["velocity_y"],
-        spread * unit_x,
-        spread * unit_y,
         variance,
+        share * unit_y * unit_y,
+        share * unit_x * unit_x,
     )
 
 
@@ -101,8 +100,8 @@ def box_expected(body: Record, time_s: float) -> Box:
 @inline_kernel
 def deviation(expected: Forecast, x: float, y: float) -> float:
     """How far a centre is from a forecast, in standard deviations."""
-    off_x, off_y = (x - expected.x) * expected.spread_y, (y - expected.y) * expected.spread_x
-    return math.sqrt(off_x * off_x + off_y * off_y) / (expected.spread_x * expected.spread_y)
+    off_x, off_y = x - expected.x, y - expected.y
+    return math.sqrt(off_x * off_x * expected.precision_x + off_y * off_y * expected.precision_y)
 
 
 @inline_kernel
@@ -114,12 +113,12 @@ def unlikeness(body: Record, width: float, height: float) -> float:
 
 
 @inline_kernel
-def move_body(gait: Gait, body: Record, seen: Sighting, time_s: float) -> None:
+def move_body(body: Record, seen: Sighting, time_s: float, pace: float) -> None:
     elapsed_s = time_s - body["seen_s"]
-    place_variance = _place_variance(gait, body, elapsed_s)
-    gained = gait.agility * elapsed_s
+    place_variance = _place_variance(body, elapsed_s, pace)
+    gained = variance_gained(elapsed_s, pace)
     covariance = body["covariance"] + elapsed_s * (body["velocity_variance"] + gained / 2)
-    weight = 1 / (place_variance + gait.jitter**2)
+    weight = 1 / (place_variance + GAIT.jitter**2)
     place_gain, velocity_gain = place_variance * weight, covariance * weight
     off_x = seen.x - body["x"] - elapsed_s * body["velocity_x"]
     off_y = seen.y - body["y"] - elapsed_s * body["velocity_y"]
@@ -129,7 +128,7 @@ def move_body(gait: Gait, body: Record, seen: Sighting, time_s: float) -> None:
     body["velocity_variance"] += gained - velocity_gain * covariance
     body["place_variance"] = (1 - place_gain) * place_variance
     body["covariance"] = (1 - place_gain) * covariance
-    share = elapsed_s / (elapsed_s + gait.resize_s)
+    share = pace * elapsed_s / (pace * elapsed_s + GAIT.resize_s)
     body["width"] += share * (seen.width - body["width"])
     body["height"] += share * (seen.height - body["height"])
     body["seen_s"] = time_s
@@ -137,6 +136,21 @@ def move_body(gait: Gait, body: Record, seen: Sighting, time_s: float) -> None:
 
 
 @inline_kernel
-def _place_variance(gait: Gait, body: Record, elapsed_s: float) -> float:
-    growth = body["velocity_variance"] + gait.agility * elapsed_s * (1 / 3)
+def surprise(body: Record, seen: Sighting, time_s: float) -> float:
+    """The variance of velocity under which a box would be no surprise."""
+    elapsed_s = time_s - body["seen_s"]
+    off_x = seen.x - body["x"] - elapsed_s * body["velocity_x"]
+    off_y = seen.y - body["y"] - elapsed_s * body["velocity_y"]
+    return float((off_x * off_x + off_y * off_y) / (elapsed_s * length_of(body)) ** 2)
+
+
+@inline_kernel
+def variance_gained(elapsed_s: float, pace: float) -> float:
+    """By a velocity that is not observed."""
+    return GAIT.agility * pace * pace * pace * elapsed_s
+
+
+@inline_kernel
+def _place_variance(body: Record, elapsed_s: float, pace: float) -> float:
+    growth = body["velocity_variance"] + variance_gained(elapsed_s, pace) * (1 / 3)
     return float(body["place_variance"] + elapsed_s * (2 * body["covariance"] + elapsed_s * growth))

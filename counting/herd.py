@@ -3,6 +3,7 @@
 These running means stand in for settings, so that nothing needs tuning for a camera or detector.
 """
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -11,13 +12,18 @@ from pigsim.counting.boxes import centre, size
 from pigsim.counting.compiled import inline_kernel
 from pigsim.counting.kernel_stages import Box, Record
 
-_MEANS = ("width", "height", "score", "velocity_x", "velocity_y", "speed_squared")
-_WEIGHTS = ("width_weight", "height_weight", "score_weight", "flow_weight")
+_MEANS = ("width", "height", "score", "velocity_x", "velocity_y", "speed_squared", "speed")
+_WEIGHTS = ("width_weight", "height_weight", "score_weight", "flow_weight", "speed_weight")
 HERD = np.dtype([(name, "f8") for name in (*_MEANS, *_WEIGHTS)])
 
 _MEMORY = 200.0  # samples
 _BORDER_SHARE = 0.08  # of a pig: a box this near the picture's edge may be cut off by it
-_LIKELY_SCORE = 0.8  # until some are known
+_SPEED_MEMORY = 2000.0
+_WALKING, _BRISK = 0.3, 1.4  # lengths a second
+_MOST_PACE = 30.0
+_SLOW_CHANGE_S = 0.095
+_MOST_STRIDE = 4.0
+_LIKELY_SHARE = 0.85  # of the best score, until the usual one is known
 # Of the picture: a smaller box is a point, which says nothing of the size, so that is guessed.
 _POINT_SHARE, _GUESSED_SHARE = 0.004, 0.04
 
@@ -85,6 +91,13 @@ def learn_score(herd: Record, score: float) -> None:
 
 
 @inline_kernel
+def guess_score(herd: Record, score: float) -> None:
+    """Until a score has been learnt, go by the best so far, whatever the detector's scale."""
+    if not herd["score_weight"]:
+        herd["score"] = max(herd["score"], _LIKELY_SHARE * score)
+
+
+@inline_kernel
 def _weight_of(score: float) -> float:
     return min(max(score, 0.01), 1.0) ** 2
 
@@ -99,12 +112,30 @@ def learn_flow(herd: Record, body: Record) -> None:
     herd["velocity_x"] += share * (x - herd["velocity_x"])
     herd["velocity_y"] += share * (y - herd["velocity_y"])
     herd["speed_squared"] += share * (x * x + y * y - herd["speed_squared"])
+    # A jam says nothing of the footage's speed, so only pigs that move count towards it.
+    speed = min(math.sqrt(x * x + y * y), _MOST_PACE * _BRISK)
+    if speed > _WALKING:
+        herd["speed_weight"] = min(herd["speed_weight"] + 1, _SPEED_MEMORY)
+        herd["speed"] += (speed - herd["speed"]) / herd["speed_weight"]
+
+
+@inline_kernel
+def pace_of(herd: Record) -> float:
+    """How many times faster than a brisk walk the herd goes, and at least 1.
+
+    Every duration and rate is scaled by it, so a stampede, a sped-up video and a frame rate that
+    was given too high are all followed as a walk is.
+    """
+    return float(max(herd["speed"] * (1 / _BRISK), 1.0))
+
+
+@inline_kernel
+def stride_of(step_s: float, pace: float) -> int:
+    """How many frames may pass between looks at what changes slowly."""
+    return int(min(_SLOW_CHANGE_S / max(pace * step_s, 1e-9) + 1, _MOST_STRIDE))
 
 
 @inline_kernel
 def relative_score(herd: Record, score: float) -> float:
     """A score as a share of the usual one, up to 1. Scores that say nothing all give 1."""
-    usual = herd["score"] if herd["score_weight"] else _LIKELY_SCORE
-    if usual <= 0 or (score <= 0 and not herd["score_weight"]):
-        return 1.0
-    return float(min(max(score / usual, 0.0), 1.0))
+    return float(min(max(score / herd["score"], 0.0), 1.0)) if herd["score"] > 0 else 1.0

@@ -14,12 +14,14 @@ from msgspec import Meta
 from pigsim.counting.bodies import (
     BODY_FIELDS,
     GAIT,
-    Gait,
+    Forecast,
     deviation,
     forecast,
     length_of,
     move_body,
     start_body,
+    surprise,
+    units_of,
     unlikeness,
 )
 from pigsim.counting.compiled import inline_kernel, kernel
@@ -30,10 +32,13 @@ from pigsim.counting.herd import (
     learn_flow,
     learn_score,
     learn_size,
+    pace_of,
     relative_score,
+    stride_of,
     whole_pig,
 )
 from pigsim.counting.kernel_stages import (
+    Box,
     KernelTracker,
     Record,
     Records,
@@ -46,6 +51,7 @@ from pigsim.counting.settings import Settings, Share
 from pigsim.counting.tables import Ints
 from pigsim.counting.trackers.assignment import UNMATCHED, Matcher, clear, match, offer
 from pigsim.counting.trackers.selection import select_rows
+from pigsim.counting.trackers.touching import Crowd, find_touching, place
 
 
 class CorridorSettings(Settings, frozen=True):
@@ -60,21 +66,23 @@ class CorridorSettings(Settings, frozen=True):
 class Gains(NamedTuple):
     """What a match is worth: roughly the log of its odds against a lost track and a new one."""
 
-    match: float = 9.0
-    maturity: float = 1.2  # more for a track as old as `mature_s`, so that it keeps its pig
+    match: float = 10.0
+    maturity: float = 2.0  # more for a track as old as `mature_s`, so that it keeps its pig
     mature_s: float = 0.5
     # What is taken off.
-    deviation: float = 1.5  # for each standard deviation from the forecast
+    deviation: float = 1.3  # for each standard deviation from the forecast
     vagueness: float = 0.7  # for the log of the forecast's variance
     unlikeness: float = 10.0
     upstream: float = 3.2  # for each body by which the step runs against a one-way flow
     weakness: float = 2.5  # for a score of nothing
     lost: float = 2.0  # for each second unseen
     outside: float = 8.0  # for each body by which the forecast has left the picture
+    newcomer: float = 8.0  # for a box that the flow has just carried a whole body into the picture
     # A good box that nothing else explains goes to a pig within reach that has just lost its own.
     last_resort: float = 0.5
     bolt: float = 5.5  # lengths a second
-    furthest_bolt: float = 1.3  # lengths; where frames are further apart, any pig would be in reach
+    furthest_bolt: float = 1.3  # lengths; any further, and every pig would be in reach
+    alike: float = 0.1  # a pig seen once may go that far at any speed, to a box no more unlike it
 
 
 GAINS = Gains()
@@ -82,14 +90,13 @@ GAINS = Gains()
 _SURE = 0.8  # of the usual score
 _TRACK = np.dtype([("track_id", "i8"), ("trust", "f8"), *BODY_FIELDS])
 _PROGRESS = np.dtype([("live", "i8"), ("last_id", "i8"), ("frames", "i8"), ("time_s", "f8")])
-_SEEN = np.dtype([(name, "f8") for name in (*Sighting._fields, "trust")])
+_SEEN = np.dtype([(name, "f8") for name in (*Sighting._fields, "trust", "cost")])
 
 
 class _State(NamedTuple):
-    gait: Gait
-    gains: Gains
     min_score: float
     lost_s: float
+    half_frame_s: float
     follow_herd: bool
     picture: Picture
     progress: Records  # (1,)
@@ -98,7 +105,28 @@ class _State(NamedTuple):
     matcher: Matcher
     rows: Ints  # of this frame's detections
     seen: Records  # the same detections as whole pigs
-    nearby: Ints
+    centres: Crowd
+
+
+class _Moment(NamedTuple):
+    """What holds for a whole frame."""
+
+    time_s: float
+    last_s: float  # the time of the frame before
+    pace: float
+    stride: int
+    boxes: int
+
+
+class _Search(NamedTuple):
+    """Where a track looks for its next box."""
+
+    expected: Forecast
+    most: float  # the gain of a perfect match
+    reach: Box  # no centre outside it gains anything
+    # How many lengths off its forecast a pig may be, if it bolts or spins round.
+    bolt: float
+    bolt_if_alike: float
 
 
 @kernel
@@ -107,92 +135,120 @@ def _advance(state: _State, detections: Rows, tracked: Rows, first_frame: int) -
     for frame in range(first_frame, len(detections.time_s)):
         if not open_frame(detections, tracked, frame, progress["live"], capacity):
             return frame
-        time_s = detections.time_s[frame]
-        count = _look(state, detections, frame)
-        clear(state.matcher, progress["live"], count)
-        for slot in range(progress["live"]):
-            _offer_nearby(state, state.tracks[slot], count, time_s)
-            match(state.matcher, slot)
-        _follow(state, detections, tracked, frame, count)
-        _retire(state, time_s)
+        boxes = select_rows(detections, frame, state.min_score, np.inf, state.rows)
+        time_s, last_s, pace = detections.time_s[frame], progress["time_s"], pace_of(state.herd[0])
+        now = _Moment(time_s, last_s, pace, stride_of(time_s - last_s, pace), boxes)
+        _look(state, detections, now)
+        _match_tracks(state, now)
+        _follow(state, detections, tracked, frame, now)
+        _retire(state, now)
         progress["frames"] += 1
-        progress["time_s"] = time_s
+        progress["time_s"] = now.time_s
     return len(detections.time_s)
 
 
 @inline_kernel
-def _look(state: _State, detections: Rows, frame: int) -> int:
+def _look(state: _State, detections: Rows, now: _Moment) -> None:
     herd = state.herd[0]
-    count = select_rows(detections, frame, state.min_score, np.inf, state.rows)
-    if count:
-        row = state.rows[state.progress[0]["frames"] % count]
+    if now.boxes:
+        row = state.rows[state.progress[0]["frames"] % now.boxes]
         learn_size(state.picture, herd, box_at(detections.xyxy_px, row), detections.score[row])
         learn_score(herd, detections.score[row])
-    for number in range(count):
+    for number in range(now.boxes):
         row, seen = state.rows[number], state.seen[number]
         whole = whole_pig(state.picture, herd, box_at(detections.xyxy_px, row))
         seen["x"], seen["y"], seen["width"], seen["height"] = whole
         seen["trust"] = relative_score(herd, detections.score[row])
-    return count
+        seen["cost"] = GAINS.weakness * (1 - seen["trust"])
+        if now.stride == 1:  # or else the flow carries a pig too little to tell
+            seen["cost"] += GAINS.newcomer * _carried_in(state.picture, herd, seen, now)
+        place(state.centres, number, (whole.x, whole.y, whole.x, whole.y))
 
 
 @inline_kernel
-def _offer_nearby(state: _State, track: Record, count: int, time_s: float) -> None:
-    gait, gains, picture = state.gait, state.gains, state.picture
-    expected = forecast(gait, track, time_s)
-    outside = max(
-        max(-expected.x, expected.x - picture.width_px) / track["width"],
-        max(-expected.y, expected.y - picture.height_px) / track["height"],
-        0.0,
-    )
-    most = (
-        gains.match
-        + gains.maturity * min((track["seen_s"] - track["born_s"]) / gains.mature_s, 1.0)
-        - gains.vagueness * math.log(expected.variance / gait.jitter**2)
-        - gains.lost * (state.progress[0]["time_s"] - track["seen_s"])
-        - gains.outside * outside
-    )
-    bolt_px = _bolt_px(state, track, time_s) if outside == 0 else 0.0
-    reach_x = max(most / gains.deviation * expected.spread_x, bolt_px)
-    reach_y = max(most / gains.deviation * expected.spread_y, bolt_px)
+def _carried_in(picture: Picture, herd: Record, seen: Record, now: _Moment) -> float:
+    """How much of a body, up to 1, the flow has brought in from outside since the last frame."""
+    back = (now.time_s - now.last_s) * length_of(seen)
+    x, y = seen["x"] - back * herd["velocity_x"], seen["y"] - back * herd["velocity_y"]
+    carried_px = _outside_px(picture, x, y) - _outside_px(picture, seen["x"], seen["y"])
+    return min(max(carried_px / length_of(seen), 0.0), 1.0)
+
+
+@inline_kernel
+def _outside_px(picture: Picture, x: float, y: float) -> float:
+    return max(-x, x - picture.width_px, -y, y - picture.height_px, 0.0)
+
+
+@inline_kernel
+def _match_tracks(state: _State, now: _Moment) -> None:
+    herd, live = state.herd[0], state.progress[0]["live"]
     # Where pigs go a length or so between frames, a herd also matches itself going backwards.
-    herd = state.herd[0]
-    per_px = gains.upstream / (length_of(track) * math.sqrt(herd["speed_squared"] + 0.1))
-    flow_x, flow_y = herd["velocity_x"] * per_px, herd["velocity_y"] * per_px
-    nearby = 0
-    for number in range(count):
-        seen = state.seen[number]
-        state.nearby[nearby] = number
-        nearby += (abs(seen["x"] - expected.x) < reach_x) & (abs(seen["y"] - expected.y) < reach_y)
-    for number in state.nearby[:nearby]:
-        seen = state.seen[number]
-        step_x, step_y = seen["x"] - track["x"], seen["y"] - track["y"]
-        cost = (
-            gains.deviation * deviation(expected, seen["x"], seen["y"])
-            + gains.unlikeness * unlikeness(track, seen["width"], seen["height"])
-            + max(-step_x * flow_x - step_y * flow_y, 0.0)
-            + gains.weakness * (1 - seen["trust"])
-        )
-        gain = most - cost
-        if gain < gains.last_resort and bolt_px > 0 and seen["trust"] > _SURE:
-            off_px = math.sqrt((seen["x"] - expected.x) ** 2 + (seen["y"] - expected.y) ** 2)
-            gain = max(gain, gains.last_resort * (1 - off_px / bolt_px))
-        offer(state.matcher, number, gain)
+    per_speed = GAINS.upstream / math.sqrt(herd["speed_squared"] + 0.1)
+    flow = herd["velocity_x"] * per_speed, herd["velocity_y"] * per_speed
+    clear(state.matcher, live, now.boxes)
+    for slot in range(live):
+        track = state.tracks[slot]
+        search = _plan_search(state.picture, track, now)
+        for found in range(find_touching(state.centres, now.boxes, search.reach)):
+            number = state.centres.found[found]
+            offer(state.matcher, number, _gain(track, search, state.seen[number], flow))
+        match(state.matcher, slot)
 
 
 @inline_kernel
-def _bolt_px(state: _State, track: Record, time_s: float) -> float:
-    """How far off its forecast a pig that was just seen well may be, if it bolts or spins round."""
-    if track["seen_s"] < state.progress[0]["time_s"] or track["trust"] <= _SURE:
-        return 0.0
-    lengths = state.gains.bolt * (time_s - track["seen_s"])
-    return float(lengths * length_of(track)) if lengths <= state.gains.furthest_bolt else 0.0
+def _plan_search(picture: Picture, track: Record, now: _Moment) -> _Search:
+    expected = forecast(track, now.time_s, now.pace)
+    outside = _outside_px(picture, expected.x, expected.y) / length_of(track)
+    spread = math.sqrt(expected.variance)
+    age = (track["seen_s"] - track["born_s"]) * now.pace * (1 / GAINS.mature_s)
+    most = (
+        GAINS.match
+        + GAINS.maturity * min(age, 1.0)
+        - GAINS.vagueness * _rough_log_square(spread * (1 / GAIT.jitter))
+        - GAINS.lost * now.pace * (now.last_s - track["seen_s"])
+        - GAINS.outside * outside
+    )
+    may_bolt = (track["seen_s"] == now.last_s) & (track["trust"] > _SURE) & (outside == 0)
+    bolt = may_bolt * min(GAINS.bolt * now.pace * (now.time_s - now.last_s), GAINS.furthest_bolt)
+    bolt_if_alike = GAINS.furthest_bolt if may_bolt & (track["sightings"] == 1) else bolt
+    units = most * (1 / GAINS.deviation) * spread
+    unit_x, unit_y = units_of(track["width"], track["height"])
+    bolt_px = bolt_if_alike * length_of(track)
+    half_x, half_y = max(units * unit_x, bolt_px), max(units * unit_y, bolt_px)
+    reach = expected.x - half_x, expected.y - half_y, expected.x + half_x, expected.y + half_y
+    return _Search(expected, most, reach, bolt, bolt_if_alike)
 
 
 @inline_kernel
-def _follow(state: _State, detections: Rows, tracked: Rows, frame: int, count: int) -> None:
-    progress, herd, time_s = state.progress[0], state.herd[0], detections.time_s[frame]
-    for number in range(count):
+def _rough_log_square(ratio: float) -> float:
+    """Near log(ratio squared) from 1 to 10, and never over 6. The real one is slow."""
+    return 6 * (ratio * ratio - 1) / (ratio * ratio + 4 * ratio + 1)
+
+
+@inline_kernel
+def _gain(track: Record, search: _Search, seen: Record, flow: tuple[float, float]) -> float:
+    expected, per_length = search.expected, 1 / length_of(track)
+    unlike = unlikeness(track, seen["width"], seen["height"])
+    upstream_px = (track["x"] - seen["x"]) * flow[0] + (track["y"] - seen["y"]) * flow[1]
+    cost = (
+        GAINS.deviation * deviation(expected, seen["x"], seen["y"])
+        + GAINS.unlikeness * unlike
+        + max(upstream_px, 0.0) * per_length
+        + seen["cost"]
+    )
+    off_x, off_y = (seen["x"] - expected.x) * per_length, (seen["y"] - expected.y) * per_length
+    bolt = search.bolt_if_alike if unlike < GAINS.alike else search.bolt
+    off_squared, gain = off_x * off_x + off_y * off_y, search.most - cost
+    if gain < GAINS.last_resort and off_squared < bolt * bolt and seen["trust"] > _SURE:
+        gain = max(gain, GAINS.last_resort * (1 - off_squared / (bolt * bolt)))
+    return float(gain)
+
+
+@inline_kernel
+def _follow(state: _State, detections: Rows, tracked: Rows, frame: int, now: _Moment) -> None:
+    progress, herd = state.progress[0], state.herd[0]
+    learns_flow = state.follow_herd and progress["frames"] % now.stride == 0
+    for number in range(now.boxes):
         row, seen = state.rows[number], state.seen[number]
         whole = Sighting(seen["x"], seen["y"], seen["width"], seen["height"])
         slot = state.matcher.detections[number]["track"]
@@ -201,28 +257,40 @@ def _follow(state: _State, detections: Rows, tracked: Rows, frame: int, count: i
             progress["live"] += 1
             progress["last_id"] += 1
             track["track_id"] = progress["last_id"]
-            start_body(state.gait, herd, track, whole, time_s)
+            start_body(herd, track, whole, now.time_s, now.pace)
         else:
             track = state.tracks[slot]
-            move_body(state.gait, track, whole, time_s)
-            if state.follow_herd and _shows_flow(track, seen):
+            # Frames that were stamped as they arrived, in a burst, would make any step a leap.
+            if track["sightings"] == 1 and now.time_s - track["seen_s"] > state.half_frame_s:
+                _believe_first_step(track, whole, now)
+            move_body(track, whole, now.time_s, now.pace)
+            if learns_flow and _shows_flow(track, seen, now):
                 learn_flow(herd, track)
         track["trust"], box = seen["trust"], box_at(detections.xyxy_px, row)
         add_track(tracked, frame, track["track_id"], box, detections.score[row])
 
 
 @inline_kernel
-def _shows_flow(track: Record, seen: Record) -> bool:
-    """Whether a track is likely a pig, and has been seen long enough to have a velocity."""
-    is_steady = track["sightings"] >= 3 and track["seen_s"] - track["born_s"] > 0.2
-    return bool(is_steady and seen["trust"] > _SURE)
+def _believe_first_step(track: Record, seen: Sighting, now: _Moment) -> None:
+    """Let a newcomer that is far faster than the herd have its own speed at once."""
+    if unlikeness(track, seen.width, seen.height) < GAINS.alike:
+        needed = surprise(track, seen, now.time_s)
+        track["velocity_variance"] = max(track["velocity_variance"], needed)
 
 
 @inline_kernel
-def _retire(state: _State, time_s: float) -> None:
-    kept = 0
+def _shows_flow(track: Record, seen: Record, now: _Moment) -> bool:
+    """Whether a track is likely a pig, and has been seen long enough to have a velocity."""
+    age_s = now.pace * (track["seen_s"] - track["born_s"])
+    return bool((track["sightings"] >= 3) & (age_s > 0.2) & (seen["trust"] > _SURE))
+
+
+@inline_kernel
+def _retire(state: _State, now: _Moment) -> None:
+    # Half a frame of slack, so that rounded timestamps cannot change a track's life.
+    kept, lost_s = 0, state.lost_s + state.half_frame_s
     for slot in range(state.progress[0]["live"]):
-        if time_s - state.tracks[slot]["seen_s"] <= state.lost_s:
+        if now.time_s - state.tracks[slot]["seen_s"] <= lost_s:
             if kept != slot:
                 state.tracks[kept] = state.tracks[slot]
             kept += 1
@@ -238,11 +306,9 @@ class CorridorTracker(KernelTracker):
     def allocate(self, capacity: int) -> _State:
         settings = self.settings
         return _State(
-            GAIT,
-            GAINS,
             float(settings.min_score or -np.inf),
-            # Half a frame of slack, so that rounded timestamps cannot change a track's life.
-            settings.lost_s + 0.5 / self.gate.fps,
+            float(settings.lost_s),
+            0.5 / self.gate.fps,
             bool(settings.follow_herd),
             Picture(*map(float, self.gate.frame_size_px)),
             np.zeros(1, _PROGRESS),
@@ -251,5 +317,5 @@ class CorridorTracker(KernelTracker):
             Matcher.allocate(capacity),
             np.zeros(capacity, np.int64),
             np.zeros(capacity, _SEEN),
-            np.zeros(capacity, np.int64),
+            Crowd.allocate(capacity),
         )

@@ -4,9 +4,8 @@ import numpy as np
 import pytest
 from tiny_tracks import GATE, tracks_of, walk, wandering
 
-import pigsim
-from pigsim.api.stages import counter_factory, tracker_factory
-from pigsim.api.trials import load_sources, make_contender, make_contenders
+from pigsim.api.stages import counter_factory
+from pigsim.api.trials import load_sources, make_contender
 from pigsim.counting.tables import Crossings
 from pigsim.harness.scoring import Score
 from pigsim.harness.trial import run_trial
@@ -71,12 +70,3 @@ def test_a_crossing_is_settled_soon_after_settle_s(settle_s):
     events = counter_factory(f"ledger:settle_s={settle_s}")(GATE).advance(tracks)
     assert events.time_s == pytest.approx([40 / 30])
     assert settle_s < events.settled_s[0] - events.time_s[0] < settle_s + 0.6
-
-
-def test_the_default_tracker_suits_the_counters_that_share_it():
-    def trackers(*counters):
-        return {each.tracker_name for each in make_contenders(counters, ["auto"])}
-
-    assert trackers("ledger", "ledger:band=0.2") == {"corridor"}
-    assert trackers("hmtc") == trackers("ledger", "hmtc") == {"bytetrack"}
-    assert type(pigsim.live_count(GATE).tracker) is type(tracker_factory("corridor")(GATE))

@@ -4,14 +4,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pigsim.counting.bodies import BODY_FIELDS, Gait
+from pigsim.counting.bodies import BODY_FIELDS
 from pigsim.counting.counters.geometry import GateLine
-from pigsim.counting.counters.ledger.costs import Cutting, Ends, Linking, Weighing
 from pigsim.counting.counters.roster import Roster
 from pigsim.counting.herd import Picture
 from pigsim.counting.kernel_stages import Events, Records
 from pigsim.counting.tables import Ints
 from pigsim.counting.trackers.assignment import Matcher
+from pigsim.counting.trackers.touching import Crowd
 
 NO_SLOT = -1
 NOBODY = 0  # the serial number of a slot that holds no piece
@@ -47,6 +47,8 @@ PIECE = np.dtype(
         # Its origin is open until it is settled as a new pig, a known one, or nothing.
         *_fields("i8", "is_open has_ended is_by_returner"),
         *_fields("f8", "entry_cost exit_cost"),
+        # Its pig vanished at rest on the line, and may yet be seen there again.
+        *_fields("i8", "is_resting"),
         # Its pig's account: the side that it is booked on, and the worth of its earlier pieces.
         *_fields("i8", "side has_been_clear"),
         *_fields("f8", "credit"),
@@ -55,10 +57,14 @@ PIECE = np.dtype(
 )
 # A moment at which a piece got clear of the line, waiting to be posted.
 MARK = np.dtype([*_fields("i8", "slot serial side"), ("time_s", "f8"), ("latest_pass", _PASS)])
+# What tells at a glance whether a piece that has ended may go on in a later one.
+END = np.dtype(_fields("i8", "place serial") + _fields("f8", "x y seen_s until_s"))
 TRACK_FIELDS = _fields("i8", "slot serial")
 PROGRESS = np.dtype(
     _fields("i8", "pieces slots marks serial frames is_ending")
-    + _fields("f8", "first_s time_s step_s settled_s")
+    + _fields("f8", "first_s time_s step_s settled_s pace")
+    # How far from the line the pigs that cross it have ever been seen, once any has crossed.
+    + _fields("f8", "rearmost_px foremost_px")
     # The running mean of how far boxes stray from their forecasts.
     + _fields("f8", "noise noise_weight")
     # Whether any track has been false, and the seconds of reviewing that minor doubts may add.
@@ -81,11 +87,6 @@ class Rule(NamedTuple):
 
 class Books(NamedTuple):
     rule: Rule
-    gait: Gait
-    cutting: Cutting
-    weighing: Weighing
-    ends: Ends
-    linking: Linking
     line: GateLine
     picture: Picture
     progress: Records  # (1,)
@@ -94,6 +95,9 @@ class Books(NamedTuple):
     pieces: Records  # by slot
     order: Ints  # the slots in use, oldest piece first, and then those that are free again
     slot_of_row: Ints  # for the frame in hand
+    boxes: Crowd  # likewise
     marks: Records  # oldest first
+    ends: Records  # oldest piece first
+    nearby: Ints  # the places in `order` of the ends near one start
     matcher: Matcher  # pieces' starts are its tracks and their ends its detections, by `order`
     events: Events

@@ -1,7 +1,8 @@
 """The numbers by which the ledger weighs one account of the boxes against another.
 
-Costs are roughly negative log odds. Distances are in body lengths, and rates are for a second.
-They were set by search, on variants of every suite but the scoring ones, and on real detections.
+Costs are roughly negative log odds. Distances are in body lengths, and rates are for a second
+at a pace of 1. They were set by search, on variants of every suite but the scoring ones, and on
+real detections.
 """
 
 from typing import NamedTuple
@@ -34,17 +35,21 @@ class Weighing(NamedTuple):
     roaming: float = 18.0  # ... and for each length that it moves
     plain: float = 0.8  # from this share of the usual score, a whole lone crossing is believed
     half_seen: float = 10.0  # the standing for a crossing that starts or ends within the band
+    slight: float = 0.3  # a flicker has less, which is less than one good box gives
+    young: int = 3  # boxes; after these, a piece is weighed only ten times a second or so
     enough: float = 30.0  # no more is gathered
 
 
 class Ends(NamedTuple):
     """The cost of a pig's coming or going where a piece starts or ends."""
 
-    mid_view: float = 12.0  # the most
+    mid_view: float = 11.0  # the most
+    near_end: float = 4.0  # a piece that costs less is near an end of the view
     inside: float = 8.5  # for each length from where it would be out of the picture ...
     out_of_sight: float = 0.15  # ... which is this far past the edge
+    door: float = 0.3  # or from this far past the furthest that any pig has been seen
     heading_s: float = 0.3  # a pig that heads inward is judged by where it would be this much later
-    surge: float = 1.5  # how far it may stray from its course between frames, for the time squared
+    surge: float = 1.1  # how far it may stray from its course between frames, for the time squared
     clip_rate: float = 12.0  # for its being unseen since the input began, or until now
     unfinished: float = 3.5  # for a piece that has not ended yet
     benefit: float = 3.0  # of the doubt, for a piece that has been accepted as a new pig
@@ -68,6 +73,14 @@ class Linking(NamedTuple):
     host: float = 3.5
     hosted_rate: float = 1.7
     apart_rate: float = 12.0
+    # Which ends are worth costing for a start: those this near, and further for each second ...
+    reach: float = 1.5
+    reach_rate: float = 2.5
+    # ... and this recent, and older for each unit of what the lesser piece has at stake.
+    wait_s: float = 0.6
+    stake_s: float = 0.5
+    resting_s: float = 2.0  # a pig at rest on the line is as if unseen for this long ...
+    resting: float = 10.0  # ... for up to this many times `memory_s` more
     young_s: float = 1.2  # a piece's first velocity is measured over this long
 
 

@@ -9,10 +9,10 @@ from typing import Annotated
 import numpy as np
 from msgspec import Meta
 
-from pigsim.counting.bodies import GAIT
 from pigsim.counting.compiled import inline_kernel, kernel
 from pigsim.counting.counters.geometry import GateLine
 from pigsim.counting.counters.ledger.books import (
+    END,
     MARK,
     NO_SLOT,
     PIECE,
@@ -21,20 +21,30 @@ from pigsim.counting.counters.ledger.books import (
     Books,
     Rule,
 )
-from pigsim.counting.counters.ledger.costs import CUTTING, ENDS, LINKING, WEIGHING
+from pigsim.counting.counters.ledger.costs import WEIGHING
 from pigsim.counting.counters.ledger.doubts import doubt_step, doubts_among, note_returners
-from pigsim.counting.counters.ledger.evidence import lengths_travelled, weigh
-from pigsim.counting.counters.ledger.pieces import follow
+from pigsim.counting.counters.ledger.evidence import has_gone_across, lengths_travelled, weigh
+from pigsim.counting.counters.ledger.pieces import follow, widen_range
 from pigsim.counting.counters.ledger.review import Review
 from pigsim.counting.counters.ledger.settling import settle
 from pigsim.counting.counters.roster import Roster, begin_frame
 from pigsim.counting.gate import Gate
-from pigsim.counting.herd import HERD, Picture, learn_flow, learn_score, learn_size
+from pigsim.counting.herd import (
+    HERD,
+    Picture,
+    guess_score,
+    learn_flow,
+    learn_score,
+    learn_size,
+    pace_of,
+    stride_of,
+)
 from pigsim.counting.kernel_stages import Events, KernelCounter, Rows, box_at, room_for_events
 from pigsim.counting.settings import Settings
 from pigsim.counting.stages import Doubt
 from pigsim.counting.tables import FORWARD, Crossings
 from pigsim.counting.trackers.assignment import Matcher
+from pigsim.counting.trackers.touching import Crowd, place
 
 
 class LedgerSettings(Settings, frozen=True):
@@ -92,20 +102,26 @@ def _take_frame(books: Books, rows: Rows, frame: int) -> None:
     first, end = rows.first_row[frame], rows.first_row[frame + 1]
     if progress["frames"] == 0:
         progress["first_s"] = progress["time_s"] = progress["settled_s"] = time_s
-    progress["step_s"] = time_s - progress["time_s"]
+    progress["step_s"], progress["pace"] = time_s - progress["time_s"], pace_of(books.herd[0])
     doubt_step(books, progress["time_s"], time_s)
     for row in range(first, end):
         books.slot_of_row[row - first] = follow(books, rows, row, time_s)
+        place(books.boxes, row - first, box_at(rows.xyxy_px, row))
+        guess_score(books.herd[0], rows.score[row])
     if end > first:
         # One box a frame, each in turn, is enough to learn the herd from.
         sampled = progress["frames"] % (end - first)
         _learn(books, books.slot_of_row[sampled], rows, first + sampled)
+    stride = stride_of(progress["step_s"], progress["pace"])
+    frames = stride if progress["frames"] % stride == 0 else 0
     for row in range(first, end):
         if books.slot_of_row[row - first] == NO_SLOT:
             continue
         piece = books.pieces[books.slot_of_row[row - first]]
-        if piece["evidence"] < books.weighing.enough:
-            weigh(books, piece, rows, frame, row)
+        # A young piece is weighed in every frame, and an older one once for several.
+        weight = 1 if piece["sightings"] <= WEIGHING.young else frames
+        if weight and piece["evidence"] < WEIGHING.enough:
+            weigh(books, piece, rows, frame, row, weight)
         if piece["sightings"] == 1:
             note_returners(books, piece, end - first)
     progress["frames"] += 1
@@ -123,6 +139,9 @@ def _learn(books: Books, slot: int, rows: Rows, row: int) -> None:
     # An empty corridor would otherwise make its phantoms' scores the usual ones.
     if lengths_travelled(piece) > 1:
         learn_score(herd, rows.score[row])
+        if has_gone_across(piece):
+            progress = books.progress[0]
+            widen_range(progress, piece["rearmost_px"], piece["foremost_px"])
 
 
 class LedgerCounter(KernelCounter):
@@ -147,11 +166,6 @@ class LedgerCounter(KernelCounter):
         patience_s = settings.memory_s + 2 / gate.fps
         return Books(
             rule,
-            GAIT,
-            CUTTING,
-            WEIGHING,
-            ENDS,
-            LINKING,
             GateLine.of(gate),
             Picture(*map(float, gate.frame_size_px)),
             np.zeros(1, PROGRESS),
@@ -160,7 +174,10 @@ class LedgerCounter(KernelCounter):
             np.zeros(capacity, PIECE),
             np.zeros(capacity, np.int64),
             np.zeros(capacity, np.int64),
+            Crowd.allocate(capacity),
             np.zeros(capacity, MARK),
+            np.zeros(capacity, END),
+            np.zeros(capacity, np.int64),
             Matcher.allocate(capacity),
             Events.allocate(9 * capacity),
         )

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from pigsim.counting.bodies import length_of
 from pigsim.counting.compiled import inline_kernel, kernel
 from pigsim.counting.counters.ledger.books import NO_SLOT, Books
+from pigsim.counting.counters.ledger.costs import WEIGHING
 from pigsim.counting.counters.ledger.evidence import lengths_travelled, standing, worth
 from pigsim.counting.counters.ledger.sides import side_of
 from pigsim.counting.kernel_stages import Record, Records, add_event
@@ -78,7 +79,7 @@ def doubt_rejection(books: Books, piece: Record) -> None:
     lengths = _lengths_from_line(piece, piece["first_across_px"], piece["across_px"])
     # One that went far on its own is doubted, whatever its scores.
     travel = lengths_travelled(piece) if piece["alone_s"] > 0 else 0.0
-    cost = max(worth(books, piece), travel * books.weighing.travel)
+    cost = max(worth(books, piece), travel * WEIGHING.travel)
     _add(books, _REJECTED, piece["born_s"], piece["seen_s"], cost, lengths)
 
 
@@ -119,7 +120,7 @@ def doubt_crossing(books: Books, piece: Record, side: int, time_s: float) -> Non
     # Where tracks are faulty, a swap that went unnoticed shows as a return.
     if side != _downstream(books) and books.progress[0]["has_faults"]:
         _add(books, _UPSTREAM, time_s, time_s, 0.0, 0.0)
-    _add(books, _FAINT, time_s, time_s, books.weighing.enough - standing(books, piece), 0.0)
+    _add(books, _FAINT, time_s, time_s, WEIGHING.enough - standing(books, piece), 0.0)
 
 
 @inline_kernel

@@ -5,6 +5,7 @@ import math
 from pigsim.counting.bodies import length_of
 from pigsim.counting.compiled import inline_kernel
 from pigsim.counting.counters.ledger.books import Books
+from pigsim.counting.counters.ledger.costs import ENDS
 from pigsim.counting.counters.ledger.evidence import standing
 from pigsim.counting.kernel_stages import Record
 
@@ -23,7 +24,7 @@ def entry_cost(books: Books, piece: Record) -> float:
         -piece["first_velocity_y"],
     )
     unseen_s = piece["born_s"] - books.progress[0]["first_s"]
-    return _end_cost(books, piece, back, piece["lead_s"], unseen_s)
+    return _end_cost(books, piece, piece["first_across_px"], back, piece["lead_s"], unseen_s)
 
 
 @inline_kernel
@@ -31,9 +32,10 @@ def exit_cost(books: Books, piece: Record) -> float:
     """The cost of a piece's having no successor."""
     progress = books.progress[0]
     if not piece["has_ended"]:
-        return 0.0 if progress["is_ending"] else books.ends.unfinished
+        return 0.0 if progress["is_ending"] else ENDS.unfinished
     on = piece["x"], piece["y"], piece["velocity_x"], piece["velocity_y"]
-    cost = _end_cost(books, piece, on, progress["step_s"], progress["time_s"] - piece["seen_s"])
+    unseen_s = progress["time_s"] - piece["seen_s"]
+    cost = _end_cost(books, piece, piece["across_px"], on, progress["step_s"], unseen_s)
     if piece["is_open"]:
         return cost
     # What was only just accepted as a pig is not much missed.
@@ -41,15 +43,26 @@ def exit_cost(books: Books, piece: Record) -> float:
 
 
 @inline_kernel
-def _end_cost(books: Books, piece: Record, course: Course, step_s: float, unseen_s: float) -> float:
+def _end_cost(
+    books: Books, piece: Record, across_px: float, course: Course, step_s: float, unseen_s: float
+) -> float:
     """The cost of a pig's being unseen along a course, for at most `unseen_s` of the input."""
-    ends = books.ends
+    pace, length = books.progress[0]["pace"], length_of(piece)
     # It would have been seen in the next frame, and one that heads inward for a while longer.
     inside_px = max(
-        _inside_px(books, course, step_s), _inside_px(books, course, step_s + ends.heading_s)
+        _inside_px(books, course, step_s), _inside_px(books, course, step_s + ENDS.heading_s / pace)
     )
-    inside = inside_px / length_of(piece) + ends.out_of_sight - ends.surge * step_s * step_s
-    return min(max(ends.inside * inside, 0.0), ends.mid_view, ends.clip_rate * unseen_s)
+    inside_px = min(inside_px, _from_door_px(books.progress[0], across_px) + ENDS.door * length)
+    inside = inside_px / length + ENDS.out_of_sight - ENDS.surge * (pace * step_s) ** 2
+    return min(max(ENDS.inside * inside, 0.0), ENDS.mid_view, ENDS.clip_rate * pace * unseen_s)
+
+
+@inline_kernel
+def _from_door_px(progress: Record, across_px: float) -> float:
+    """The view may end short of the picture's edge: at a door, a roof or a detector's crop."""
+    if progress["foremost_px"] == 0:
+        return math.inf
+    return float(abs(min(across_px - progress["rearmost_px"], progress["foremost_px"] - across_px)))
 
 
 @inline_kernel

@@ -7,9 +7,10 @@ a start or an end left over                  a pig came or went there
 
 import math
 
-from pigsim.counting.bodies import length_of, units_of, unlikeness
+from pigsim.counting.bodies import length_of, units_of, unlikeness, variance_gained
 from pigsim.counting.compiled import inline_kernel, kernel
 from pigsim.counting.counters.ledger.books import NOBODY, Books
+from pigsim.counting.counters.ledger.costs import ENDS, LINKING
 from pigsim.counting.counters.ledger.ends import entry_cost, exit_cost
 from pigsim.counting.counters.ledger.evidence import worth
 from pigsim.counting.counters.ledger.pieces import has_ended
@@ -20,50 +21,82 @@ from pigsim.counting.trackers.assignment import clear, match, offer
 _LEAST_GAIN = 0.1
 _FILE_LENGTHS = 0.6  # a shorter step back may be a box that slipped along its pig
 _MOVING = 0.1  # lengths a second
-_MOST_CANDIDATES = 48  # the latest; this bounds the work when ids change in every frame
+_MOST_CANDIDATES = 64  # the latest; this bounds the work when ids change in every frame
 
 
 @kernel
 def link_pieces(books: Books) -> None:
     """Leave in `books.matcher` the end that each open start is best matched to."""
-    count = books.progress[0]["pieces"]
+    count, ends = books.progress[0]["pieces"], 0
     clear(books.matcher, count, count)
     for place in range(count):
         piece = books.pieces[books.order[place]]
-        piece["has_ended"] = piece["serial"] != NOBODY and has_ended(books, piece)
-        piece["exit_cost"] = exit_cost(books, piece)
-        if piece["serial"] == NOBODY or not piece["is_open"]:
+        if piece["serial"] == NOBODY:
             continue
-        piece["entry_cost"] = entry_cost(books, piece)
-        offer(books.matcher, place, piece["entry_cost"] + piece["exit_cost"] - worth(books, piece))
-        _offer_ends(books, piece, place)
-        match(books.matcher, place)
+        piece["has_ended"] = has_ended(books, piece)
+        piece["exit_cost"] = exit_cost(books, piece)
+        wait_s = math.inf
+        if piece["is_open"]:
+            piece["entry_cost"] = entry_cost(books, piece)
+            value = worth(books, piece)
+            offer(books.matcher, place, piece["entry_cost"] + piece["exit_cost"] - value)
+            _offer_ends(books, piece, ends, _wait_s(books, value, piece["exit_cost"]))
+            match(books.matcher, place)
+            wait_s = _wait_s(books, value, piece["entry_cost"])
+        if piece["has_ended"]:
+            end = books.ends[ends]
+            ends += 1
+            end["place"], end["serial"] = place, piece["serial"]
+            end["x"], end["y"] = piece["x"], piece["y"]
+            end["seen_s"], end["until_s"] = piece["seen_s"], piece["seen_s"] + wait_s
 
 
 @inline_kernel
-def _offer_ends(books: Books, piece: Record, place: int) -> None:
-    offered = 0
-    for earlier in range(place - 1, -1, -1):
-        before = books.pieces[books.order[earlier]]
-        if before["has_ended"] and before["seen_s"] < piece["seen_s"]:
-            gain = _gain(books, before, piece)
-            offer(books.matcher, earlier, gain)
-            offered += gain > 0
-            if offered == _MOST_CANDIDATES:
-                break
+def _wait_s(books: Books, value: float, far_end_cost: float) -> float:
+    """The longest gap worth bridging to an open piece. For a flicker it is short: a pig that was
+    hidden for longer is linked past it.
+    """
+    progress, stake = books.progress[0], max(value + ENDS.mid_view - far_end_cost, 0.0)
+    if stake >= ENDS.mid_view:
+        return math.inf
+    return float(2 * progress["step_s"] + LINKING.wait_s + LINKING.stake_s * stake)
+
+
+@inline_kernel
+def _offer_ends(books: Books, piece: Record, ends: int, wait_s: float) -> None:
+    x, y, born_s, length = piece["first_x"], piece["first_y"], piece["born_s"], length_of(piece)
+    reach_px, speed_px = LINKING.reach * length, LINKING.reach_rate * length
+    speed_px *= books.progress[0]["pace"]
+    near = 0
+    # Most ends are out of the question, and this loop drops them without branching.
+    for number in range(ends - 1, -1, -1):
+        end = books.ends[number]
+        gap_s, off_px = born_s - end["seen_s"], max(abs(end["x"] - x), abs(end["y"] - y))
+        is_timely = (gap_s <= wait_s) & (born_s <= end["until_s"])
+        is_near = is_timely & (off_px < reach_px + speed_px * abs(gap_s))
+        books.nearby[near] = end["place"]
+        near += (is_near | (end["serial"] == piece["same_track"])) & (
+            end["seen_s"] < piece["seen_s"]
+        )
+        if near == _MOST_CANDIDATES:
+            break
+    for number in range(near):
+        place = books.nearby[number]
+        offer(books.matcher, place, _gain(books, books.pieces[books.order[place]], piece))
 
 
 @inline_kernel
 def _gain(books: Books, before: Record, after: Record) -> float:
     """What is saved if `after` is the pig that `before` was."""
-    rule, linking = books.rule, books.linking
+    rule = books.rule
     saved = float(before["exit_cost"] + after["entry_cost"])
     gap_s = after["born_s"] - before["seen_s"]
     if after["same_track"] == before["serial"]:
-        gain = saved - min(_gap_cost(books, before, after, math.inf), linking.same_id_most)
+        gain = saved - min(_gap_cost(books, before, after, math.inf), LINKING.same_id_most)
         # A track that was never out of sight is believed, unless its pieces fit others better.
         return max(gain, _LEAST_GAIN) if after["has_jumped"] else gain
-    if gap_s > rule.memory_s or not (rule.bridge_gaps if gap_s > 0 else rule.take_over):
+    is_forgotten = gap_s > rule.memory_s and not before["is_resting"]
+    if is_forgotten or not (rule.bridge_gaps if gap_s > 0 else rule.take_over):
         return 0.0
     if _is_next_in_file(books, before, after):
         return 0.0
@@ -99,10 +132,10 @@ def _is_next_in_file(books: Books, before: Record, after: Record) -> bool:
 @inline_kernel
 def _gap_cost(books: Books, before: Record, after: Record, most: float) -> float:
     """How unlikely a pig is to get from one piece to the other; any high cost if over `most`."""
-    linking = books.linking
-    gap_s = after["born_s"] - before["seen_s"]
+    pace = books.progress[0]["pace"]
+    gap_s = LINKING.resting_s / pace if before["is_resting"] else after["born_s"] - before["seen_s"]
     unseen_s, overlap_s = max(gap_s - after["lead_s"], 0.0), max(-gap_s, 0.0)
-    cost = linking.base + linking.unseen_rate * unseen_s + linking.overlap_rate * overlap_s
+    cost = LINKING.base + pace * (LINKING.unseen_rate * unseen_s + LINKING.overlap_rate * overlap_s)
     if cost >= most:
         return math.inf
     # Of the velocities at either end of the gap, the better known counts for more.
@@ -110,28 +143,30 @@ def _gap_cost(books: Books, before: Record, after: Record, most: float) -> float
     velocity_x = before["velocity_x"] + share * (after["first_velocity_x"] - before["velocity_x"])
     velocity_y = before["velocity_y"] + share * (after["first_velocity_y"] - before["velocity_y"])
     width, height = max(before["width"], after["width"]), max(before["height"], after["height"])
-    unit_x, unit_y = units_of(books.gait, width, height)
+    unit_x, unit_y = units_of(width, height)
     off_x = (after["first_x"] - before["x"] - gap_s * velocity_x) / unit_x
     off_y = (after["first_y"] - before["y"] - gap_s * velocity_y) / unit_y
-    unsure = linking.speed_spread**2 + linking.velocity_doubt * share * after["first_variance"]
-    variance = linking.spread**2 + gap_s * gap_s * unsure
-    cost += linking.deviation * math.sqrt((off_x * off_x + off_y * off_y) / variance)
+    unsure = (pace * LINKING.speed_spread) ** 2
+    unsure += LINKING.velocity_doubt * share * after["first_variance"]
+    variance = LINKING.spread**2 + gap_s * gap_s * unsure
+    cost += LINKING.deviation * math.sqrt((off_x * off_x + off_y * off_y) / variance)
     if cost >= most:
         return math.inf
     turn_x = (after["first_velocity_x"] - before["velocity_x"]) / unit_x
     turn_y = (after["first_velocity_y"] - before["velocity_y"]) / unit_y
-    leeway = before["velocity_variance"] + after["first_variance"] + books.gait.agility * abs(gap_s)
-    cost += linking.turn * math.sqrt((turn_x * turn_x + turn_y * turn_y) / leeway)
-    cost += linking.vagueness * math.log(variance / linking.spread**2)
-    return float(cost + linking.unlikeness * unlikeness(before, after["width"], after["height"]))
+    leeway = before["velocity_variance"] + after["first_variance"]
+    leeway += variance_gained(abs(gap_s), pace)
+    cost += LINKING.turn * math.sqrt((turn_x * turn_x + turn_y * turn_y) / leeway)
+    cost += LINKING.vagueness * math.log(variance / LINKING.spread**2)
+    return float(cost + LINKING.unlikeness * unlikeness(before, after["width"], after["height"]))
 
 
 @inline_kernel
 def _takeover_cost(books: Books, host: Record, after: Record) -> float:
     """The cost of a second box's having outlived the one that it began on."""
-    linking = books.linking
+    pace = books.progress[0]["pace"]
     return float(
-        linking.host * (1.5 - after["host_cover"])
-        + linking.hosted_rate * abs(host["seen_s"] - after["born_s"])
-        + linking.apart_rate * max(host["seen_s"] - after["hosted_s"], 0.0)
+        LINKING.host * (1.5 - after["host_cover"])
+        + pace * LINKING.hosted_rate * abs(host["seen_s"] - after["born_s"])
+        + pace * LINKING.apart_rate * max(host["seen_s"] - after["hosted_s"], 0.0)
     )

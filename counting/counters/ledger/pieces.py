@@ -4,10 +4,11 @@ A cut costs little, since `links` mends it if nothing explains the pieces better
 swapped ids are undone: both tracks jump, and each half is then linked to its true other half.
 """
 
-from pigsim.counting.bodies import deviation, forecast, move_body, start_body, unlikeness
+from pigsim.counting.bodies import deviation, forecast, move_body, start_body, surprise, unlikeness
 from pigsim.counting.compiled import inline_kernel, kernel
 from pigsim.counting.counters.geometry import Place, centre_place
 from pigsim.counting.counters.ledger.books import NO_SLOT, NOBODY, Books
+from pigsim.counting.counters.ledger.costs import CUTTING, LINKING
 from pigsim.counting.counters.ledger.sides import mark_side, note_step, side_of
 from pigsim.counting.counters.roster import sight
 from pigsim.counting.herd import Sighting, whole_pig
@@ -23,8 +24,9 @@ _MOST_NOISE = 4.0  # standard deviations, so that jumps do not pass for noise
 @inline_kernel
 def has_ended(books: Books, piece: Record) -> bool:
     """Whether no later box will be added to a piece. Dropped frames do not end one."""
-    unseen_s = books.progress[0]["time_s"] - piece["seen_s"]
-    return bool(piece["is_cut"] or unseen_s > books.cutting.gap_s)
+    progress = books.progress[0]
+    unseen_s = progress["pace"] * (progress["time_s"] - piece["seen_s"])
+    return bool(piece["is_cut"] or unseen_s > CUTTING.gap_s)
 
 
 @inline_kernel
@@ -41,6 +43,8 @@ def follow(books: Books, rows: Rows, row: int, time_s: float) -> int:
     is_followed = track["sightings"] > 1 and piece["serial"] == track["serial"]
     if not is_followed or has_ended(books, piece):
         slot = _begin(books, track, seen, place, time_s)
+        if is_followed:
+            widen_range(books.pieces[slot], piece["rearmost_px"], piece["foremost_px"])
     elif piece["sightings"] == 1 and piece["has_jumped"]:
         slot = _after_jump(books, track, seen, time_s)
     elif books.rule.cut_jumps and _is_jump(books, piece, seen, time_s):
@@ -49,7 +53,9 @@ def follow(books: Books, rows: Rows, row: int, time_s: float) -> int:
         else:
             slot = _begin(books, track, seen, place, time_s)
             piece["is_cut"] = books.pieces[slot]["has_jumped"] = True
-            _widen_range(books.pieces[slot], piece["rearmost_px"], piece["foremost_px"])
+            # It may have bolted or spun round, and must then not be cut again in every frame.
+            books.pieces[slot]["velocity_variance"] += surprise(piece, seen, time_s)
+            widen_range(books.pieces[slot], piece["rearmost_px"], piece["foremost_px"])
     if books.pieces[slot]["seen_s"] < time_s:
         _extend(books, books.pieces[slot], seen, place, time_s)
     mark_side(books, slot, box)
@@ -58,17 +64,17 @@ def follow(books: Books, rows: Rows, row: int, time_s: float) -> int:
 
 @inline_kernel
 def _is_jump(books: Books, piece: Record, seen: Sighting, time_s: float) -> bool:
-    cutting, progress = books.cutting, books.progress[0]
-    if progress["step_s"] > cutting.longest_step_s:
+    progress = books.progress[0]
+    if progress["step_s"] > CUTTING.longest_step_s:
         return False
-    off = deviation(forecast(books.gait, piece, time_s), seen.x, seen.y)
-    most = cutting.jump + cutting.jump_noise * progress["noise"]
+    off = deviation(forecast(piece, time_s, progress["pace"]), seen.x, seen.y)
+    most = CUTTING.jump + CUTTING.jump_noise * progress["noise"]
     if piece["sightings"] <= 2:
         most *= 2  # its velocity is still the herd's, and it may be going the other way
-    elif piece["sightings"] & 1:  # every other box is enough, and faster
+    elif progress["frames"] & 1:  # every other frame is enough, and faster
         progress["noise_weight"] = min(progress["noise_weight"] + 1, _NOISE_MEMORY)
         progress["noise"] += (min(off, _MOST_NOISE) - progress["noise"]) / progress["noise_weight"]
-    return bool(off + cutting.unlikeness * unlikeness(piece, seen.width, seen.height) > most)
+    return bool(off + CUTTING.unlikeness * unlikeness(piece, seen.width, seen.height) > most)
 
 
 @kernel
@@ -103,13 +109,13 @@ def _begin(books: Books, track: Record, seen: Sighting, place: Place, time_s: fl
     piece["same_track_slot"], track["slot"] = track["slot"], slot
     piece["serial"] = track["serial"] = progress["serial"]
     piece["track_id"], piece["is_open"] = track["track_id"], True
-    start_body(books.gait, books.herd[0], piece, seen, time_s)
+    start_body(books.herd[0], piece, seen, time_s, progress["pace"])
     _note_first_velocity(piece)
     piece["first_x"], piece["first_y"], piece["lead_s"] = seen.x, seen.y, progress["step_s"]
     piece["across_px"], piece["along"] = piece["first_across_px"], piece["first_along"] = place
     piece["rearmost_px"] = piece["foremost_px"] = place.across_px
     piece["side"], piece["hosted_s"] = side_of(place.across_px), time_s
-    piece["host"] = NOBODY
+    piece["host"], piece["is_resting"] = NOBODY, False
     piece["has_jumped"] = piece["is_cut"] = piece["clear_side"] = piece["has_been_clear"] = 0
     piece["latest_pass"]["is_known"] = piece["earlier_pass"]["is_known"] = False
     piece["latest_pass"]["through"] = piece["earlier_pass"]["through"] = 0
@@ -122,15 +128,16 @@ def _begin(books: Books, track: Record, seen: Sighting, place: Place, time_s: fl
 def _extend(books: Books, piece: Record, seen: Sighting, place: Place, time_s: float) -> None:
     note_step(piece["latest_pass"], piece, place, time_s)
     piece["across_px"], piece["along"] = place
-    _widen_range(piece, place.across_px, place.across_px)
-    is_young = piece["seen_s"] - piece["born_s"] < books.linking.young_s
-    move_body(books.gait, piece, seen, time_s)
+    widen_range(piece, place.across_px, place.across_px)
+    pace = books.progress[0]["pace"]
+    is_young = pace * (piece["seen_s"] - piece["born_s"]) < LINKING.young_s
+    move_body(piece, seen, time_s, pace)
     if is_young:
         _note_first_velocity(piece)
 
 
 @inline_kernel
-def _widen_range(piece: Record, rearmost_px: float, foremost_px: float) -> None:
+def widen_range(piece: Record, rearmost_px: float, foremost_px: float) -> None:
     piece["rearmost_px"] = min(piece["rearmost_px"], rearmost_px)
     piece["foremost_px"] = max(piece["foremost_px"], foremost_px)
 

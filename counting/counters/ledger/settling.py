@@ -2,9 +2,11 @@
 
 import math
 
+from pigsim.counting.bodies import length_of
 from pigsim.counting.compiled import inline_kernel, kernel
 from pigsim.counting.counters.geometry import Place
 from pigsim.counting.counters.ledger.books import NOBODY, Books
+from pigsim.counting.counters.ledger.costs import ENDS, LINKING, WEIGHING
 from pigsim.counting.counters.ledger.doubts import (
     doubt_crossing,
     doubt_entry,
@@ -29,13 +31,27 @@ def settle(books: Books) -> None:
     is_linked = False
     for place in range(progress["pieces"]):
         piece = books.pieces[books.order[place]]
-        if piece["serial"] != NOBODY and piece["is_open"] and piece["born_s"] <= due_s:
-            if not is_linked:
-                link_pieces(books)
-                is_linked = True
+        if piece["serial"] == NOBODY or not piece["is_open"]:
+            continue
+        is_due = piece["born_s"] <= due_s
+        if is_due and not is_linked:
+            link_pieces(books)
+            is_linked = True
+        if is_due or (is_linked and _is_plain_flicker(books, place)):
             _settle_origin(books, place)
     _post_marks(books, NOBODY, due_s)
     _close_accounts(books, due_s - books.rule.memory_s)
+
+
+@inline_kernel
+def _is_plain_flicker(books: Books, place: int) -> bool:
+    """Whether a piece was slight, is over and has found no use, so that it need wait no longer."""
+    piece, progress = books.pieces[books.order[place]], books.progress[0]
+    is_over = progress["time_s"] - piece["seen_s"] > LINKING.wait_s + 2 * progress["step_s"]
+    # Near an end of the view, it may be the only glimpse of a pig's coming or going.
+    is_inside = min(piece["entry_cost"], piece["exit_cost"]) > ENDS.near_end
+    is_rejected = books.matcher.detection_of[place] == place
+    return bool(is_rejected and is_over and is_inside and piece["evidence"] < WEIGHING.slight)
 
 
 @inline_kernel
@@ -47,7 +63,7 @@ def _settle_origin(books: Books, place: int) -> None:
         piece["serial"] = NOBODY
         doubt_rejection(books, piece)
     elif earlier == UNMATCHED:
-        piece["credit"] = books.ends.benefit - piece["entry_cost"]
+        piece["credit"] = ENDS.benefit - piece["entry_cost"]
         doubt_entry(books, piece)
     else:
         before = books.pieces[books.order[earlier]]
@@ -81,7 +97,7 @@ def _post_marks(books: Books, serial: int, until_s: float) -> None:
         if piece["serial"] != mark["serial"]:
             continue
         if mark["time_s"] <= until_s and (serial == NOBODY or serial == mark["serial"]):
-            if not piece["has_been_clear"] and standing(books, piece) < books.weighing.half_seen:
+            if not piece["has_been_clear"] and standing(books, piece) < WEIGHING.half_seen:
                 piece["side"] = mark["side"]
             piece["has_been_clear"] = True
             _book(books, piece, mark["side"], mark["latest_pass"])
@@ -116,7 +132,10 @@ def _close_accounts(books: Books, until_s: float) -> None:
         slot = books.order[place]
         piece = books.pieces[slot]
         if piece["serial"] != NOBODY and piece["seen_s"] <= until_s:
-            _close(books, piece)
+            if not piece["is_resting"]:
+                _close(books, piece)
+            elif piece["seen_s"] <= until_s - LINKING.resting * books.rule.memory_s:
+                piece["serial"] = NOBODY
         if piece["serial"] != NOBODY:
             books.order[place], books.order[kept] = books.order[kept], slot
             kept += 1
@@ -125,11 +144,18 @@ def _close_accounts(books: Books, until_s: float) -> None:
 
 @kernel
 def _close(books: Books, piece: Record) -> None:
-    """A sure pig that was last seen within the band is left on the side of its centre."""
+    """A sure pig that was last seen within the band is left on the side of its centre.
+
+    If it lay still there, its account stays open, since the next box on it may be on either side.
+    """
     piece["has_ended"] = has_ended(books, piece)
     piece["exit_cost"] = exit_cost(books, piece)
-    is_sure = standing(books, piece) - piece["exit_cost"] >= books.weighing.half_seen
+    is_sure = standing(books, piece) - piece["exit_cost"] >= WEIGHING.half_seen
     if piece["has_been_clear"] and is_sure:
         _book(books, piece, side_of(piece["across_px"]), piece["latest_pass"])
     doubt_exit(books, piece)
-    piece["serial"] = NOBODY
+    band_px = books.rule.band * length_of(piece)
+    is_still = abs(piece["velocity_x"]) + abs(piece["velocity_y"]) < band_px  # for a second
+    piece["is_resting"] = is_sure and is_still and abs(piece["across_px"]) < band_px
+    if not piece["is_resting"]:
+        piece["serial"] = NOBODY
