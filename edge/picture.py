@@ -8,7 +8,7 @@ from typing import cast
 import av
 import cv2
 import numpy as np
-from av.video.reformatter import VideoReformatter
+from av.video.reformatter import Colorspace, VideoReformatter
 from numpy.typing import NDArray
 
 Image = NDArray[np.uint8]  # (height, width, 3) in OpenCV's order: blue, green, red
@@ -62,7 +62,7 @@ class Picture:
         width, height = _turned(size_px, turns)
         scaler = _scaler(threading.get_ident(), width, height)
         # One pass scales and converts the colours, so no full-size colour picture is ever made.
-        matrix = None if pixels.colorspace in _KNOWN_MATRICES else "ITU601"
+        matrix = None if pixels.colorspace in _KNOWN_MATRICES else Colorspace.ITU601
         small = scaler.reformat(
             pixels, width, height, "bgr24", matrix, interpolation="AREA", threads=1
         )

@@ -4,11 +4,17 @@ import threading
 import time
 from contextlib import contextmanager, suppress
 from http.server import BaseHTTPRequestHandler
+from pathlib import Path
 from socketserver import StreamRequestHandler, ThreadingTCPServer
 
 import av
 
 _RTP_CLOCK_HZ, _RTP_PAYLOAD_TYPE = 90_000, 96
+
+
+class _QuietHandler(BaseHTTPRequestHandler):
+    def log_message(self, *arguments):
+        pass
 
 
 @contextmanager
@@ -26,7 +32,7 @@ def serving(handler):
 def http_playback(parts, headers=(), step_s=0.0):
     """Sends `parts()`, one every `step_s`."""
 
-    class Handler(BaseHTTPRequestHandler):
+    class Handler(_QuietHandler):
         def do_GET(self):
             self.send_response(200)
             for header in headers:
@@ -38,8 +44,23 @@ def http_playback(parts, headers=(), step_s=0.0):
                     time.sleep(max(0, started_s + number * step_s - time.monotonic()))
                     self.wfile.write(part)
 
-        def log_message(self, *arguments):
-            pass
+    return Handler
+
+
+def live_playlist(lines_now):
+    """HLS whose playlist has the files and tags in `lines_now()`."""
+
+    class Handler(_QuietHandler):
+        def do_GET(self):
+            if self.path.endswith(".m3u8"):
+                lines = (f"#EXTINF:0.2,\n{n}" if isinstance(n, Path) else n for n in lines_now())
+                body = "\n".join(("#EXTM3U", "#EXT-X-TARGETDURATION:1", *lines, "")).encode()
+            else:
+                body = Path(self.path).read_bytes()
+            self.send_response(200)
+            self.send_header("Content-Length", len(body))
+            self.end_headers()
+            self.wfile.write(body)
 
     return Handler
 

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from fractions import Fraction
 from itertools import pairwise
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import av
 from av.codec.hwaccel import HWAccel, hwdevices_available
@@ -23,6 +23,8 @@ FRAMES_TO_MEASURE_RATE = 6
 _HARDWARE = ("cuda", "vaapi", "videotoolbox", "d3d11va")
 # These store no presentation times, and those that FFmpeg makes up are out of order with B-frames.
 _TIMED_BY_DECODING_ORDER = ("avi", "asf")
+_LIMITS = {"max_pixels": str(MAX_PIXELS)}  # for probing, which decodes too
+_NO_TIMESTAMPS = cast(int, av.format.Flags.no_timestamps.value)
 _MOST_STRETCH = 4.0  # a tag beyond this is a mistake
 # Before version 19, PyAV refuses a file whose tags are not UTF-8 unless it is told otherwise.
 _ANY_TAGS = {"metadata_errors": "replace"} if int(av.__version__.partition(".")[0]) < 19 else {}
@@ -40,7 +42,7 @@ class Decoder:
     """The main video stream of a file, device or URL."""
 
     def __init__(self, target: str, name: str, decoding: Decoding, **opening: Any) -> None:
-        self.container = _opened(target, decoding.hardware, **_ANY_TAGS, **opening)
+        self.container = _opened(target, decoding.hardware, options=_LIMITS, **_ANY_TAGS, **opening)
         stream = self.container.streams.best("video")
         if not isinstance(stream, av.VideoStream) or stream.codec_context is None:
             self.container.close()
@@ -48,10 +50,10 @@ class Decoder:
         self.stream = stream
         codec = stream.codec_context
         codec.thread_type, codec.thread_count = "AUTO", decoding.threads or 0
-        codec.options["max_pixels"] = str(MAX_PIXELS)
+        codec.options.update(_LIMITS)
         self.format = self.container.format.name.partition(",")[0]
         # A bare stream of pictures, such as raw H.264 or MJPEG.
-        self.is_raw = bool(self.container.format.flags & av.format.Flags.no_timestamps.value)
+        self.is_raw = bool(self.container.format.flags & _NO_TIMESTAMPS)
         self._tagged_aspect = float(stream.sample_aspect_ratio or 0)
         self.bad_packets = 0
         self.read_until_s = -math.inf  # by the container's clock, over all its streams

@@ -1,8 +1,8 @@
 """Cameras, network streams and pipes. Cameras and streams are opened again whenever they fail."""
 
+import math
 import threading
 import time
-from collections import deque
 from collections.abc import Generator, Iterator
 from itertools import chain, dropwhile, islice
 from typing import Any
@@ -12,19 +12,19 @@ import av
 from pigsim.counting.errors import InputError
 from pigsim.edge.picture import Picture, Size
 from pigsim.edge.sources.addresses import STANDARD_INPUT, is_camera, is_pipe, without_password
+from pigsim.edge.sources.backlog import Backlog
 from pigsim.edge.sources.decoding import ANY_DECODING, FRAMES_TO_MEASURE_RATE, Decoder, Decoding
 from pigsim.edge.sources.endings import is_short, stated_span_s
 from pigsim.edge.sources.replays import Opening
-from pigsim.edge.sources.source import Gap, Source, StopTest, merged
+from pigsim.edge.sources.source import Gap, Source, StopTest
 from pigsim.edge.sources.timeline import Timeline
 
 TIMEOUT_S = 5.0  # the silence after which a connection is given up
 STALL_S = 1.5  # the silence that is recorded as a gap
 RETRY_S = 0.5
 
-# Decoded frames wait here while counting catches up. Beyond this the oldest are dropped.
-_BACKLOG_PIXELS = 60 * 1920 * 1080
-_POLL_S = 0.1
+_PLAYLISTS = ("hls", "dash")
+_PLAYLIST_S = 60.0  # longer than a segment, and than the part that is played again on reopening
 _BURST_S = 0.3  # the frames that FFmpeg probed come all at once
 _REPLAYED = "the stream started again, so it is a recording, and may have been joined late or cut"
 _PIPE_ADVICE = "A pipe must carry video, such as MPEG-TS. Give MP4 or MOTChallenge rows as a file."
@@ -55,9 +55,13 @@ class LiveStream(Source):
         self.first = decoder.picture(0, 0.0, ahead[0])
         self.fps = decoder.frame_rate(ahead, fps)
         self.decoder = decoder.name
+        is_playlist = decoder.format in _PLAYLISTS
         # A live playlist has a size too: its own.
-        has_size = (decoder.container.size or 0) > 0 and decoder.format not in ("hls", "dash")
+        has_size = (decoder.container.size or 0) > 0 and not is_playlist
         self.states_length = has_size or stated_span_s(decoder) is not None
+        # These come in bursts, and lose nothing by being made to wait.
+        self._can_wait = self._is_pipe or is_playlist
+        self._last_stamp_s = -math.inf
         self._openings: list[bytes] = []  # the first connection's, and the latest one's
         self._is_replay = False
         self._timeline = Timeline(self.fps)
@@ -66,9 +70,8 @@ class LiveStream(Source):
         # Counting starts with `read`. A camera's frames before that are neither kept nor a loss.
         self._is_read = self._is_pipe
         self._size_now_px = self.first.size_px
-        self._backlog: deque[Picture | Gap] = deque()
-        self._changed = threading.Condition()
         self._closed = threading.Event()
+        self._backlog = Backlog(self._closed, can_wait=self._can_wait)
         self._failure: BaseException | None = None
         self._receiver = threading.Thread(
             target=self._receive, args=(decoder, chain(iter(ahead), frames)), daemon=True
@@ -79,15 +82,10 @@ class LiveStream(Source):
         last_s, last_seen_s = max(self._timeline.now_s, 0.0), time.monotonic()
         self._is_read = True
         while True:
-            with self._changed:
-                if should_stop():
-                    self._closed.set()
-                ended = self._closed.is_set()
-                item = self._backlog.popleft() if self._backlog else None
-                self._changed.notify_all()
-                if item is None and not ended:
-                    self._changed.wait(_POLL_S)
-            if item is not None:
+            if should_stop():
+                self._closed.set()
+            ended = self._closed.is_set()
+            if (item := self._backlog.take()) is not None:
                 if isinstance(item, Picture):
                     last_s, last_seen_s = item.time_s, time.monotonic()
                 yield item
@@ -136,6 +134,10 @@ class LiveStream(Source):
             return device, {"format": "v4l2", "container_options": options, "timeout": TIMEOUT_S}
         # Short probing keeps the time lost to reconnecting short.
         options = {"analyzeduration": "500000", "fpsprobesize": "0"}
+        if address.partition("?")[0].lower().endswith(".m3u8"):
+            # From its newest segment, since the older ones may be in the log already.
+            options["live_start_index"] = "-1"
+            return address, {"container_options": options, "timeout": _PLAYLIST_S}
         return address, {"container_options": options, "timeout": (3 * TIMEOUT_S, TIMEOUT_S)}
 
     def _receive(self, decoder: Decoder, frames: Iterator[av.VideoFrame]) -> None:
@@ -146,7 +148,10 @@ class LiveStream(Source):
                     decoder, ahead, frames = self._connect()
                 except (av.FFmpegError, InputError):
                     continue
-                self._pass_on(decoder, chain(iter(ahead), frames), "the stream was lost")
+                frames = chain(iter(ahead), frames)
+                if decoder.format in _PLAYLISTS:
+                    frames = dropwhile(self._was_played, frames)
+                self._pass_on(decoder, frames, "the stream was lost")
         except BaseException as error:
             self._failure = error
         finally:
@@ -160,14 +165,18 @@ class LiveStream(Source):
         waiting_since_s, opening = time.monotonic(), Opening()
         try:
             for frame in frames:
-                if not self._is_pipe and self._plays_again(opening, frame):
+                if self._closed.is_set() or (
+                    not self._is_pipe and self._plays_again(opening, frame)
+                ):
                     return
                 before_s = max(timeline.now_s, 0.0)
                 waited_s = time.monotonic() - waiting_since_s
                 if outage:
                     timeline.skip_to(time.monotonic() - self._started_s)
                 gap = timeline.advance(frame)
-                if waited_s > STALL_S + 2 * timeline.usual_step_s and not self._is_pipe:
+                if frame.pts is not None:
+                    self._last_stamp_s = frame.time
+                if waited_s > STALL_S + 2 * timeline.usual_step_s and not self._can_wait:
                     outage = "the stream stalled"
                 if outage:
                     end_s = max(timeline.now_s, before_s + waited_s)
@@ -175,8 +184,8 @@ class LiveStream(Source):
                 if frame.is_corrupt or decoder.bad_packets > bad_packets:
                     bad_packets = decoder.bad_packets
                     gap = gap or Gap(before_s, timeline.now_s, "frames are damaged")
-                if not self._queue(decoder.picture(self._frame_count, timeline.now_s, frame), gap):
-                    return
+                if self._is_read:
+                    self._queue(decoder.picture(self._frame_count, timeline.now_s, frame), gap)
                 waiting_since_s = time.monotonic()
                 # Follow the camera's clock, so that its drift is not added to the next outage.
                 self._started_s = waiting_since_s - timeline.now_s
@@ -187,6 +196,9 @@ class LiveStream(Source):
                 self.damage = f"it breaks off at {timeline.now_s:.1f} s: {error.strerror}"
         finally:
             decoder.container.close()
+
+    def _was_played(self, frame: av.VideoFrame) -> bool:
+        return frame.pts is not None and 0 <= self._last_stamp_s - frame.time < _PLAYLIST_S
 
     def _plays_again(self, opening: Opening, frame: av.VideoFrame) -> bool:
         """Whether this connection begins as an earlier one did."""
@@ -203,36 +215,11 @@ class LiveStream(Source):
             self._closed.set()
         return is_repeat
 
-    def _queue(self, picture: Picture, gap: Gap | None) -> bool:
-        """Add a picture to the backlog, unless the source is closed."""
-        width, height = picture.size_px
-        most = max(8, _BACKLOG_PIXELS // (width * height))
-        with self._changed:
-            # A pipe can be made to wait, and so loses nothing.
-            while self._is_pipe and len(self._backlog) >= 8 and not self._closed.is_set():
-                self._changed.wait(_POLL_S)
-            if self._closed.is_set():
-                return False
-            if not self._is_read:
-                return True
-            if gap:
-                self._backlog.append(gap)
-            if picture.size_px != self._size_now_px:
-                self._size_now_px = picture.size_px
-                reason = f"the size changed to {width}x{height}"
-                self._backlog.append(Gap(picture.time_s, picture.time_s, reason))
-            self._backlog.append(picture)
-            self._frame_count += 1
-            if len(self._backlog) > most:
-                self._thin_backlog()
-            self._changed.notify_all()
-        return True
-
-    def _thin_backlog(self) -> None:
-        """Drop every second picture: trackers bridge many short gaps better than one long one."""
-        gaps = [item for item in self._backlog if isinstance(item, Gap)]
-        pictures = [item for item in self._backlog if isinstance(item, Picture)]
-        if pictures:
-            reason = "frames were dropped, since counting fell behind"
-            gaps.append(Gap(pictures[0].time_s, pictures[-1].time_s, reason))
-        self._backlog = deque([*merged(gaps), *pictures[::-2][::-1]])
+    def _queue(self, picture: Picture, gap: Gap | None) -> None:
+        gaps = [gap] if gap else []
+        if picture.size_px != self._size_now_px:
+            self._size_now_px = picture.size_px
+            reason = "the size changed to {}x{}".format(*picture.size_px)
+            gaps.append(Gap(picture.time_s, picture.time_s, reason))
+        self._backlog.add(picture, gaps)
+        self._frame_count += 1

@@ -77,11 +77,11 @@ def parse_line(text: str | None) -> tuple[float, float, float, float] | None:
     return x1, y1, x2, y2
 
 
-def parse_size(text: str | None) -> tuple[int, int] | None:
+def parse_size(text: str | None, option: str = "--size") -> tuple[int, int] | None:
     if text is None:
         return None
     if not (match := re.fullmatch(r"\s*(\d{1,9})\s*[xX\u00d7]\s*(\d{1,9})\s*", text)):
-        raise InputError(f"--size {text!r}: give width and height in pixels, such as 1920x1080.")
+        raise InputError(f"{option} {text!r}: give width and height in pixels, such as 1920x1080.")
     return int(match[1]), int(match[2])
 
 

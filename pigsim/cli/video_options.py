@@ -78,7 +78,12 @@ def video_settings(
 
     chosen = classes.split(",") if classes else ()
     return VideoSettings(
-        model, backend, chosen, parse_size(input_size), aspect=_ratio(aspect), **more
+        model,
+        backend,
+        chosen,
+        parse_size(input_size, "--input-size"),
+        aspect=_ratio(aspect),
+        **more,
     )
 
 

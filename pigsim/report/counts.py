@@ -56,7 +56,7 @@ def _moments(heading: str, moments: Sequence[Mapping[str, Any]]) -> Iterator[str
     """In order of time, with those that overlap made one."""
     spans: list[tuple[float, float, list[str]]] = []
     for start_s, end_s, reason in sorted((m["start_s"], m["end_s"], m["reason"]) for m in moments):
-        reasons = []
+        reasons: list[str] = []
         if spans and start_s <= spans[-1][1]:
             start_s, earlier_end_s, reasons = spans.pop()
             end_s = max(end_s, earlier_end_s)

@@ -14,7 +14,7 @@ from rtsp_camera import PASSWORD, Camera, CounterProcess, Server
 import pigsim
 from pigsim.api.batches import read_log
 from pigsim.api.count_outputs import Outputs
-from pigsim.edge.sources import live_stream
+from pigsim.edge.sources import backlog, live_stream
 
 pytestmark = pytest.mark.skipif(not shutil.which("mediamtx"), reason="mediamtx is not installed")
 
@@ -108,7 +108,7 @@ def test_a_wrong_password_is_refused_and_not_shown(count, server, camera):
 def test_a_counter_that_falls_behind_drops_frames_and_says_so(
     server, camera, settings, tmp_path, monkeypatch
 ):
-    monkeypatch.setattr(live_stream, "_BACKLOG_PIXELS", 1)
+    monkeypatch.setattr(backlog, "_MOST_PIXELS", 1)
     events = []
     outputs = Outputs(
         log=tmp_path / "log", on_event=events.append, on_status=lambda _: time.sleep(0.08)

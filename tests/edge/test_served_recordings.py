@@ -5,7 +5,7 @@ import time
 
 import cv2
 import pytest
-from playback_servers import http_playback, rtsp_playback, serving
+from playback_servers import http_playback, live_playlist, rtsp_playback, serving
 from square_videos import TOTALS, WALKERS, scene, steady_times, write_video
 
 import pigsim
@@ -18,14 +18,15 @@ def count_url(settings, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     pigsim.count(write_video(tmp_path / "warm.mp4", steady_times()[:2]), video=settings)
 
-    def count(scheme, handler, should_stop=lambda: False):
+    def count(scheme, handler, should_stop=lambda: False, name="playback", **options):
         deadline_s = time.monotonic() + 30
         with serving(handler) as port:
             return pigsim.count(
-                f"{scheme}://farm:hunter2@127.0.0.1:{port}/playback",
+                f"{scheme}://farm:hunter2@127.0.0.1:{port}/{name}",
                 LINE,
                 video=settings,
                 should_stop=lambda: should_stop() or time.monotonic() > deadline_s,
+                **options,
             )
 
     return count
@@ -64,6 +65,29 @@ def test_a_camera_that_shows_the_same_still_picture_each_time_goes_on(count_url,
     handler = http_playback(lambda: connections.append(1) or [data])
     count_url("http", handler, lambda: len(connections) >= 4)
     assert len(connections) >= 4
+
+
+def test_a_live_playlist_that_is_reopened_counts_no_segment_twice(count_url, tmp_path):
+    # Nobody crosses in the first, which may be over before counting starts.
+    walkers = [(60, 6, 1), (160, 10, -1)]
+    empty, first, second = (
+        write_video(tmp_path / f"{n}.ts", 4 * n + steady_times(), walkers=walkers) for n in range(3)
+    )
+    # What each request finds: the camera stops, is back where it was, and goes on.
+    answers = itertools.chain(
+        [[empty], [empty, first, "#EXT-X-ENDLIST"], [empty, first]],
+        itertools.repeat([empty, first, second]),
+    )
+    statuses = []
+    result = count_url(
+        "http",
+        live_playlist(lambda: next(answers)),
+        lambda: bool(statuses) and statuses[-1].time_s > 11.5,
+        "a.m3u8",
+        outputs=pigsim.Outputs(on_status=statuses.append),
+    )
+    assert (result.forward, result.backward) == (1, 1)
+    assert "the stream was lost" in [gap.reason for gap in result.video.gaps]
 
 
 def test_motion_jpeg_from_a_camera_is_timed_by_its_arrival(count_url):
