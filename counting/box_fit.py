@@ -11,6 +11,7 @@ from pigsim.counting.tables import NO_ID, BoxTable, Detections, Floats, Tracks
 _BOXES_SAMPLED = 10_000
 _LEAST_TO_TELL_LAYOUT = 50
 _LEAST_SHARE_CUT_OFF = 0.03
+_LEAST_CUT_SIZES = 5
 
 
 def check_boxes_fit(gate: Gate, boxes: BoxTable, path: AnyPath) -> None:
@@ -27,7 +28,8 @@ def check_boxes_fit(gate: Gate, boxes: BoxTable, path: AnyPath) -> None:
     low, high = sample[:, :2], sample[:, 2:]
     if sample.max() <= 2:
         raise InputError(f"{path}: the boxes are shares of the frame. Multiply them into pixels.")
-    if (high - low)[:, 1].max() <= 1:
+    widest_px, highest_px = (high - low).max(axis=0)
+    if highest_px <= 1 < widest_px / 2:  # a centroid tracker's points are not wide either
         raise InputError(
             f"{path}: no box is over a pixel high, as when the id column is missing. "
             "Give frame,id,left,top,width,height, or a header that names the columns."
@@ -48,8 +50,11 @@ def check_boxes_fit(gate: Gate, boxes: BoxTable, path: AnyPath) -> None:
             f"{path}: the boxes look like centres and sizes, as Ultralytics' xywh is. Give "
             "left,top,width,height, or a header that names them cx,cy,w,h."
         )
-    if isinstance(boxes, Tracks) and (problem := _problem_with_ids(boxes)):
-        raise InputError(f"{path}: {problem}. Give each pig its own id, or -1 for detections.")
+    if isinstance(boxes, Tracks) and _ids_repeat(boxes):
+        raise InputError(
+            f"{path}: ids repeat within frames, as if they were classes or the file held several "
+            "runs. Give each pig its own id, and -1 to detections and unconfirmed boxes."
+        )
     if isinstance(boxes, Detections) and boxes.score.max() <= 0:
         raise InputError(
             f"{path}: no detection has a score above 0. The seventh column must be the score, "
@@ -62,25 +67,22 @@ def check_boxes_fit(gate: Gate, boxes: BoxTable, path: AnyPath) -> None:
 def _holds_centres(xyxy_px: Floats, gate: Gate) -> bool:
     """Whether the boxes fit only once moved back by half their size, and some then meet the edge.
 
-    A detector cuts its boxes off at the edge of the frame.
+    A detector cuts its boxes off at the edge of the frame, so those that meet it vary in size.
     """
     if (xyxy_px[:, 2:] - 1 <= gate.frame_size_px).all():
         return False
     half = (xyxy_px[:, 2:] - xyxy_px[:, :2]) / 2
     margins = np.minimum(xyxy_px[:, :2] - half, gate.frame_size_px - xyxy_px[:, :2] - half)
     nearest = margins.min(axis=1)
-    return bool(nearest.min() >= -1 and (nearest <= 1).mean() > _LEAST_SHARE_CUT_OFF)
+    cut_sizes = np.unique(half[nearest <= 1].round(1), axis=0)
+    is_cut_off = len(cut_sizes) >= _LEAST_CUT_SIZES and (nearest <= 1).mean() > _LEAST_SHARE_CUT_OFF
+    return bool(nearest.min() >= -1 and is_cut_off)
 
 
-def _problem_with_ids(tracks: Tracks) -> str | None:
-    """What shows that the ids are a class or a row number, or that a run was written twice."""
+def _ids_repeat(tracks: Tracks) -> bool:
     sample = tracks.between(0, np.searchsorted(tracks.frames.first_row, _BOXES_SAMPLED).item())
     sample = sample.keeping_rows(sample.track_id != NO_ID)
     if len(sample) < _LEAST_TO_TELL_LAYOUT:
-        return None
+        return False
     sightings = np.column_stack((sample.frames.position_of_rows(), sample.track_id))
-    if len(np.unique(sightings, axis=0)) < 0.75 * len(sample):
-        return "ids repeat within frames, as if they were classes or the file held several runs"
-    if len(np.unique(sample.track_id)) == len(sample) and np.count_nonzero(sample.frames.sizes) > 1:
-        return "no id lasts beyond one frame, as if they were row numbers"
-    return None
+    return len(np.unique(sightings, axis=0)) < 0.75 * len(sample)

@@ -88,9 +88,9 @@ def read_boxes(
 
 
 def _only_class(path: Path, classes: list[str]) -> list[str]:
-    if len(classes) > 1:
+    if len(given := sorted(set(classes) - {"", "-1"})) > 1:
         raise InputError(
-            f"{path}: has several classes, such as {' and '.join(map(repr, sorted(classes)[:2]))}. "
+            f"{path}: has several classes, such as {given[0]!r} and {given[1]!r}. "
             "Keep only the pigs' rows, or remove the class column if all are pigs."
         )
     return classes

@@ -27,7 +27,7 @@ _BOX_FORMS = (
 # What headers call each column, in letters and digits alone, the surest name first.
 _HEADINGS = {
     "frame": (r"frame(no|nr|num|number|id|idx|index)?", r"frame.*"),
-    "id": (r"(track|tracker|tracking|object|obj|pig|animal)id|track", r"id"),
+    "id": (r"track(er|ing)?id|track", r"(object|obj|pig|animal)id", r"id"),
     "left": (r"left|x1|xmin", r"x"),
     "top": (r"top|y1|ymin", r"y"),
     "width": (r"w", r"width"),
@@ -41,7 +41,7 @@ _HEADINGS = {
 }
 _LEAST_HEADINGS = 3  # a line with fewer is a title
 _DELIMITERS = (";", "\t", "|", ",", " ")
-_COMMENT = re.compile(r"(?:^| )#(?!N/A|[A-Z/0]+[!?])")  # and not a spreadsheet's #REF!
+_COMMENT = re.compile(r"(?:^|\s)#(?!N/A|[A-Z/0]+[!?])")  # and not a spreadsheet's #REF!
 _FIRST_ROW = re.compile(r'\s*"?[-+]?\d[\d.,eE+]*?"?(?:\s*[;,|]\s*|\s+)"?[-+]?\d')
 
 
@@ -124,6 +124,9 @@ def _as_header(place: str, line: str) -> _Header | None:
         matches = (n for p in patterns for n, name in enumerate(names) if re.fullmatch(p, name))
         if (found := next(matches, None)) is not None:
             positions[column] = found
+    # A bare id is often a row number, but not in MOTChallenge's place: an ear tag may follow it.
+    if names[1:2] == ["id"] and not names[positions["id"]].startswith("track"):
+        positions["id"] = 1
     if len(positions) < _LEAST_HEADINGS or any(map(_is_number, cells)):
         return None
     return _Header(place, cells, positions)
@@ -138,7 +141,8 @@ def _positions(header: _Header | None, cell_count: int) -> dict[str, int]:
     box = next((form for form in _BOX_FORMS if named.keys() >= set(form)), None)
     # Later names may mislead: MOTChallenge's own x, y and z are a place in the world.
     leading = {column: n for column, n in named.items() if n <= usual["height"]}
-    if leading.items() <= usual.items() and (box is None or len(leading) >= _LEAST_HEADINGS):
+    is_box_usual = box is None or ("right" not in box and len(leading) >= _LEAST_HEADINGS)
+    if leading.items() <= usual.items() and is_box_usual:
         if usual.get("score") in named.values():
             del usual["score"]
         return usual | {column: named[column] for column in ("id", "score") if column in named}

@@ -26,6 +26,7 @@ from pigsim.counting.tables import NO_ID, Flags, Floats, Ints, first_bad_box, re
 _LONGEST_LINE = 65_536
 _BLOCK_CHARACTERS = 2**18
 _WHOLE = ("frame", "id")
+_MAY_BE_EMPTY = ("id", "kind")
 _THOUSANDS = re.compile(r"\s*-?[1-9]\d{0,2}[.,]\d{3}(?!\d)")
 
 
@@ -176,7 +177,7 @@ def _is_exactly_whole(numbers: Floats) -> bool:
 
 
 def _parsed(place: str, cells: list[str], positions: dict[str, int]) -> tuple[float | str, ...]:
-    needed = 1 + max(position for name, position in positions.items() if name != "id")
+    needed = 1 + max(position for name, position in positions.items() if name not in _MAY_BE_EMPTY)
     if len(cells) < needed:
         raise InputError(
             f"{place}: {len(cells)} columns where {needed} or more are needed. {LAYOUT_ADVICE}"

@@ -44,6 +44,11 @@ def read_clip(
     perfect = labels.keeping_rows(labels.track_id != NO_ID)
     check_boxes_fit(gate, perfect, folder / TRUTH_FILE)
     _refuse_shared_ids(perfect, folder / TRUTH_FILE)
+    if len(np.unique(perfect.track_id)) == len(perfect):
+        raise InputError(
+            f"{folder / TRUTH_FILE}: no id lasts beyond one frame, so no pig could be seen to "
+            "cross. Truth needs each pig to keep its id."
+        )
     sizes_px = perfect.xyxy_px[:, 2:] - perfect.xyxy_px[:, :2]
     length_px = float(np.median(sizes_px.max(axis=1)))
     require_room(gate, length_px, str(folder), "Move --line toward the middle.")

@@ -12,6 +12,7 @@ from pigsim.counting.errors import InputError
 from pigsim.counting.mot import read_boxes, write_boxes
 from pigsim.counting.sequence_info import read_info, write_info
 from pigsim.counting.tables import Detections, Tracks
+from pigsim.sim.recorded import read_clip
 
 ROWS = [
     "1,7,10.5,20,30,40,0.9,-1,-1,-1",
@@ -73,6 +74,7 @@ def read(tmp_path):
         "".join(",".join(f'"{cell}"' for cell in row.split(",")) + "\n" for row in ROWS),
         "".join(",".join(f"{float(c):.6e}" for c in row.split(",")) + "\n" for row in ROWS),
         CLEAN.replace("-1\n", '"-1\n', 1),
+        CLEAN.replace("\n", "\t# checked\n\t# so far\n"),
         "frame width 1920 height 1080 fps 30\n" + CLEAN,
         CLEAN.replace("0.9", "90").replace("0.8", "80").replace("0.7", "70"),
         laid_out("frame,id,x1,y1,x2,y2,conf", "{frame},{pig},{x},{y},{x2},{y2},{score}"),
@@ -80,6 +82,13 @@ def read(tmp_path):
         laid_out("# frame id top left h w conf", "{frame} {pig} {y} {x} {h} {w} {score}"),
         laid_out("frame;id;x;y;w;h;cls;conf", "{frame};{pig};{x};{y};{w};{h};0;{score}"),
         laid_out("frame,id,cx,cy,w,h,conf", "{frame},{pig},{cx},{cy},{w},{h},{score}"),
+        laid_out(
+            "frame,id,x,y,w,h,x1,y1,x2,y2,conf",
+            "{frame},{pig},{cx},{cy},{w},{h},{x},{y},{x2},{y2},{score}",
+        ),
+        laid_out("frame,id,x,y,w,h,conf,pig_id", "{frame},{pig},{x},{y},{w},{h},{score},0"),
+        laid_out("frame,id,x,y,w,h,conf,track", "{frame},{index},{x},{y},{w},{h},{score},{pig}"),
+        laid_out("id,frame,pig_id,x,y,w,h,conf", "{index},{frame},{pig},{x},{y},{w},{h},{score}"),
         laid_out(f",{HEADER}", "{index},{frame},{pig},{x},{y},{w},{h},{score},-1,-1,-1"),
         laid_out("\t0\t1\t2\t3\t4\t5\t6", "{index}\t{frame}\t{pig}\t{x}\t{y}\t{w}\t{h}\t{score}"),
         laid_out(
@@ -156,7 +165,7 @@ def test_a_long_file_keeps_every_row(read):
     assert np.array_equal(tracks.xyxy_px[:, 0], np.arange(1, 40_001) + 0.5)
 
 
-def walkers(tmp_path, row, frames=range(1, 181)):
+def walkers(tmp_path, row, frames=range(1, 181), counter="hmtc"):
     """Three pigs that walk through the picture, and whose boxes its edges cut off."""
     lines = []
     for frame in frames:
@@ -171,7 +180,7 @@ def walkers(tmp_path, row, frames=range(1, 181)):
             }
             lines.append(row.format(frame=frame, pig=pig, number=len(lines), **box))
     (tmp_path / "boxes.txt").write_text("\n".join(lines))
-    return count(tmp_path / "boxes.txt", counter="hmtc", frame_size_px=(1920, 1080), fps=30)
+    return count(tmp_path / "boxes.txt", counter=counter, frame_size_px=(1920, 1080), fps=30)
 
 
 def test_a_detector_that_ran_on_every_third_frame_counts_the_same(tmp_path):
@@ -186,7 +195,6 @@ def test_a_detector_that_ran_on_every_third_frame_counts_the_same(tmp_path):
     [
         ("{frame},{pig},{x},{cy},{w},{h},0.9", "look like centres"),
         ("{frame},0,{x},{y},{w},{h},0.9", "ids repeat within frames"),
-        ("{frame},{number},{x},{y},{w},{h},0.9", "no id lasts"),
         ("{frame},{x},{y},{w},{h},0.9", "id column is missing"),
     ],
 )
@@ -194,6 +202,38 @@ def test_columns_that_would_be_misread_are_refused(tmp_path, row, message):
     assert walkers(tmp_path, "{frame},{pig},{x},{y},{w},{h},0.9").forward == 3
     with pytest.raises(InputError, match=message):
         walkers(tmp_path, row)
+
+
+@pytest.mark.parametrize(
+    "row",
+    [
+        "{frame},{number},{x},{y},{w},{h},0.9",  # a new id in every frame
+        "{frame},{pig},{x},{cy},1,1,0.9",  # a centroid tracker's points
+    ],
+)
+def test_odd_tracks_that_can_be_counted_are_not_refused(tmp_path, row):
+    found = walkers(tmp_path, row, counter="ledger")
+    assert (found.forward, found.backward) == (3, 0)
+
+
+def test_a_box_half_its_width_from_the_edge_is_not_taken_for_a_centre(tmp_path):
+    rows = (f"{frame},1,50,{100 + 8 * frame},100,200\n" for frame in range(1, 106))
+    (tmp_path / "boxes.txt").write_text("".join(rows))
+    assert count(tmp_path / "boxes.txt", frame_size_px=(1920, 1080), fps=30).forward == 1
+
+
+def test_labels_whose_ids_never_last_are_refused(tmp_path):
+    write_info(tmp_path, "pigs", GATE, 60)
+    (tmp_path / "gt").mkdir()
+    rows = (f"{frame},{frame},400,{10 * frame},60,160\n" for frame in range(1, 61))
+    (tmp_path / "gt" / "gt.txt").write_text("".join(rows))
+    with pytest.raises(InputError, match="no id lasts"):
+        read_clip(tmp_path)
+
+
+def test_a_class_that_is_not_given_is_no_second_class(read):
+    assert len(read("1,1,1,1,5,5,1,1,1\n2,1,1,1,5,5,1,-1,-1\n3,1,1,1,5,5,1\n")) == 3
+    assert len(read("frame,id,x,y,w,h,class\n1,1,1,1,5,5,pig\n2,1,1,1,5,5,\n")) == 2
 
 
 def test_missing_scores_are_full(read):
