@@ -9,6 +9,8 @@ import shlex
 import shutil
 import signal
 import subprocess
+import threading
+import time
 import weakref
 from collections import deque
 from collections.abc import Callable
@@ -28,6 +30,7 @@ _MAX_LINE_BYTES = 1_000_000
 _GREETING_TIMEOUT_S = 10.0
 _EXIT_TIMEOUT_S = 1.0
 _MOST_SPARES = 3
+_SPARE_SLACK_S = 1.0
 
 
 class Program:
@@ -121,18 +124,37 @@ class Spares:
     def __init__(self) -> None:
         self._waiting: deque[Program] = deque()
         self._clips, self._most = 0, _MOST_SPARES
+        self._patience_s = 0.0
 
     def take(self, launch: Callable[[], Program], start: Callable[[Program], Program]) -> Program:
-        try:
-            program = start(self._waiting.popleft()) if self._waiting else None
-        except Nonsense:  # it may not bear waiting, or a second copy of itself
-            self._waiting.clear()
-            program, self._most = None, 0
-        program = program or start(launch())
+        program = self._started_spare(start) if self._waiting else None
+        if program is None:
+            began_s = time.monotonic()
+            program = start(launch())
+            self._patience_s = 2 * (time.monotonic() - began_s) + _SPARE_SLACK_S
         while len(self._waiting) < min(self._clips, self._most):
             self._waiting.append(launch())
         self._clips += 1
         return program
+
+    def _started_spare(self, start: Callable[[Program], Program]) -> Program | None:
+        spare = self._waiting.popleft()
+        # One that is slower than a fresh start is held up by the others, as by a lock they hold.
+        timer = threading.Timer(self._patience_s, self._give_up)
+        timer.daemon = True
+        timer.start()
+        try:
+            return start(spare)
+        except Nonsense:  # it may not bear waiting, or a second copy of itself
+            self._give_up()
+            return None
+        finally:
+            timer.cancel()
+            timer.join()
+
+    def _give_up(self) -> None:
+        self._most = 0
+        self._waiting.clear()
 
 
 def parse_command(text: str, place: str) -> list[str]:

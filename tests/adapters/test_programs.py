@@ -139,3 +139,12 @@ def test_verify_starts_processes_ahead_and_gives_each_one_clip(tmp_path):
 def test_a_program_that_allows_no_second_copy_is_started_in_turn(tmp_path):
     name = logging_program(tmp_path, "exec 9> lock; flock -n 9 || exit 1")
     assert pigsim.verify(name, checks="no-crossing").passed
+
+
+@pytest.mark.skipif(not shutil.which("flock"), reason="flock is not installed")
+def test_a_program_that_waits_for_its_other_copies_is_not_taken_to_hang(tmp_path):
+    # The fifth and sixth processes wait together. The fifth is overtaken by the sixth, which keeps
+    # the lock.
+    prelude = '[ "$(sed -n 5p started)" = $$ ] && sleep 0.3; exec 9> lock; flock 9'
+    name = logging_program(tmp_path, prelude) + ":supports.timeout_s=1"
+    assert pigsim.verify(name, checks="no-crossing").passed
