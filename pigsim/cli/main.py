@@ -11,6 +11,7 @@ import typer
 from typer.core import TyperCommand, TyperGroup
 
 from pigsim.cli import commands
+from pigsim.cli.output import without_controls
 from pigsim.counting.errors import InputError, StageFailure
 
 _EXTRA_OF_MODULE = {
@@ -111,7 +112,7 @@ def main(arguments: list[str] | None = None) -> None:
     except InputError as error:
         problem = str(error)
     except StageFailure as failure:
-        print(f"pigsim: {failure}", file=sys.stderr)
+        print(without_controls(f"pigsim: {failure}"), file=sys.stderr)
         sys.exit(1)
     except OSError as error:  # such as a full disk behind standard output
         problem = str(error)
@@ -121,5 +122,5 @@ def main(arguments: list[str] | None = None) -> None:
         problem = "out of memory. Give a smaller input, or fewer --workers."
     except ImportError as error:
         problem = _missing(error)
-    print(f"pigsim: {_without_passwords(given, problem)}", file=sys.stderr)
+    print(without_controls(f"pigsim: {_without_passwords(given, problem)}"), file=sys.stderr)
     sys.exit(2)

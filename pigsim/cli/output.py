@@ -2,10 +2,12 @@
 
 import gc
 import json
+import re
 import shutil
 import sys
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
+from dataclasses import dataclass
 from functools import cache
 from typing import TYPE_CHECKING, Any
 
@@ -13,12 +15,29 @@ from pigsim.cli.stray_output import end_diversion
 from pigsim.counting.files import write_text
 
 if TYPE_CHECKING:
-    from rich.console import RenderableType
+    from rich.console import Console, ConsoleOptions, RenderableType, RenderResult
 
 # Enough for the widest table in one part.
 _PIPE_COLUMNS = 160
 # Sweeping numba's objects for garbage, mostly at exit, is a seventh of a short command.
 _stop_collecting_imports = cache(gc.freeze)
+_CONTROL_CODE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+
+
+def without_controls(text: str) -> str:
+    """Text that a terminal shows and does not obey. A name in someone's file may hold escapes."""
+    return _CONTROL_CODE.sub("", text)
+
+
+@dataclass(frozen=True)
+class _WithoutControls:
+    """Cleans the text before styles become codes themselves."""
+
+    item: "RenderableType"
+
+    def __rich_console__(self, console: "Console", options: "ConsoleOptions") -> "RenderResult":
+        for segment in console.render(self.item, options):
+            yield segment._replace(text=without_controls(segment.text))
 
 
 def show(result: Mapping[str, Any], json_path: str | None, *shown: "RenderableType") -> None:
@@ -38,7 +57,7 @@ def show(result: Mapping[str, Any], json_path: str | None, *shown: "RenderableTy
     try:
         with console.capture() as capture:
             for item in shown:
-                console.print(item, soft_wrap=isinstance(item, str))
+                console.print(_WithoutControls(item), soft_wrap=isinstance(item, str))
         print(*(line.rstrip(" ") for line in capture.get().split("\n")), sep="\n", end="")
     finally:  # such as after `| head` has closed the pipe
         if json_path is not None:

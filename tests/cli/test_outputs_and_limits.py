@@ -138,3 +138,13 @@ def test_the_python_functions_guard_their_inputs_too():
         pigsim.stress("tallies.csv", "hmtc", vary={"counter.band": [0.1]}, csv="tallies.csv")
     with pytest.raises(InputError, match="also an input"):
         pigsim.compare("paper/1", "mine.py:Counter", report="mine.py")
+
+
+def test_escape_codes_in_users_text_never_reach_the_terminal(cli, monkeypatch):
+    monkeypatch.setenv("FORCE_COLOR", "1")
+    monkeypatch.setenv("TERM", "xterm")
+    Path("named.toml").write_text('version = 1\nduration_s = 5\nname = "a\\u001b[2Jb\\u009bc"\n')
+    shown = cli("compare", "named.toml", "paper/1", "--counter", "line", "--seeds", 1).out
+    assert "a[2Jbc" in shown
+    assert "\x1b[1m" in shown  # pigsim's own styles stay
+    assert "a[2J.txt: no such file" in cli("count", "a\x1b[2J.txt").err
