@@ -174,7 +174,7 @@ def dataset_render_crops(pigs, folder):
     )
 
 
-@job("photos, one epoch", sizes=(16, 48, 480), functions=["train"], peer="Ultralytics")
+@job("photos, one epoch", sizes=(16, 32, 320), functions=["train"], peer="Ultralytics")
 def train(number, folder):
     """YOLO11n at 320x320 in batches of 16, since Ultralytics trains only on squares."""
     ultralytics_settings()
@@ -191,7 +191,7 @@ def train(number, folder):
     )
 
 
-@job("photos, one epoch of 10 networks", sizes=(4, 16, 160), functions=["ablate"])
+@job("photos, one epoch of 10 networks", sizes=(4, 8, 80), functions=["ablate"])
 def ablate(number, folder):
     data = dataset(folder / "data", number, number // 4, (128, 72))
     settings = {"size_px": (96, 64), "epochs": 1}

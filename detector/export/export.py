@@ -101,7 +101,7 @@ def export(
     photo_side = {"photo_side_px": photo_side_px or max(stored.size_px)}
     info = validated(ModelInfo, described | photo_side, str(out))
 
-    model = (detector_graph if info.kind == "detector" else reid_graph)(network, size_px)
+    model = detector_graph(network) if info.kind == "detector" else reid_graph(network, size_px)
     if precision == "float16":
         model = to_half_precision(model)
     elif precision == "int8":

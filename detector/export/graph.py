@@ -18,11 +18,11 @@ OPSET = 17
 INPUT, OUTPUT = "images", "output0"
 
 
-def detector_graph(network: DetectionModel, size_px: tuple[int, int]) -> onnx.ModelProto:
+def detector_graph(network: DetectionModel) -> onnx.ModelProto:
     """The fused detector, for one picture of any height and width that its stride divides."""
     network = fused(network)
     network.model[-1].export = network.model[-1].dynamic = True
-    example = torch.zeros(1, 3, size_px[1], size_px[0])
+    example = torch.zeros(1, 3, 64, 96)  # a larger one gives the same graph, more slowly
     return _traced(network, example, {2: "height", 3: "width"}, {2: "anchors"})
 
 
