@@ -60,6 +60,12 @@ WorkersOption = Annotated[
 ]
 
 
+def refuse_missing(path: Path | None) -> None:
+    """For commands that would otherwise import for seconds before they noticed."""
+    if path is not None and not path.exists():
+        raise InputError(f"{path}: no such file or folder.")
+
+
 def json_file(json_path: str | None) -> str | None:
     """The file that --json names, unless that is standard output."""
     return None if json_path == "-" else json_path

@@ -12,9 +12,7 @@ PANEL = options.DETECTOR_PANEL
 
 
 def command(
-    data: Annotated[
-        Path, typer.Argument(metavar="DATA", exists=True, help="A dataset's folder or YAML file.")
-    ],
+    data: Annotated[Path, typer.Argument(metavar="DATA", help="A dataset's folder or YAML file.")],
     model: Annotated[
         Path | None,
         typer.Option(
@@ -33,6 +31,7 @@ def command(
     json_path: options.JsonOption = None,
 ) -> None:
     """Measure a detector on labelled pictures."""
+    options.refuse_missing(data)
     from pigsim.counting.files import refuse_overwriting
     from pigsim.detector.evaluation.evaluate import evaluate
     from pigsim.report.detectors import evaluation_report

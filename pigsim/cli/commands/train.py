@@ -18,9 +18,7 @@ def command(
     out: Annotated[Path, typer.Option(metavar="DIR", help="The run's folder.")],
     data: Annotated[
         Path | None,
-        typer.Argument(
-            metavar="DATA", exists=True, help="A dataset's folder or YAML, or a folder of crops."
-        ),
+        typer.Argument(metavar="DATA", help="A dataset's folder or YAML, or a folder of crops."),
     ] = None,
     architecture: Annotated[
         str | None,
@@ -68,6 +66,7 @@ def command(
     json_path: options.JsonOption = None,
 ) -> None:
     """Train a detector or a re-identification network, or run a paper's ablations."""
+    options.refuse_missing(data)
     from pigsim.api.train import ablate, train
     from pigsim.counting.files import refuse_overwriting, refuse_unwritable
     from pigsim.report.detectors import ablation_report
