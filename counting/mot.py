@@ -38,7 +38,11 @@ def boxes_file(source: AnyPath) -> Path:
     for name in (DETECTIONS_FILE, TRUTH_FILE):
         if (source / name).is_file():
             return source / name
-    raise InputError(f"{source}: a MOTChallenge folder needs {DETECTIONS_FILE} or {TRUTH_FILE}.")
+    holds_several = any(any(source.glob(f"*/{name}")) for name in (DETECTIONS_FILE, TRUTH_FILE))
+    advice = f" Name the folders within it, as in {source / '*'}" if holds_several else ""
+    raise InputError(
+        f"{source}: a MOTChallenge folder needs {DETECTIONS_FILE} or {TRUTH_FILE}.{advice}"
+    )
 
 
 def read_boxes(

@@ -5,11 +5,10 @@ from pathlib import Path
 from pigsim.api.count import holds_boxes
 from pigsim.api.stages import Stage, tracker_factory, tracker_for
 from pigsim.api.trials import seed_range, workers_for
-from pigsim.counting.box_fit import check_boxes_fit
 from pigsim.counting.errors import InputError
 from pigsim.counting.files import AnyPath
-from pigsim.counting.gate import Gate, Line
-from pigsim.counting.mot import DETECTIONS_FILE, TRUTH_FILE, boxes_file, read_boxes
+from pigsim.counting.gate import Line
+from pigsim.counting.mot import DETECTIONS_FILE, TRUTH_FILE, boxes_file, read_boxes, read_to_count
 from pigsim.counting.registry import DEFAULT_COUNTER
 from pigsim.counting.sequence_info import read_info
 from pigsim.counting.tables import NO_ID, Detections, Tracks
@@ -19,6 +18,7 @@ from pigsim.harness.calibration.fit import Calibration, Sampled, fit
 from pigsim.harness.calibration.herd_samples import Samples, herd_samples
 from pigsim.harness.calibration.paths import Paths
 from pigsim.harness.parallel import Progress
+from pigsim.harness.tracking_score import where_labelled
 from pigsim.sim.ignored import read_ignored
 from pigsim.sim.scenario import Herd, Scenario
 from pigsim.sim.scenario_values import with_settings
@@ -62,14 +62,15 @@ def calibrate(
         gate = info.gate(source, (0, height_px / 2, width_px, height_px / 2), frame_size_px, fps)
     has_labels = (source / TRUTH_FILE).is_file()
     path = source / TRUTH_FILE if has_labels else boxes_file(source)
-    boxes = read_boxes(path, gate.fps, info.frame_count)
-    check_boxes_fit(gate, boxes, path)
+    video_fps = gate.fps
+    gate, boxes = read_to_count(path, gate, info.frame_count)
     is_tracked_here = isinstance(boxes, Detections)
     tracks = make_tracker(gate).advance(boxes) if isinstance(boxes, Detections) else boxes
 
     paths = Paths.of(tracks, gate.frame_size_px)
     guess, ruler = first_guess(base, paths, tracks.frames, gate, keeps_line=keeps_line)
-    errors = _detector_errors(source, tracks, gate) if has_labels and not is_tracked_here else {}
+    has_truth = has_labels and not is_tracked_here
+    errors = _detector_errors(source, tracks, video_fps) if has_truth else {}
     return fit(
         guess,
         ruler,
@@ -89,12 +90,18 @@ def _name_of(source: Path) -> str:
     return source.parent.parent.name if source.parent.name in ("det", "gt") else source.stem
 
 
-def _detector_errors(folder: Path, labels: Tracks, gate: Gate) -> Samples:
+def _detector_errors(folder: Path, labels: Tracks, fps: float) -> Samples:
     if not (folder / DETECTIONS_FILE).is_file():
         return {}
-    found = read_boxes(folder / DETECTIONS_FILE, gate.fps, len(labels.frames))
+    found = read_boxes(folder / DETECTIONS_FILE, fps, labels.frames.index[-1] + 1)
+    found = where_labelled(found, labels.frames)
+    if len(found.frames) < 2:
+        raise InputError(
+            f"{folder}: {TRUTH_FILE} and {DETECTIONS_FILE} are of different frames. "
+            "Number both as the video does."
+        )
     return detector_samples(
         labels.keeping_rows(labels.track_id != NO_ID),
         found.as_detections() if isinstance(found, Tracks) else found,
-        read_ignored(folder / TRUTH_FILE, gate.fps),
+        read_ignored(folder / TRUTH_FILE, fps),
     )

@@ -74,9 +74,9 @@ def score_tracks(
 ) -> TrackingScore:
     """Score `tracks` against the boxes and ids of `truth`, over the frames that `tracks` lists.
 
-    Rows with no id are passed over, and so are those that `ignored` excuses.
+    Rows with no id are passed over, as are those that `ignored` excuses and unlabelled frames.
     """
-    tracks = tracks.keeping_rows(tracks.track_id != NO_ID)
+    tracks = where_labelled(tracks.keeping_rows(tracks.track_id != NO_ID), truth.frames)
     truth = in_frames(truth.keeping_rows(truth.track_id != NO_ID), tracks.frames)
     if ignored is not None:
         tracks = tracks.keeping_rows(~excused_rows(truth, tracks, ignored))
@@ -111,6 +111,13 @@ def in_frames(table: Table, frames: Frames) -> Table:
     sizes = np.zeros(len(frames), np.int64)
     sizes[np.isin(frames.index, kept.frames.index)] = kept.frames.sizes
     return dataclasses.replace(kept, frames=Frames.of_sizes(frames.index, frames.time_s, sizes))
+
+
+def where_labelled(table: Table, labelled: Frames) -> Table:
+    """The table without the frames that labels skip, such as all but every fifth."""
+    if (np.diff(labelled.index) == 1).all():  # labels that merely end show an empty corridor
+        return table
+    return table.keeping_frames(np.isin(table.frames.index, labelled.index))
 
 
 def excused_rows(truth: Tracks, tracks: BoxTable, ignored: IgnoredBoxes) -> Flags:

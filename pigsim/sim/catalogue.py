@@ -40,6 +40,11 @@ def load_scenarios(name_or_path: AnyPath) -> list[Scenario]:
         if found:
             return found
     path = Path(name)
+    if os.path.isdir(path):  # noqa: PTH112
+        raise InputError(
+            f"{name}: is a folder, and only a TOML file or built-in name can be simulated. "
+            "`pigsim calibrate` fits such a file to a recording."
+        )
     if os.path.exists(path) or path.suffix.lower() == ".toml":  # noqa: PTH110
         return _read(path, path.stem, str(path))
     known = [*suite_names(), *built_in_names()]

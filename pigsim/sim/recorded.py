@@ -44,7 +44,10 @@ def read_clip(
     perfect = labels.keeping_rows(labels.track_id != NO_ID)
     check_boxes_fit(gate, perfect, folder / TRUTH_FILE)
     _refuse_shared_ids(perfect, folder / TRUTH_FILE)
-    if len(np.unique(perfect.track_id)) == len(perfect):
+    if (
+        len(np.unique(perfect.track_id)) == len(perfect)
+        and np.count_nonzero(perfect.frames.sizes) > 1
+    ):
         raise InputError(
             f"{folder / TRUTH_FILE}: no id lasts beyond one frame, so no pig could be seen to "
             "cross. Truth needs each pig to keep its id."

@@ -53,3 +53,10 @@ def test_a_counter_that_is_only_weak_gets_no_hint():
 def test_an_update_shows_what_is_accepted(cli):
     out = cli("check", "paper/1", "--seeds", "1", "--counter", f"{__file__}:Idle", "--update").out
     assert "Idle: 9 errors in 9 crossings, ACC 0.00%." in " ".join(out.split())
+
+
+def test_a_folder_of_the_wrong_kind_gets_a_way_on(cli, tmp_path):
+    cli("simulate", "herded/1", "--out", tmp_path / "clips" / "first")
+    assert str(tmp_path / "clips" / "*") in cli("compare", tmp_path / "clips").err
+    again = cli("simulate", tmp_path / "clips" / "first", "--out", tmp_path / "again")
+    assert "pigsim calibrate" in again.err
