@@ -72,7 +72,8 @@ def read_boxes(
         classes = [rows.classes[number] for number in np.unique(rows.class_number[is_kept])]
         is_kept &= rows.is_of(pigs_among(classes) if pigs_among else _only_class(path, classes))
     if not is_kept.all():
-        frame, track_id, xyxy_px, score = (c[is_kept] for c in (frame, track_id, xyxy_px, score))
+        frame, track_id = frame[is_kept], track_id[is_kept]
+        xyxy_px, score = xyxy_px[is_kept], score[is_kept]
     del rows  # so that sorting can free each column in turn
     if score.min(initial=0) == 0 and _LEAST_BEST_PERCENT < score.max(initial=0) <= 100:
         score /= 100
