@@ -38,7 +38,6 @@ from pigsim.counting.herd import (
     whole_pig,
 )
 from pigsim.counting.kernel_stages import (
-    Box,
     KernelTracker,
     Record,
     Records,
@@ -91,6 +90,16 @@ _SURE = 0.8  # of the usual score
 _TRACK = np.dtype([("track_id", "i8"), ("trust", "f8"), *BODY_FIELDS])
 _PROGRESS = np.dtype([("live", "i8"), ("last_id", "i8"), ("frames", "i8"), ("time_s", "f8")])
 _SEEN = np.dtype([(name, "f8") for name in (*Sighting._fields, "trust", "cost")])
+_SEARCH = np.dtype(
+    [
+        *((name, "f8") for name in Forecast._fields),
+        ("most", "f8"),  # the gain of a perfect match
+        ("reach_x", "f8"),  # no centre that is further off gains anything
+        ("reach_y", "f8"),
+        ("bolt", "f8"),  # how many lengths off a pig may be, if it bolts or spins round
+        ("bolt_if_alike", "f8"),
+    ]
+)
 
 
 class _State(NamedTuple):
@@ -102,6 +111,7 @@ class _State(NamedTuple):
     progress: Records  # (1,)
     herd: Records  # (1,)
     tracks: Records  # the first `live` are in use, oldest first
+    searches: Records  # where each of them looks for its next box
     matcher: Matcher
     rows: Ints  # of this frame's detections
     seen: Records  # the same detections as whole pigs
@@ -118,17 +128,6 @@ class _Moment(NamedTuple):
     boxes: int
 
 
-class _Search(NamedTuple):
-    """Where a track looks for its next box."""
-
-    expected: Forecast
-    most: float  # the gain of a perfect match
-    reach: Box  # no centre outside it gains anything
-    # How many lengths off its forecast a pig may be, if it bolts or spins round.
-    bolt: float
-    bolt_if_alike: float
-
-
 @kernel
 def _advance(state: _State, detections: Rows, tracked: Rows, first_frame: int) -> int:
     progress, capacity = state.progress[0], len(state.tracks)
@@ -139,6 +138,9 @@ def _advance(state: _State, detections: Rows, tracked: Rows, first_frame: int) -
         time_s, last_s, pace = detections.time_s[frame], progress["time_s"], pace_of(state.herd[0])
         now = _Moment(time_s, last_s, pace, stride_of(time_s - last_s, pace), boxes)
         _look(state, detections, now)
+        # In a loop of their own, the searches' slow roots and divisions overlap.
+        for slot in range(progress["live"]):
+            _plan_search(state.picture, state.tracks[slot], state.searches[slot], now)
         _match_tracks(state, now)
         _follow(state, detections, tracked, frame, now)
         _retire(state, now)
@@ -187,16 +189,17 @@ def _match_tracks(state: _State, now: _Moment) -> None:
     flow = herd["velocity_x"] * per_speed, herd["velocity_y"] * per_speed
     clear(state.matcher, live, now.boxes)
     for slot in range(live):
-        track = state.tracks[slot]
-        search = _plan_search(state.picture, track, now)
-        for found in range(find_touching(state.centres, now.boxes, search.reach)):
+        track, search = state.tracks[slot], state.searches[slot]
+        x, y, reach_x, reach_y = search["x"], search["y"], search["reach_x"], search["reach_y"]
+        reach = x - reach_x, y - reach_y, x + reach_x, y + reach_y
+        for found in range(find_touching(state.centres, now.boxes, reach)):
             number = state.centres.found[found]
             offer(state.matcher, number, _gain(track, search, state.seen[number], flow))
         match(state.matcher, slot)
 
 
 @inline_kernel
-def _plan_search(picture: Picture, track: Record, now: _Moment) -> _Search:
+def _plan_search(picture: Picture, track: Record, search: Record, now: _Moment) -> None:
     expected = forecast(track, now.time_s, now.pace)
     outside = _outside_px(picture, expected.x, expected.y) / length_of(track)
     spread = math.sqrt(expected.variance)
@@ -214,9 +217,11 @@ def _plan_search(picture: Picture, track: Record, now: _Moment) -> _Search:
     units = most * (1 / GAINS.deviation) * spread
     unit_x, unit_y = units_of(track["width"], track["height"])
     bolt_px = bolt_if_alike * length_of(track)
-    half_x, half_y = max(units * unit_x, bolt_px), max(units * unit_y, bolt_px)
-    reach = expected.x - half_x, expected.y - half_y, expected.x + half_x, expected.y + half_y
-    return _Search(expected, most, reach, bolt, bolt_if_alike)
+    search["reach_x"] = max(units * unit_x, bolt_px)
+    search["reach_y"] = max(units * unit_y, bolt_px)
+    search["x"], search["y"], search["variance"] = expected.x, expected.y, expected.variance
+    search["precision_x"], search["precision_y"] = expected.precision_x, expected.precision_y
+    search["most"], search["bolt"], search["bolt_if_alike"] = most, bolt, bolt_if_alike
 
 
 @inline_kernel
@@ -226,8 +231,11 @@ def _rough_log_square(ratio: float) -> float:
 
 
 @inline_kernel
-def _gain(track: Record, search: _Search, seen: Record, flow: tuple[float, float]) -> float:
-    expected, per_length = search.expected, 1 / length_of(track)
+def _gain(track: Record, search: Record, seen: Record, flow: tuple[float, float]) -> float:
+    expected = Forecast(
+        search["x"], search["y"], search["variance"], search["precision_x"], search["precision_y"]
+    )
+    per_length = 1 / length_of(track)
     unlike = unlikeness(track, seen["width"], seen["height"])
     upstream_px = (track["x"] - seen["x"]) * flow[0] + (track["y"] - seen["y"]) * flow[1]
     cost = (
@@ -237,8 +245,8 @@ def _gain(track: Record, search: _Search, seen: Record, flow: tuple[float, float
         + seen["cost"]
     )
     off_x, off_y = (seen["x"] - expected.x) * per_length, (seen["y"] - expected.y) * per_length
-    bolt = search.bolt_if_alike if unlike < GAINS.alike else search.bolt
-    off_squared, gain = off_x * off_x + off_y * off_y, search.most - cost
+    bolt = search["bolt_if_alike"] if unlike < GAINS.alike else search["bolt"]
+    off_squared, gain = off_x * off_x + off_y * off_y, search["most"] - cost
     if gain < GAINS.last_resort and off_squared < bolt * bolt and seen["trust"] > _SURE:
         gain = max(gain, GAINS.last_resort * (1 - off_squared / (bolt * bolt)))
     return float(gain)
@@ -314,6 +322,7 @@ class CorridorTracker(KernelTracker):
             np.zeros(1, _PROGRESS),
             np.zeros(1, HERD),
             np.zeros(capacity, _TRACK),
+            np.zeros(capacity, _SEARCH),
             Matcher.allocate(capacity),
             np.zeros(capacity, np.int64),
             np.zeros(capacity, _SEEN),

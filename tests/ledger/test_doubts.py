@@ -65,6 +65,25 @@ def test_a_return_is_reported_only_where_tracks_have_been_false():
     assert "against the flow" in doubt.reason
 
 
+def among_faults(paths):
+    herd = {
+        100 + pig: [None] * 30 * pig + [(1500, y) for y in walk(-40, 1120)] for pig in range(40)
+    }
+    return doubts_of(tracks_of(paths | herd | {99: [None] * 60 + [(300, 900)]}))
+
+
+def test_a_pig_that_comes_back_to_the_line_is_reported_though_it_does_not_cross():
+    (doubt,) = among_faults({1: LEAD + walk(-40, 500, 350, 1120, step=5)})
+    assert "against the flow" in doubt.reason
+    assert doubt.start_s < (150 + 108 + 28) / 30 < doubt.end_s
+
+
+def test_endless_returns_take_a_bounded_share_of_the_footage():
+    doubts = among_faults({1: walk(-40, *[460, 260] * 30)})
+    assert len(doubts) > 3
+    assert sum(doubt.end_s - doubt.start_s for doubt in doubts) < 8 + 0.1 * 45
+
+
 @pytest.mark.parametrize(
     "paths",
     [{1: ACROSS}, {1: only(-40, 0), 2: only(0, 80)}, {1: only(-40, 45)}],

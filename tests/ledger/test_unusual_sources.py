@@ -46,8 +46,9 @@ def test_a_slow_camera_s_frames_played_at_thirty_a_second(fps):
     assert errors_over("development", {"camera.fps": fps, "duration_s": 30}, sped_up) < 0.015
 
 
-def test_a_stampede_at_five_frames_a_second():
-    assert errors_over("hard/stampede", {"camera.fps": 5}) < 0.02
+@pytest.mark.parametrize("fps", [2, 3])
+def test_a_stampede_that_goes_over_a_length_between_frames(fps):
+    assert errors_over("hard/stampede", {"camera.fps": fps}) < 0.08
 
 
 def test_a_view_that_ends_at_doors_inside_the_picture():

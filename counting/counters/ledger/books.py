@@ -33,6 +33,7 @@ PIECE = np.dtype(
         # Where it is, how far its track has ranged, and the side on which it was last clear, or 0.
         *_fields("f8", "across_px along rearmost_px foremost_px"),
         *_fields("i8", "clear_side"),
+        *_fields("f8", "furthest_px"),  # its `across_px` of most size since it was last at the line
         ("latest_pass", _PASS),
         # How it began. `lead_s` is the time since the frame before.
         *_fields("f8", "first_x first_y first_across_px first_along lead_s"),
@@ -67,9 +68,9 @@ PROGRESS = np.dtype(
     + _fields("f8", "rearmost_px foremost_px")
     # The running mean of how far boxes stray from their forecasts.
     + _fields("f8", "noise noise_weight")
-    # Whether any track has been false, and the seconds of reviewing that minor doubts may add.
+    # Whether any track has been false, and the seconds of reviewing that minor doubts have run up.
     + _fields("i8", "has_faults")
-    + _fields("f8", "review_s")
+    + _fields("f8", "owed_s")
 )
 
 

@@ -89,8 +89,8 @@ def _advance(books: Books, rows: Rows, first_frame: int) -> int:
 @inline_kernel
 def _has_room(books: Books, arriving: int) -> bool:
     pieces, marks = books.progress[0]["pieces"] + arriving, books.progress[0]["marks"] + arriving
-    # A mark yields at most a crossing and two doubts, and a piece a crossing and four.
-    most_events = 3 * marks + 5 * pieces + 1
+    # A mark yields at most a crossing and two doubts, and a piece a crossing and five.
+    most_events = 3 * marks + 6 * pieces + 1
     return bool(
         max(pieces, marks) <= len(books.pieces) and most_events <= room_for_events(books.events)
     )
@@ -137,7 +137,7 @@ def _learn(books: Books, slot: int, rows: Rows, row: int) -> None:
     if piece["sightings"] > 2:
         learn_flow(herd, piece)
     # An empty corridor would otherwise make its phantoms' scores the usual ones.
-    if lengths_travelled(piece) > 1:
+    if piece["sightings"] > 3 and lengths_travelled(piece) > 1:
         learn_score(herd, rows.score[row])
         if has_gone_across(piece):
             progress = books.progress[0]
@@ -179,7 +179,7 @@ class LedgerCounter(KernelCounter):
             np.zeros(capacity, END),
             np.zeros(capacity, np.int64),
             Matcher.allocate(capacity),
-            Events.allocate(9 * capacity),
+            Events.allocate(10 * capacity),
         )
 
     def finish(self) -> Crossings:

@@ -21,20 +21,20 @@ class _Kind(NamedTuple):
     least_cost: float  # a cheaper guess is not reported ...
     most_lengths: float  # ... nor one further from the line
     margin_s: float  # of footage on either side
-    is_minor: bool = False  # usually right, so reported only while there is little to review
+    is_minor: bool = False  # usually right, so reported only while such doubts are few
 
 
-_VANISHED = _Kind(FORWARD + 1, 7.0, 2.5, 2.0)
-_APPEARED = _Kind(FORWARD + 2, 4.0, 2.0, 1.2)
-_REJECTED = _Kind(FORWARD + 3, 4.5, 1.5, 0.5)
+_VANISHED = _Kind(FORWARD + 1, 7.0, 2.5, 1.5)
+_APPEARED = _Kind(FORWARD + 2, 4.0, 2.0, 1.0)
+_REJECTED = _Kind(FORWARD + 3, 4.5, 1.0, 0.3)
 _BRIDGED = _Kind(FORWARD + 4, 10.0, 1.0, 1.5)
 _BRIDGED_AT_LINE = _Kind(FORWARD + 4, 5.0, 0.4, 0.5)
 _FAINT = _Kind(FORWARD + 5, 5.0, 0.0, 0.5)
 # Confusing two pigs does harm only if they are booked on different sides.
-_PAST_LINE = _Kind(FORWARD + 6, 7.0, 2.5, 1.0)
-_BACK_AT_LINE = _Kind(FORWARD + 6, 2.0, 0.25, 1.0)
-_BY_RETURNER = _Kind(FORWARD + 6, 1.0, 0.5, 1.0)
-_UPSTREAM = _Kind(FORWARD + 7, 0.0, 0.0, 0.5, is_minor=True)
+_PAST_LINE = _Kind(FORWARD + 6, 7.0, 2.5, 0.6)
+_BACK_AT_LINE = _Kind(FORWARD + 6, 2.0, 0.25, 0.5)
+_BY_RETURNER = _Kind(FORWARD + 6, 1.0, 0.5, 0.5)
+_UPSTREAM = _Kind(FORWARD + 7, 0.0, 0.0, 0.35, is_minor=True)
 _NO_FRAMES = _Kind(FORWARD + 8, 0.0, 0.0, 0.5)
 _REASONS = {
     _VANISHED.code: "a pig vanished near the line",
@@ -49,8 +49,9 @@ _REASONS = {
 
 _RETURNED_LENGTHS = 0.25  # past the line: a pig that was clear and is now nearer has come back
 _BESIDE_LENGTHS = 0.8
-_REVIEW_SHARE = 0.09  # of the footage; minor doubts stop while more than this is in doubt
-_MOST_SAVED_S = 10.0  # of reviewing that quiet footage can save up, or hard footage owe
+_AT_LINE_LENGTHS, _AWAY_LENGTHS = 0.08, 0.3
+_MINOR_SHARE = 0.1  # of the footage; minor doubts stop while they have taken more ...
+_MOST_OWED_S = 8.0  # ... by this much
 
 
 def doubts_among(events: Records) -> list[Doubt]:
@@ -116,18 +117,34 @@ def note_returners(books: Books, piece: Record, rows: int) -> None:
 
 
 @inline_kernel
-def doubt_crossing(books: Books, piece: Record, side: int, time_s: float) -> None:
+def doubt_approach(books: Books, piece: Record) -> None:
+    """A pig that comes back to the line may be swapped there, and then no crossing shows it."""
+    across_px, furthest_px, length = piece["across_px"], piece["furthest_px"], length_of(piece)
+    side = side_of(furthest_px)
+    piece["furthest_px"] = across_px if abs(across_px) > abs(furthest_px) else furthest_px
+    if side * across_px < _AT_LINE_LENGTHS * length and abs(furthest_px) > _AWAY_LENGTHS * length:
+        piece["furthest_px"] = across_px
+        if piece["evidence"] > 0:
+            _doubt_upstream(books, -side, piece["seen_s"])
+
+
+@kernel
+def _doubt_upstream(books: Books, side: int, time_s: float) -> None:
     # Where tracks are faulty, a swap that went unnoticed shows as a return.
     if side != _downstream(books) and books.progress[0]["has_faults"]:
         _add(books, _UPSTREAM, time_s, time_s, 0.0, 0.0)
+
+
+@inline_kernel
+def doubt_crossing(books: Books, piece: Record, side: int, time_s: float) -> None:
+    _doubt_upstream(books, side, time_s)
     _add(books, _FAINT, time_s, time_s, WEIGHING.enough - standing(books, piece), 0.0)
 
 
 @inline_kernel
 def doubt_step(books: Books, before_s: float, time_s: float) -> None:
     progress = books.progress[0]
-    saved_s = progress["review_s"] + _REVIEW_SHARE * (time_s - before_s)
-    progress["review_s"] = min(max(saved_s, -_MOST_SAVED_S), _MOST_SAVED_S)
+    progress["owed_s"] = max(progress["owed_s"] - _MINOR_SHARE * (time_s - before_s), 0.0)
     if time_s - before_s > books.rule.longest_step_s:
         _add(books, _NO_FRAMES, before_s, time_s, 0.0, 0.0)
 
@@ -151,9 +168,9 @@ def _add(
     progress = books.progress[0]
     if cost < kind.least_cost or lengths > kind.most_lengths:
         return False
-    if kind.is_minor and progress["review_s"] <= 0:
+    if kind.is_minor and progress["owed_s"] > _MOST_OWED_S:
         return False
     start_s, end_s = min(one_s, other_s) - kind.margin_s, max(one_s, other_s) + kind.margin_s
-    progress["review_s"] -= end_s - start_s
+    progress["owed_s"] += kind.is_minor * (end_s - start_s)
     add_event(books.events, start_s, end_s, kind.code, NO_ID)
     return True

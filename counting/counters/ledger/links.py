@@ -53,8 +53,9 @@ def link_pieces(books: Books) -> None:
 
 @inline_kernel
 def _wait_s(books: Books, value: float, far_end_cost: float) -> float:
-    """The longest gap worth bridging to an open piece. For a flicker it is short: a pig that was
-    hidden for longer is linked past it.
+    """The longest gap worth bridging at one end of an open piece.
+
+    For a flicker in mid-view it is short, since a pig that was hidden for longer is linked past it.
     """
     progress, stake = books.progress[0], max(value + ENDS.mid_view - far_end_cost, 0.0)
     if stake >= ENDS.mid_view:
@@ -75,9 +76,8 @@ def _offer_ends(books: Books, piece: Record, ends: int, wait_s: float) -> None:
         is_timely = (gap_s <= wait_s) & (born_s <= end["until_s"])
         is_near = is_timely & (off_px < reach_px + speed_px * abs(gap_s))
         books.nearby[near] = end["place"]
-        near += (is_near | (end["serial"] == piece["same_track"])) & (
-            end["seen_s"] < piece["seen_s"]
-        )
+        is_own_track = end["serial"] == piece["same_track"]
+        near += (is_near | is_own_track) & (end["seen_s"] < piece["seen_s"])
         if near == _MOST_CANDIDATES:
             break
     for number in range(near):

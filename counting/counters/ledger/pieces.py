@@ -9,6 +9,7 @@ from pigsim.counting.compiled import inline_kernel, kernel
 from pigsim.counting.counters.geometry import Place, centre_place
 from pigsim.counting.counters.ledger.books import NO_SLOT, NOBODY, Books
 from pigsim.counting.counters.ledger.costs import CUTTING, LINKING
+from pigsim.counting.counters.ledger.doubts import doubt_approach
 from pigsim.counting.counters.ledger.sides import mark_side, note_step, side_of
 from pigsim.counting.counters.roster import sight
 from pigsim.counting.herd import Sighting, whole_pig
@@ -113,7 +114,7 @@ def _begin(books: Books, track: Record, seen: Sighting, place: Place, time_s: fl
     _note_first_velocity(piece)
     piece["first_x"], piece["first_y"], piece["lead_s"] = seen.x, seen.y, progress["step_s"]
     piece["across_px"], piece["along"] = piece["first_across_px"], piece["first_along"] = place
-    piece["rearmost_px"] = piece["foremost_px"] = place.across_px
+    piece["rearmost_px"] = piece["foremost_px"] = piece["furthest_px"] = place.across_px
     piece["side"], piece["hosted_s"] = side_of(place.across_px), time_s
     piece["host"], piece["is_resting"] = NOBODY, False
     piece["has_jumped"] = piece["is_cut"] = piece["clear_side"] = piece["has_been_clear"] = 0
@@ -134,6 +135,7 @@ def _extend(books: Books, piece: Record, seen: Sighting, place: Place, time_s: f
     move_body(piece, seen, time_s, pace)
     if is_young:
         _note_first_velocity(piece)
+    doubt_approach(books, piece)
 
 
 @inline_kernel

@@ -37,21 +37,27 @@ def settle(books: Books) -> None:
         if is_due and not is_linked:
             link_pieces(books)
             is_linked = True
-        if is_due or (is_linked and _is_plain_flicker(books, place)):
+        if is_due or (is_linked and _is_plain(books, place)):
             _settle_origin(books, place)
     _post_marks(books, NOBODY, due_s)
     _close_accounts(books, due_s - books.rule.memory_s)
 
 
 @inline_kernel
-def _is_plain_flicker(books: Books, place: int) -> bool:
-    """Whether a piece was slight, is over and has found no use, so that it need wait no longer."""
+def _is_plain(books: Books, place: int) -> bool:
+    """Whether a piece is a flicker that is over, or a pig that has walked well in at an end.
+
+    Settling these early spares much of the linking, which is the costliest step.
+    """
     piece, progress = books.pieces[books.order[place]], books.progress[0]
+    earlier = books.matcher.detection_of[place]
+    if earlier == UNMATCHED:
+        is_sure = piece["evidence"] >= ENDS.mid_view and not piece["has_ended"]
+        return bool(is_sure and piece["entry_cost"] < ENDS.near_end)
     is_over = progress["time_s"] - piece["seen_s"] > LINKING.wait_s + 2 * progress["step_s"]
     # Near an end of the view, it may be the only glimpse of a pig's coming or going.
     is_inside = min(piece["entry_cost"], piece["exit_cost"]) > ENDS.near_end
-    is_rejected = books.matcher.detection_of[place] == place
-    return bool(is_rejected and is_over and is_inside and piece["evidence"] < WEIGHING.slight)
+    return bool(earlier == place and is_over and is_inside and piece["evidence"] < WEIGHING.slight)
 
 
 @inline_kernel
