@@ -1,6 +1,6 @@
 """The accuracy figures of docs/ledger.md: the default pair beside its peers, shipped and tuned.
 
-    python benchmarks/accuracy.py [PART...] [--seed 3000] [--seeds 20] [--real DATA]
+    python benchmarks/accuracy.py [PART...] [--seed 4000] [--seeds 20] [--real DATA]
 
 The parts are scoring, paper, guards, real, verify, doubts and ablation; by default, all. `real`
 needs DATA/mot17/, which holds MOTChallenge folders. The peers' settings are in tuned_peers.json.
@@ -160,6 +160,9 @@ def real(arguments):
     # These detections have no appearance vectors.
     rivals = [rival for rival in peers(PAIRS) if not rival.needs_appearance]
     trials, names = head_to_head("MOT17 over many lines", clips, rivals, arguments, str)
+    for folder, group in grouped(trials, str).items():
+        best = min(names, key=lambda name, group=group: total(group, name).errors)
+        show(folder, group, [OURS.name, best])
     no_worse(trials, names, lambda _: "all", "total")
     no_worse(trials, names, str, "folder")
 
@@ -233,7 +236,7 @@ PARTS = {part.__name__: part for part in (scoring, paper, guards, real, verify, 
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("parts", nargs="*", metavar="PART", help=", ".join(PARTS))
-    parser.add_argument("--seed", type=int, default=3000, help="the first")
+    parser.add_argument("--seed", type=int, default=4000, help="the first")
     parser.add_argument("--seeds", type=int, default=20)
     parser.add_argument("--real", type=Path, metavar="DATA")
     parser.add_argument("--workers", type=int)

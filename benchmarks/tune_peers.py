@@ -30,7 +30,7 @@ FIRST_ROUND = {"budget": 96, "first_seed": 0, "seeds": 2, "report_seeds": 4}
 FINAL_ROUND = {"budget": 360, "first_seed": 10, "seeds": 8, "report_seeds": 1}
 FINALISTS = 4
 RANKING = {"first_seed": 90, "seeds": 10}
-MEASURES = ("required", "errors", "missed", "extra")
+MEASURES = ("required", "errors")
 
 
 def tuned_further(pair: TunedPair, workers: int | None) -> TunedPair:
