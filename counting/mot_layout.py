@@ -42,6 +42,7 @@ _HEADINGS = {
 _LEAST_HEADINGS = 3  # a line with fewer is a title
 _DELIMITERS = (";", "\t", "|", ",", " ")
 _COMMENT = re.compile(r"(?:^|\s)#(?!N/A|[A-Z/0]+[!?])")  # and not a spreadsheet's #REF!
+_FRACTION = re.compile(r"[.,]\d*[1-9]\d*\s*$")  # a place, say, and no class
 _FIRST_ROW = re.compile(r'\s*"?[-+]?\d[\d.,eE+]*?"?(?:\s*[;,|]\s*|\s+)"?[-+]?\d')
 
 
@@ -69,15 +70,20 @@ def find_layout(path: Path, head: Sequence[str]) -> Layout | None:
         text, least = without_comment(line), 5 if header else 6
         delimiter, cells = _columns_of(text, least)
         # A row may begin with text: its picture's name under a header, or else a mistake.
-        if cells and (_FIRST_ROW.match(line) or sum(map(_is_number, cells)) >= least - 1):
-            positions = _positions(header, len(cells))
+        first = _empty_columns(head[position:], delimiter)
+        numbers = sum(map(_is_number, cells if header else cells[first : first + least]))
+        if cells and (_FIRST_ROW.match(line) or numbers >= least - 1):
+            first = min(first, max(0, len(cells) - 6))
+            positions = _positions(header, len(cells)) if header else _mot_order(first, len(cells))
             is_usual = positions == _mot_order(positions["frame"], len(cells))
             spare = len(cells) - 1 - max(positions.values()) if is_usual else 0
             # Labels add a class and a visibility. With more columns, the eighth is a place.
             is_labels = spare == 2 or path.name.lower() == "gt.txt"
             if header and header.positions.get("kind", len(cells)) < len(cells):
                 positions["kind"] = header.positions["kind"]
-            elif not header and is_labels and spare in (1, 2):
+            elif (
+                not header and is_labels and spare in (1, 2) and not _FRACTION.search(cells[-spare])
+            ):
                 positions["kind"] = positions["score"] + 1
             return Layout(position, delimiter, positions, is_labels)
         if _FIRST_ROW.match(line) and not re.search(r"[^\W\d_eE]", text):
@@ -108,6 +114,12 @@ def _columns_of(line: str, least: int) -> tuple[str, list[str]]:
     return ",", []
 
 
+def _empty_columns(lines: Sequence[str], delimiter: str) -> int:
+    """How many columns a sheet leaves empty at its left."""
+    rows = filter(None, (cells_of(without_comment(line), delimiter) for line in lines))
+    return min((next(n for n, cell in enumerate(row) if cell.strip()) for row in rows), default=0)
+
+
 def _is_number(cell: str) -> bool:
     return bool(re.fullmatch(r"[-+]?[\d.,]+([eE][-+]?\d+)?", cell.strip()))
 
@@ -132,11 +144,9 @@ def _as_header(place: str, line: str) -> _Header | None:
     return _Header(place, cells, positions)
 
 
-def _positions(header: _Header | None, cell_count: int) -> dict[str, int]:
+def _positions(header: _Header, cell_count: int) -> dict[str, int]:
     """The columns to read. Where a header agrees with MOTChallenge, it need not name them all."""
     usual = _mot_order(0, max(6, cell_count))
-    if header is None:
-        return usual
     named = header.positions
     box = next((form for form in _BOX_FORMS if named.keys() >= set(form)), None)
     # Later names may mislead: MOTChallenge's own x, y and z are a place in the world.

@@ -75,6 +75,10 @@ def read(tmp_path):
         "".join(",".join(f"{float(c):.6e}" for c in row.split(",")) + "\n" for row in ROWS),
         CLEAN.replace("-1\n", '"-1\n', 1),
         CLEAN.replace("\n", "\t# checked\n\t# so far\n"),
+        "barn 3 camera 2 on 2 1 2027 at 9\n" + CLEAN,
+        "".join(f"\t{row}\n" for row in ROWS).replace(",", "\t"),
+        "".join(f";;{row}\n" for row in ROWS).replace(",", ";"),
+        "".join(row.replace("-1,-1,-1", f"{n}.25,7.5\n") for n, row in enumerate(ROWS)),
         "frame width 1920 height 1080 fps 30\n" + CLEAN,
         CLEAN.replace("0.9", "90").replace("0.8", "80").replace("0.7", "70"),
         laid_out("frame,id,x1,y1,x2,y2,conf", "{frame},{pig},{x},{y},{x2},{y2},{score}"),
@@ -124,6 +128,7 @@ def test_ordinary_files_give_the_clean_result(read, text):
         ("l,7,1,1,5,5,1\n" + CLEAN, "line 1: frame 'l' is not a number"),
         ("0,pig,7,1,1,5,5\n", "line 1: id 'pig' is not a number"),  # DarkLabel's own order
         ("frame,class,x1,y1,x2,y2\n1,pig,1,1,5,5\n1,person,1,1,5,5\n", "'person' and 'pig'"),
+        (",1,1,1,5,5,1\n2,1,1,1,5,5,1\n", "line 1: frame '' is not a number"),
         ("1,1,1,1,5,5,1,1,1.0\n1,2,1,1,5,5,1,2,1.0\n", "several classes"),  # as CVAT exports
         ("frame,id,x,y,w,h,conf,cls\n1,,1,1,5,5,1,0\n1,,1,1,5,5,1,3\n", "several classes"),
         ("1,2,3\n", "line 1: too few columns"),
