@@ -159,7 +159,7 @@ def profile_video(frames, folder):
     )
 
 
-@job("frames", sizes=(90, 90, 900), functions=["accept"])
+@job("frames", sizes=(65, 80, 800), functions=["accept"])
 def accept_on_video(frames, folder):
     video = video_of(frames, folder, HD)
     return Work(["accept", video], lambda: pigsim.accept(source=video))

@@ -3,6 +3,7 @@
 import ctypes
 import hashlib
 import io
+import json
 import platform
 import sys
 import threading
@@ -12,6 +13,7 @@ from typing import Any
 
 import numpy as np
 
+from pigsim.counting.files import reading
 from pigsim.edge.backends.compile_cache import cached, keep
 from pigsim.edge.backends.network import Batch, Network, Output, explained, is_light
 from pigsim.edge.model_info import ModelInfo
@@ -31,15 +33,6 @@ class OpenVinoNetwork(Network):
         self._core = openvino.Core()
         # The graph is read again for each compilation, since holding it would take 40 MB or more.
         self._path = path
-        with explained(self._place, "OpenVINO"):
-            model = self._core.read_model(self._path)
-            metadata = _metadata(model)
-            shapes = [
-                [side.get_length() if side.is_static else None for side in port.partial_shape]
-                for port in model.inputs
-            ]
-        self.info = ModelInfo.from_metadata(metadata, self._place)
-        self._note_input(shapes, self._place)
         self.lanes = lanes
         self._options = {
             "NUM_STREAMS": lanes,
@@ -49,11 +42,15 @@ class OpenVinoNetwork(Network):
         arithmetic = self._core.get_property("CPU", "INFERENCE_PRECISION_HINT").get_type_name()
         self.description = f"OpenVINO {openvino.__version__.partition('-')[0]} (CPU, {arithmetic})"
         processor = [self._core.get_property("CPU", name) for name in _PROCESSOR_PROPERTIES]
-        sources = hashlib.sha256(path.read_bytes() + Path(__file__).read_bytes()).hexdigest()
+        with reading(path):
+            sources = hashlib.sha256(path.read_bytes() + Path(__file__).read_bytes()).hexdigest()
         self._identity = f"{sources} {openvino.__version__} {processor} {self._options}"
+        metadata, shapes = self._metadata_and_input_shapes()
+        self.info = ModelInfo.from_metadata(metadata, self._place)
+        self._note_input(shapes, self._place)
         # A graph compiled for one shape runs faster. The key None serves every other shape.
         self._idle_requests: dict[tuple[int, ...] | None, SimpleQueue[Any]] = {}
-        self._compiling = threading.Lock()
+        self._compiling = threading.RLock()
 
     def expect(self, shape: tuple[int, ...]) -> None:
         if shape not in self._idle_requests:
@@ -70,6 +67,20 @@ class OpenVinoNetwork(Network):
         finally:
             idle.put(request)
 
+    def _metadata_and_input_shapes(self) -> Any:
+        """Cached, so that a run whose networks are all compiled never reads the graph."""
+        key = f"{self._identity} description"
+        if not (description := cached(key)):
+            with explained(self._place, "OpenVINO"):
+                model = self._core.read_model(self._path)
+                shapes = [
+                    [side.get_length() if side.is_static else None for side in port.partial_shape]
+                    for port in model.inputs
+                ]
+                description = json.dumps([_metadata(model), shapes]).encode()
+            keep(key, description)
+        return json.loads(description)
+
     def _requests_for_any_shape(self) -> SimpleQueue[Any]:
         with self._compiling:
             if None not in self._idle_requests:
@@ -78,20 +89,25 @@ class OpenVinoNetwork(Network):
 
     def _requests_for(self, shape: tuple[int, ...] | None) -> SimpleQueue[Any]:
         _return_freed_memory()
-        key = f"{self._identity} {shape}"
-        if not is_light(self._path):
-            compiled = self._compiled(shape)
-        elif blob := cached(key):
-            compiled = self._core.import_model(blob, "CPU", self._options)
+        if is_light(self._path):
+            # Even a fresh one is imported: it then holds far less memory than as it was compiled.
+            compiled = self._core.import_model(self._exported(shape), "CPU", self._options)
         else:
-            compiled, stream = self._compiled(shape), io.BytesIO()
-            compiled.export_model(stream)
-            keep(key, stream.getvalue())
+            compiled = self._compiled(shape)
         idle: SimpleQueue[Any] = SimpleQueue()
         for _ in range(self.lanes):
             idle.put(compiled.create_infer_request())
         _return_freed_memory()
         return idle
+
+    def _exported(self, shape: tuple[int, ...] | None) -> bytes:
+        key = f"{self._identity} {shape}"
+        if not (blob := cached(key)):
+            with self._compiling:  # two at once would hold two graphs
+                self._compiled(shape).export_model(stream := io.BytesIO())
+                keep(key, blob := stream.getvalue())
+                _return_freed_memory()
+        return blob
 
     def _compiled(self, shape: tuple[int, ...] | None) -> Any:
         with explained(self._place, "OpenVINO"):

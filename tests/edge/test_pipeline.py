@@ -104,7 +104,7 @@ def test_a_damaged_compiled_network_is_compiled_again(model, video, tmp_path, mo
     again = pigsim.count(video, LINE, video=VideoSettings(model, "openvino"))
     assert again.events.as_records() == first.events.as_records()
     assert not any(path.read_bytes().endswith(bytes(3000)) for path in kept)
-    assert len(kept) == 2
+    assert len(kept) == 3  # the description, and the networks for the whole and the half
 
 
 def test_stopping_a_file_early_gives_a_result_that_says_so(settings, video):
