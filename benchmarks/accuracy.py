@@ -1,6 +1,6 @@
 """The accuracy figures of docs/ledger.md: the default pair beside its peers, shipped and tuned.
 
-    python benchmarks/accuracy.py [PART...] [--seed 4000] [--seeds 20] [--real DATA]
+    python benchmarks/accuracy.py [PART...] [--seed 5000] [--seeds 20] [--real DATA]
 
 The parts are scoring, paper, guards, real, verify, doubts and ablation; by default, all. `real`
 needs DATA/mot17/, which holds MOTChallenge folders. The peers' settings are in tuned_peers.json.
@@ -236,7 +236,7 @@ PARTS = {part.__name__: part for part in (scoring, paper, guards, real, verify, 
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("parts", nargs="*", metavar="PART", help=", ".join(PARTS))
-    parser.add_argument("--seed", type=int, default=4000, help="the first")
+    parser.add_argument("--seed", type=int, default=5000, help="the first")
     parser.add_argument("--seeds", type=int, default=20)
     parser.add_argument("--real", type=Path, metavar="DATA")
     parser.add_argument("--workers", type=int)

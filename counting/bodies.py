@@ -25,10 +25,10 @@ class Gait(NamedTuple):
     """How pigs and their boxes move, in body sizes and seconds at a pace of 1."""
 
     jitter: float = 0.05  # of a box's centre
-    agility: float = 0.55  # the variance that velocity gains in a second
+    agility: float = 0.45  # the variance that velocity gains in a second
     slimness: float = 0.9  # how far the unit across a pig is its width, and not its length
-    unknown_speed: float = 2.5  # of a newcomer, before the herd's flow is known
-    own_speed: float = 0.6  # of a newcomer, relative to the herd
+    unknown_speed: float = 3.5  # of a newcomer, before the herd's flow is known
+    own_speed: float = 0.45  # of a newcomer, relative to the herd
     resize_s: float = 0.13  # how slowly the size follows the boxes
 
 

@@ -69,18 +69,19 @@ class Gains(NamedTuple):
     maturity: float = 2.0  # more for a track as old as `mature_s`, so that it keeps its pig
     mature_s: float = 0.5
     # What is taken off.
-    deviation: float = 1.3  # for each standard deviation from the forecast
-    vagueness: float = 0.7  # for the log of the forecast's variance
+    deviation: float = 1.5  # for each standard deviation from the forecast
+    vagueness: float = 0.85  # for the log of the forecast's variance
     unlikeness: float = 10.0
-    upstream: float = 3.2  # for each body by which the step runs against a one-way flow
-    weakness: float = 2.5  # for a score of nothing
-    lost: float = 2.0  # for each second unseen
+    upstream: float = 2.2  # for each body by which the step runs against a one-way flow
+    weakness: float = 3.3  # for a score of nothing
+    lost: float = 3.0  # for each second unseen
     outside: float = 8.0  # for each body by which the forecast has left the picture
     newcomer: float = 8.0  # for a box that the flow has just carried a whole body into the picture
     # A good box that nothing else explains goes to a pig within reach that has just lost its own.
     last_resort: float = 0.5
     bolt: float = 5.5  # lengths a second
     furthest_bolt: float = 1.3  # lengths; any further, and every pig would be in reach
+    longest_bolt_s: float = 0.24  # between frames further apart, the wrong pig is as likely
     alike: float = 0.1  # a pig seen once may go that far at any speed, to a box no more unlike it
 
 
@@ -212,6 +213,7 @@ def _plan_search(picture: Picture, track: Record, search: Record, now: _Moment) 
         - GAINS.outside * outside
     )
     may_bolt = (track["seen_s"] == now.last_s) & (track["trust"] > _SURE) & (outside == 0)
+    may_bolt &= now.time_s - now.last_s <= GAINS.longest_bolt_s
     bolt = may_bolt * min(GAINS.bolt * now.pace * (now.time_s - now.last_s), GAINS.furthest_bolt)
     bolt_if_alike = GAINS.furthest_bolt if may_bolt & (track["sightings"] == 1) else bolt
     units = most * (1 / GAINS.deviation) * spread

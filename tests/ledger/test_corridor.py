@@ -51,9 +51,9 @@ def test_dropped_frames_are_bridged_by_elapsed_time():
 
 def test_following_the_herd_keeps_ids_at_a_low_frame_rate():
     (scenario,) = load_sources("hard/low-frame-rate", {"camera.fps": 2, "herd.pigs_in_view": 20})
-    clip = pigsim.simulate(scenario, 0)
+    clips = [pigsim.simulate(scenario, seed) for seed in range(4)]
     with_herd, alone = (
-        score_tracks(clip.perfect, tracked(clip.perfect, name, clip.gate)).idsw
+        sum(score_tracks(c.perfect, tracked(c.perfect, name, c.gate)).idsw for c in clips)
         for name in ("corridor", "corridor:follow_herd=false")
     )
     assert 2 * with_herd < alone
