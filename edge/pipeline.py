@@ -18,7 +18,7 @@ from pigsim.counting.tables import Detections, Frames, Vectors
 from pigsim.edge.appearance import Reidentifier
 from pigsim.edge.backends.network import is_light
 from pigsim.edge.detector import Boxes, Detector
-from pigsim.edge.framing import WHOLE, Corridor, Framing, Strip
+from pigsim.edge.framing import WHOLE, Corridor, Strip
 from pigsim.edge.motion import Look, Motion, half_strip
 from pigsim.edge.photo_views import boxes_in_views
 from pigsim.edge.picture import Image, Picture
@@ -79,7 +79,8 @@ class Pipeline:
         self._max_fps, self._rest, self._own_pixels = max_fps, rest, own_pixels
         self._as_video = not source.is_photos
         self._keeps_pictures = keep_pictures or reidentifier is not None
-        self.framing = self._framing_of(source.first)
+        shown_px = source.shown_size_px(source.first)
+        self.framing = detector.framing(shown_px, self.region, as_video=self._as_video)
         self._strip: Strip | None = None
         takes_strips = is_light(detector.path) and not detector.network.fixed_size_px
         if corridor and self._as_video and takes_strips:
@@ -128,16 +129,12 @@ class Pipeline:
 
     def boxes_in_photo(self, photo: Picture) -> Boxes:
         detector, size_px = self.detector, (photo if self._own_pixels else self.source).size_px
+        shown_px = self.source.shown_size_px(photo)
         if detector.chooses_size:
-            shown_px = self.source.shown_size_px(photo)
             return boxes_in_views(detector, photo, shown_px, self.region, size_px)
-        framing = self._framing_of(photo)
+        framing = detector.framing(shown_px, self.region, as_video=False)
         output = detector.infer(framing.input_of(photo, detector.info.padding_grey))
         return detector.boxes(output, framing, size_px, as_video=False)
-
-    def _framing_of(self, picture: Picture) -> Framing:
-        shown_px = self.source.shown_size_px(picture)
-        return self.detector.framing(shown_px, self.region, as_video=self._as_video)
 
     def _read(
         self,
@@ -151,7 +148,7 @@ class Pipeline:
                 if isinstance(item, Gap):
                     waiting.put(item)
                     continue
-                if not self._as_video:
+                if not self._as_video or (self._own_pixels and item.size_px != self.source.size_px):
                     waiting.put((item, workers.submit(self._in_photo, item), False))
                     continue
                 image = self.input_of(item)

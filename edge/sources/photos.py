@@ -7,7 +7,9 @@ from collections import defaultdict
 from collections.abc import Generator, Sequence
 from contextlib import suppress
 from decimal import Decimal
+from os.path import commonprefix
 from pathlib import Path
+from string import digits
 from typing import cast
 
 import cv2
@@ -121,7 +123,7 @@ def images_in(folder: Path) -> list[Path]:
     of_form = defaultdict(list)
     for name, form in zip(names, forms, strict=True):
         of_form[form].append(name)
-    in_order = {form: iter(sorted(each, key=_numbers)) for form, each in of_form.items()}
+    in_order = {form: iter(_by_numbers(each)) for form, each in of_form.items()}
     return [folder / next(in_order[form]) for form in forms]
 
 
@@ -133,5 +135,7 @@ def _pixels_in(data: bytes) -> int:
     return 0
 
 
-def _numbers(name: str) -> list[Decimal]:
-    return [Decimal(number) for number in _NUMBER.findall(name)]
+def _by_numbers(names: list[str]) -> list[str]:
+    # A point that all the names share is no decimal point: cam1.9 comes before cam1.10.
+    start = len(commonprefix(names).rstrip(digits))  # noqa: RUF071
+    return sorted(names, key=lambda name: list(map(Decimal, _NUMBER.findall(name, start))))

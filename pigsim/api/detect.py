@@ -53,7 +53,7 @@ def detect(
     video = video or VideoSettings()
     with opened(source, video, line, frame_size_px, fps) as (pictures, gate):
         refuse_overwriting([*pictures.paths, video.model], detections_file(out))
-        pipeline = pipeline_for(pictures, gate, video, own_pixels=True)
+        pipeline = pipeline_for(pictures, gate, video, own_pixels=isinstance(pictures, Photos))
         expected = round((pictures.duration_s or 0) * pictures.fps)
         frames = boxes = 0
         gaps = []

@@ -42,6 +42,8 @@ def test_with_a_rate_images_are_looked_at_as_video_and_none_is_skipped(count, fo
         ["a10_ff.jpg", "a9_0c.jpg", "b.png"],
         ["1_9.jpg", "1_10.JPG", "2_1.jpg", "10_1.jpg"],
         ["0.04.png", "0.2.png", "1.png", "9.96.png", "10.0.png"],
+        ["cam1.2.jpg", "cam1.9.jpg", "cam1.10.jpg", "cam1.100.jpg"],
+        ["2024.06.01.2.jpg", "2024.06.01.10.jpg"],
         ["IMG (2).jpg", "IMG (10).jpg", "cover.jpg"],
     ],
 )
@@ -55,6 +57,17 @@ def test_an_image_of_another_size_makes_the_count_uncertain(count, folder):
     cv2.imwrite(str(folder / "frame0.png"), scene(0, (320, 320), ()))
     _, result, _ = count(folder, "--fps", "15")
     assert [gap["reason"] for gap in result["gaps"]] == ["the images differ in size"]
+
+
+@pytest.mark.parametrize("options", [(), ("--fps", 15)])
+def test_detect_gives_each_image_its_own_pixels(cli, model, tmp_path, options):
+    for name, size in (("a.png", (320, 192)), ("b.png", (640, 384))):
+        cv2.imwrite(str(tmp_path / name), scene(1, size, [(60, 1, 1)]))
+    out = tmp_path / "boxes.txt"
+    cli("detect", tmp_path, "--out", out, "--model", model, "--input-size", "320x192", *options)
+    rows = np.loadtxt(out, delimiter=",")
+    assert rows[:, 0].tolist() == [1, 2]
+    assert rows[:, 2:6] == pytest.approx(np.outer((1, 2), (44, 80, 32, 32)), abs=4)
 
 
 def test_an_orientation_tag_is_applied(tmp_path):
