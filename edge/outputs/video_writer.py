@@ -33,6 +33,7 @@ def video_writer(
         codec = stream.codec_context
         codec.width, codec.height = size_px
         codec.time_base, codec.colorspace = _TICK_S, _BT601
+        codec.sample_aspect_ratio = Fraction(1)  # untagged, some sizes are taken for squashed
         container.start_encoding()
         earliest_tick = 0
 

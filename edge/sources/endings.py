@@ -13,6 +13,11 @@ _TRANSPORT_PACKET_BYTES = (188, 192, 204)
 _MATROSKA_FRAMING_BYTES = 64  # at most this much belongs to the last block and is not its data
 _END_OF_JPEG = b"\xff\xd9"
 _FRAGMENT_INDEX, _FRAGMENT_INDEX_BYTES = b"mfro", 16  # the box that closes a fragmented MP4
+_SEGMENT_INDEX, _ONE_SEGMENT_BYTES = b"sidx", 52  # a longer such box lists the segments to come
+_HEADER_BYTES = 16_384
+_PIPED_AVI_FRAMES = 2**30  # what FFmpeg states when it cannot go back to write the number
+# Chrome's and Firefox's recorders write no duration, however they stop.
+_BROWSERS = ("Chrome", "QTmuxingAppLibWebM")
 
 
 def stated_span_s(decoder: Decoder) -> tuple[float, float] | None:
@@ -20,7 +25,8 @@ def stated_span_s(decoder: Decoder) -> tuple[float, float] | None:
     container, stream = decoder.container, decoder.stream
     if decoder.format == "avi" and stream.frames and stream.time_base:
         # FFmpeg shortens an AVI's duration to what is left of the file.
-        return 0.0, float(stream.frames * stream.time_base)
+        is_stated = stream.frames != _PIPED_AVI_FRAMES
+        return (0.0, float(stream.frames * stream.time_base)) if is_stated else None
     if decoder.is_raw or (container.duration or 0) <= 0:
         return None
     start_s = (container.start_time or 0) / av.time_base
@@ -57,11 +63,15 @@ def was_left_open(decoder: Decoder, path: Path) -> bool:
     A power cut leaves such a file, and so does a recorder that never writes it.
     """
     if decoder.format in ("matroska", "asf"):
-        return not decoder.stream.duration and not decoder.container.duration
+        is_browsers = decoder.container.metadata.get("encoder", "").startswith(_BROWSERS)
+        return not (decoder.stream.duration or decoder.container.duration or is_browsers)
     if decoder.format == "avi":
-        return not decoder.stream.frames
+        return decoder.stream.frames in (0, _PIPED_AVI_FRAMES)
     if decoder.format == "mov" and not decoder.stream.frames:
         with path.open("rb") as file:
+            before, found, _ = file.read(_HEADER_BYTES).partition(_SEGMENT_INDEX)
+            if found and int.from_bytes(before[-4:], "big") > _ONE_SEGMENT_BYTES:
+                return False  # it states its duration, so a cut shows
             file.seek(-_FRAGMENT_INDEX_BYTES, 2)
             return _FRAGMENT_INDEX not in file.read()
     return False

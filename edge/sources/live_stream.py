@@ -25,6 +25,7 @@ RETRY_S = 0.5
 
 _PLAYLISTS = ("hls", "dash")
 _PLAYLIST_S = 60.0  # longer than a segment, and than the part that is played again on reopening
+_ENDLESS_SIZES = (2**30, 2 * 10**9, 2**31 - 1, 2**32 - 1)  # servers state these for live streams
 _BURST_S = 0.3  # the frames that FFmpeg probed come all at once
 _REPLAYED = "the stream started again, so it is a recording, and may have been joined late or cut"
 _PIPE_ADVICE = "A pipe must carry video, such as MPEG-TS. Give MP4 or MOTChallenge rows as a file."
@@ -57,7 +58,8 @@ class LiveStream(Source):
         self.decoder = decoder.name
         is_playlist = decoder.format in _PLAYLISTS
         # A live playlist has a size too: its own.
-        has_size = (decoder.container.size or 0) > 0 and not is_playlist
+        size = decoder.container.size or 0
+        has_size = size > 0 and size not in _ENDLESS_SIZES and not is_playlist
         self.states_length = has_size or stated_span_s(decoder) is not None
         # These come in bursts, and lose nothing by being made to wait.
         self._can_wait = self._is_pipe or is_playlist

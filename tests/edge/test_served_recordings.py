@@ -45,6 +45,12 @@ def test_a_file_on_a_web_server_is_counted_as_a_file(count_url, tmp_path, name):
     assert_counted_as_a_file(count_url("http", handler))
 
 
+def test_a_stream_whose_size_stands_for_endless_is_live(count_url, tmp_path):
+    data = write_video(tmp_path / "v.ts").read_bytes()
+    handler = http_playback(lambda: itertools.repeat(data), [("Content-Length", 2**31 - 1)], 0.02)
+    assert count_url("http", handler, lambda: True).video.log is not None
+
+
 def test_a_playback_that_states_its_duration_is_counted_as_a_file(count_url, tmp_path):
     handler = rtsp_playback(write_video(tmp_path / "v.h264"), "npt=0-4")
     assert_counted_as_a_file(count_url("rtsp", handler))

@@ -74,6 +74,9 @@ def test_engines_that_cannot_be_used_say_why(build_engine, model, tmp_path):
     (tmp_path / "bare.engine").write_bytes(b"ftrt" + bytes(100))
     with pytest.raises(InputError, match="does not state its input size"):
         Detector(tmp_path / "bare.engine")
+    (tmp_path / "nested.engine").write_bytes((100_000).to_bytes(4, "little") + b"[" * 100_001)
+    with pytest.raises(InputError, match="does not state its input size"):
+        Detector(tmp_path / "nested.engine")
     write_engine(tmp_path / "other.engine", Detector(model).info.as_metadata(), b"another GPU's")
     with pytest.raises(InputError, match="build it again here"):
         Detector(tmp_path / "other.engine")

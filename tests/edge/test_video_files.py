@@ -1,15 +1,17 @@
 """Files as cameras, phones and accidents leave them."""
 
 import os
+import re
 import threading
 from fractions import Fraction
 
 import av
 import numpy as np
 import pytest
-from square_videos import TOTALS, WALKERS, steady_times, write_video
+from square_videos import TOTALS, WALKERS, scene, steady_times, write_video
 
 from pigsim.counting.errors import InputError
+from pigsim.edge.outputs.video_writer import video_writer
 from pigsim.edge.sources.video_file import read_frames
 
 
@@ -50,6 +52,7 @@ FORMS = {
     "clock-wraps.ts": {"container_options": {"output_ts_offset": str(2**33 / 90_000 - 3.4)}},
     "late-start.flv": {"container_options": {"output_ts_offset": "500"}},
     "fragments.mp4": {"container_options": FRAGMENTED},
+    "indexed.mp4": {"container_options": {"movflags": "dash+global_sidx+skip_trailer"}},
     "hevc.dav": {"codec": "libx265", "format": "hevc", "codec_options": QUIET_X265},
     "ten-bit.mov": {
         "codec": "libx265",
@@ -113,6 +116,19 @@ def test_squashed_video_is_stretched_and_its_line_is_in_stored_pixels(
     assert (status, "stored pixels" in errors) == (2, True)
 
 
+def test_our_own_video_is_never_taken_for_squashed(tmp_path):
+    with video_writer(tmp_path / "v.mp4", (640, 720), 30) as add:
+        add(scene(0, (640, 720)), 0)
+    assert next(read_frames(tmp_path / "v.mp4")).shown_size_px == (640, 720)
+
+
+def test_a_turned_and_squashed_video_is_stretched_along_its_stored_width(count, tmp_path):
+    tags = {"sample_aspect_ratio": Fraction(2)}
+    path = write_video(tmp_path / "v.mp4", size=(320, 96), rotation=90, tags=tags)
+    _, result, _ = count(path, "--line", "0,48,320,48")
+    assert (totals(result), result["input_size_px"]) == (TOTALS, [320, 192])
+
+
 def test_fast_large_video_is_sampled_to_thirty_frames_a_second(count, tmp_path):
     path = write_video(tmp_path / "fast.mp4", rate=60, size=(640, 384))
     _, result, _ = count(path, "--line", "0,192,640,192")
@@ -169,14 +185,43 @@ def test_a_file_that_states_no_duration_is_whole_unless_cut_within_a_frame(tmp_p
         list(read_frames(path))
 
 
-@pytest.mark.parametrize(("name", "options"), [("a.mkv", {"live": "1"}), ("a.mp4", FRAGMENTED)])
+@pytest.mark.parametrize(
+    ("name", "options"),
+    [("a.mkv", {"live": "1"}), ("a.mp4", FRAGMENTED), ("dash.mp4", {"movflags": "dash"})],
+)
 def test_a_file_that_was_never_closed_is_uncertain(count, tmp_path, name, options):
     path = write_video(tmp_path / name, container_options=options)
     data = path.read_bytes()
-    path.write_bytes(data[: data.rindex(b"moof") - 4 if b"moof" in data else None])
+    starts = [data.rindex(box) - 4 for box in (b"sidx", b"moof") if box in data]
+    path.write_bytes(data[: min(starts, default=None)])  # without its last fragment
     status, result, _ = count(path)
     assert (status, result["uncertain"]) == (0, True)
     assert "never closed" in result["gaps"][0]["reason"]
+
+
+def test_a_browsers_recording_is_whole_though_it_states_no_duration(count, tmp_path):
+    path = write_video(tmp_path / "v.webm", format="matroska", container_options={"live": "1"})
+    data = path.read_bytes().replace(b"ENCODER", b"COMMENT")  # a browser names only its muxer
+    path.write_bytes(re.sub(rb"Lavf\d\d", b"Chrome", data))
+    status, result, _ = count(path)
+    assert (status, totals(result), result["uncertain"]) == (0, TOTALS, False)
+
+
+def test_an_avi_that_was_written_to_a_pipe_is_not_taken_for_cut(count, tmp_path):
+    os.mkfifo(pipe := tmp_path / "pipe.avi")
+    threading.Thread(target=write_video, args=[pipe], daemon=True).start()
+    (tmp_path / "v.avi").write_bytes(pipe.read_bytes())
+    status, result, _ = count(tmp_path / "v.avi")
+    assert (status, totals(result), result["complete"]) == (0, TOTALS, True)
+    assert "never closed" in result["gaps"][0]["reason"]
+
+
+def test_sound_that_begins_late_in_an_flv_is_passed_over(tmp_path):
+    path = write_video(tmp_path / "v.flv", steady_times(10, 10), rate=10)
+    # An audio tag of 5 bytes at 10 s, which is later than FFmpeg probes, and then its length.
+    tag = bytes.fromhex("08 000005 00271000 000000 3e00000000 00000010")
+    path.write_bytes(path.read_bytes() + tag)
+    assert len(list(read_frames(path))) == 100
 
 
 def test_a_cut_off_file_is_damaged_through_a_pipe_too(count, tmp_path):
