@@ -80,7 +80,8 @@ def _named(name: str | None, device: str, start_from: AnyPath | None) -> Recipe:
         return detectors.default_recipe(device, start_from)
     if name not in RECIPES:
         raise InputError(f"unknown recipe {name!r}. {suggestion(name, RECIPES)}")
-    return RECIPES[name]
+    # A new network's norms have no statistics to keep.
+    return msgspec.structs.replace(RECIPES[name], freeze_norms=False)
 
 
 def _changed(recipe: Recipe, settings: Mapping[str, Any] | None) -> Recipe:
