@@ -20,9 +20,13 @@ from pigsim.counting.mot import read_boxes
 from pigsim.harness.matching import match_events
 from pigsim.harness.scoring import Score, score_events
 from pigsim.sim.catalogue import load_scenarios
-from pigsim.sim.truth import true_crossings
+from pigsim.sim.truth import REQUIRED, true_crossings
 
 PEN_LINE = (320, 480, 320, 0)
+PEN_LINES = [
+    *((x, 480, x, 0) for x in range(160, 481, 20)),
+    *((0, y, 640, y) for y in range(140, 341, 20)),
+]
 
 
 def rendered(suite, arguments):
@@ -58,18 +62,36 @@ def equal(arguments):
 def pens(arguments):
     """Only five pigs in the pen are labelled, so missed crossings show and false ones do not."""
     found, required = Counter(), Counter()
+
+    def tally(name, result, labels):
+        truth = true_crossings(result.gate, labels)
+        missed, _ = match_events(truth, result.events, 0.0)
+        for row in np.flatnonzero(truth.kind == REQUIRED):
+            for key in (name, f"{name}, {whereabouts(labels, truth, row)}"):
+                required[key] += 1
+                found[key] += row not in missed
+
     for folder in sorted((arguments.real / "pen-videos").iterdir()):
         drawn = arguments.keep and arguments.keep / f"{folder.name}.mp4"
         result = pigsim.count(folder / "video.mp4", PEN_LINE, outputs=pigsim.Outputs(drawn))
         labels = read_boxes(folder / "gt" / "gt.txt", result.gate.fps)
-        for name, tracks in (("as they are", labels), ("without repeats", without_repeats(labels))):
-            truth = true_crossings(result.gate, tracks)
-            missed, _ = match_events(truth, result.events, 0.0)
-            required[name] += truth.forward + truth.backward
-            found[name] += truth.forward + truth.backward - len(missed)
-            print(f"{folder.name}, labels {name}: missed at {truth.time_s[missed].round(1)} s")
-    for name in required:
-        print(f"labels {name}: found {found[name]} of {required[name]} crossings")
+        tally("x=320, labels as they are", result, labels)
+        labels = without_repeats(labels)
+        tally("x=320", result, labels)
+        with tempfile.TemporaryDirectory() as scratch:
+            boxes = Path(scratch, "boxes.txt")
+            pigsim.detect(folder / "video.mp4", boxes, pigsim.VideoSettings(crop=False))
+            for line in PEN_LINES:
+                tally(f"{len(PEN_LINES)} lines", pigsim.count(boxes, line), labels)
+    for name in sorted(required):
+        print(f"{name}: found {found[name]} of {required[name]} crossings")
+
+
+def whereabouts(labels, truth, row):
+    """Whether a pig has a label in the frames just before and just after it passes the line."""
+    frames = labels.frames.position_of_rows()[labels.track_id == truth.pig_id[row]]
+    after = np.searchsorted(labels.frames.time_s, truth.time_s[row])
+    return "in view" if np.isin([after - 1, after], frames).all() else "out of view"
 
 
 def without_repeats(labels):

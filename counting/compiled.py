@@ -11,7 +11,13 @@ from pigsim.counting.kernel_cache import KernelCache
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-_OPTIONS = {"nopython": True, "nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+_OPTIONS = {
+    "nopython": True,
+    "_nrt": False,
+    "nogil": True,
+    "error_model": "numpy",
+    "no_cfunc_wrapper": True,
+}
 
 
 def kernel(function: Function) -> Function:
@@ -19,17 +25,12 @@ def kernel(function: Function) -> Function:
 
     It runs without reference counting, so passing arrays and named tuples of them is free.
     """
-    return _compile(function, _nrt=False)
+    return _compile(function)
 
 
 def inline_kernel(function: Function) -> Function:
     """A `kernel` that is always merged into its callers: for small steps in hot loops."""
-    return _compile(function, _nrt=False, forceinline=True)
-
-
-def allocating_kernel(function: Function) -> Function:
-    """Compile a function that may create and return arrays. A `kernel` cannot call it."""
-    return _compile(function, _nrt=True)
+    return _compile(function, forceinline=True)
 
 
 class _Kernel(CPUDispatcher):  # type: ignore[misc]

@@ -132,7 +132,7 @@ def _associate(state: _State, detections: Rows, frame: int) -> None:
     # These share no track or detection with the rounds above, so they may come last.
     above_low = np.nextafter(rule.low_score, 2.0)
     weak = select_rows(detections, frame, above_low, rule.high_score, state.unclaimed)
-    _match_round(state, detections, frame, weak, _TRACKED, _MIN_OVERLAP_OF_WEAK, bool(0))
+    _match_round(state, detections, frame, weak, _TRACKED, _MIN_OVERLAP_OF_WEAK, False)
     for slot in range(state.progress[0]["live"]):
         track = state.tracks[slot]
         if track["status"] & (_TRACKED | _MATCHED):

@@ -127,7 +127,7 @@ def _advance(state: _State, detections: Rows, tracked: Rows, first_frame: int) -
         progress["time_s"] = time_s
         usable = select_rows(detections, frame, rule.min_score, np.inf, state.unclaimed)
         progress["unclaimed"] = usable
-        level = int(np.int64(1))  # a literal would compile the callee twice
+        level = 1
         while level != _NO_LEVEL and progress["unclaimed"]:
             level = _match_by_appearance(state, detections, level)
             _claim_matches(state, detections)

@@ -45,6 +45,17 @@ def test_one_pig_after_another_is_not_one_that_keeps_returning(every):
     assert totals("ledger", tracks) == (10, 0)
 
 
+@pytest.mark.parametrize("second_id", [1, 2])
+def test_a_pig_seen_briefly_on_each_side_of_a_hidden_crossing(second_id):
+    path = walk(200, 520, step=5)
+    before, after = [None] * 90 + path[:12], path[-12:] + [None] * 90
+    hidden = [None] * (len(path) - 24)
+    paths = {1: before + hidden + after}
+    if second_id == 2:
+        paths = {1: before, 2: [None] * len(before) + hidden + after}
+    assert totals("ledger", tracks_of(paths, (60, 100))) == (1, 0)
+
+
 def test_a_pig_that_appears_and_creeps_across():
     assert totals("ledger", tracks_of({1: [None] * 90 + walk(260, 460, step=0.2)})) == (1, 0)
 

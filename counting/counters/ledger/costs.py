@@ -34,6 +34,7 @@ class Weighing(NamedTuple):
     still: float = 16.5  # the most that a piece is worth without moving, like a stain ...
     roaming: float = 18.0  # ... and for each length that it moves
     plain: float = 0.8  # from this share of the usual score, a whole lone crossing is believed
+    moved: float = 0.25  # and so is a piece that goes this far, until some track has been false
     half_seen: float = 10.0  # the standing for a crossing that starts or ends within the band
     slight: float = 0.3  # a flicker has less, which is less than one good box gives
     young: int = 3  # boxes; after these, a piece is weighed only ten times a second or so

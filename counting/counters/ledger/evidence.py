@@ -81,7 +81,7 @@ def worth(books: Books, piece: Record) -> float:
     # The usual score may be better known now than when the piece was seen.
     score = relative_score(books.herd[0], piece["score"])
     evidence = _evidence(books, piece, score)
-    if evidence > 0 and (_is_plain_crossing(piece, score) or not books.rule.reject_phantoms):
+    if evidence > 0 and (_is_beyond_doubt(books, piece, score) or not books.rule.reject_phantoms):
         return 2 * ENDS.mid_view + WEIGHING.enough
     travel = lengths_travelled(piece)
     # A duplicate travels too, so travel counts only as far as the piece has been alone.
@@ -90,15 +90,17 @@ def worth(books: Books, piece: Record) -> float:
 
 
 @inline_kernel
-def _is_plain_crossing(piece: Record, score: float) -> bool:
-    """A good box that goes alone from clear to clear is a pig, however brief, as at a doorway."""
+def _is_beyond_doubt(books: Books, piece: Record, score: float) -> bool:
+    """A good box that goes alone from clear to clear is a pig, however brief, as at a doorway.
+
+    Until some track has been false, so is one that moves on one side, and may yet cross unseen.
+    """
     was_one_leap = piece["is_cut"] and piece["sightings"] <= 2
-    return bool(
-        has_gone_across(piece)
-        and score >= WEIGHING.plain
-        and piece["alone_s"] >= piece["weighed_s"] / 2
-        and not was_one_leap
-    )
+    if score < WEIGHING.plain or piece["alone_s"] < piece["weighed_s"] / 2 or was_one_leap:
+        return False
+    if piece["rearmost_px"] < 0 < piece["foremost_px"]:
+        return has_gone_across(piece)
+    return bool(not books.progress[0]["has_faults"] and lengths_travelled(piece) > WEIGHING.moved)
 
 
 @inline_kernel
