@@ -12,6 +12,8 @@ os.environ.setdefault("OMP_NUM_THREADS", "1")
 os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 os.environ.setdefault("YOLO_OFFLINE", "true")
 os.environ.setdefault("YOLO_AUTOINSTALL", "false")
+# Output must not wrap by the terminal that the tests are run from.
+os.environ["COLUMNS"] = "160"
 
 settings.register_profile(
     "pigsim",
