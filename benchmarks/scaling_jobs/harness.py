@@ -152,11 +152,11 @@ def verify_node_program(checks, folder):
     return verifying(NODE_COUNTER, checks)
 
 
-@job("scenes, all right", sizes=(10, 100, 1_000), functions=["falsify"])
+@job("scenes, all right", sizes=(5, 50, 500), functions=["falsify"])
 def falsify(scenes, folder):
     return Work(
-        ["falsify", PYTHON_COUNTER, "--tracks", "perfect", "--scenes", scenes, "--seed", SEED],
-        lambda: pigsim.falsify(PYTHON_COUNTER, "perfect", scenes=scenes, seed=SEED),
+        ["falsify", "ledger", "--tracks", "perfect", "--scenes", scenes, "--seed", SEED],
+        lambda: pigsim.falsify("ledger", "perfect", scenes=scenes, seed=SEED),
     )
 
 

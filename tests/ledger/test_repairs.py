@@ -99,3 +99,10 @@ def test_a_pig_that_dithers_round_the_end_of_the_line_after_passing_through_is_c
     through = in_lane(990, walk(-40, 380))
     round_the_end = in_lane(1010, walk(380, 340, 1120))
     assert totals("ledger", tracks_of({1: through + round_the_end}), gate) == (1, 0)
+
+
+def test_a_pig_that_steps_round_the_end_of_the_line_and_back_is_counted_when_it_comes_through():
+    gate = Gate.across((1920, 1080), 30, (600, 360, 1000, 360))
+    round_and_back = in_lane(1010, walk(-40, 435, 330))
+    through = in_lane(990, walk(330, 1120))
+    assert totals("ledger", tracks_of({1: round_and_back + through}), gate) == (1, 0)

@@ -51,7 +51,7 @@ PIECE = np.dtype(
         # Its pig vanished at rest on the line, and may yet be seen there again.
         *_fields("i8", "is_resting"),
         # Its pig's account: the side that it is booked on, and the worth of its earlier pieces.
-        *_fields("i8", "side has_been_clear"),
+        *_fields("i8", "side has_been_clear went_round"),
         *_fields("f8", "credit"),
         ("earlier_pass", _PASS),
     ]

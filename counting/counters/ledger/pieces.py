@@ -116,7 +116,7 @@ def _begin(books: Books, track: Record, seen: Sighting, place: Place, time_s: fl
     piece["across_px"], piece["along"] = piece["first_across_px"], piece["first_along"] = place
     piece["rearmost_px"] = piece["foremost_px"] = piece["furthest_px"] = place.across_px
     piece["side"], piece["hosted_s"] = side_of(place.across_px), time_s
-    piece["host"], piece["is_resting"] = NOBODY, False
+    piece["host"], piece["is_resting"], piece["went_round"] = NOBODY, False, False
     piece["has_jumped"] = piece["is_cut"] = piece["clear_side"] = piece["has_been_clear"] = 0
     piece["latest_pass"]["is_known"] = piece["earlier_pass"]["is_known"] = False
     piece["latest_pass"]["through"] = piece["earlier_pass"]["through"] = 0

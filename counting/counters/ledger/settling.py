@@ -84,6 +84,7 @@ def _hand_over(books: Books, before: Record, after: Record, cost: float) -> None
     """Move a pig's account to its next piece. Where the two overlap, the later one speaks."""
     _post_marks(books, before["serial"], after["born_s"])
     after["side"], after["has_been_clear"] = before["side"], before["has_been_clear"]
+    after["went_round"] = before["went_round"]
     after["credit"] = standing(books, before) - cost
     copy_pass(_last_pass(before, before["latest_pass"]), after["earlier_pass"])
     through = before["earlier_pass"]["through"] + before["latest_pass"]["through"]
@@ -115,10 +116,15 @@ def _post_marks(books: Books, serial: int, until_s: float) -> None:
 
 @kernel
 def _book(books: Books, piece: Record, side: int, own_pass: Record) -> None:
-    """Put a pig on a side. Changing sides is a crossing, unless it went round the line's end."""
+    """Put a pig on a side. Changing sides is a crossing, unless it went round the line's end.
+
+    One that went round may still step back there, and then come through.
+    """
     last_pass = _last_pass(piece, own_pass)
     through = piece["earlier_pass"]["through"] + own_pass["through"]
-    if side != piece["side"] and side * through > 0:
+    is_uncounted = side != piece["side"] or piece["went_round"]
+    piece["went_round"] = is_uncounted and side * through <= 0
+    if is_uncounted and side * through > 0:
         now_s = books.progress[0]["time_s"]
         add_event(books.events, last_pass["time_s"], now_s, side, piece["track_id"])
         doubt_crossing(books, piece, side, last_pass["time_s"])
