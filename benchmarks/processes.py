@@ -20,7 +20,7 @@ json.dump([done.returncode, done.stderr, wall_s, used.ru_utime + used.ru_stime,
 class Run(NamedTuple):
     wall_s: float
     cpu_s: float
-    peak_mb: float  # of its largest process, on Linux
+    peak_mib: float  # of its largest process, on Linux
     output: str
 
 

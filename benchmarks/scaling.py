@@ -34,10 +34,10 @@ class Measured(NamedTuple):
     command_s: float | None
     call_s: float | None
     peer_s: float | None
-    peak_mb: float  # the command's, or else what the call added
+    peak_mib: float  # the command's, or else what the call added
 
 
-def memory_mb(field):
+def memory_mib(field):
     return int(re.search(rf"{field}:\s+(\d+)", Path("/proc/self/status").read_text())[1]) / 1024
 
 
@@ -55,14 +55,14 @@ def measure(job, size):
         os.chdir(folder)
         work = job.prepare(size, Path(folder))
         Path("/proc/self/clear_refs").write_text("5")  # resets the peak
-        before_mb = memory_mb("VmRSS")
+        before_mib = memory_mib("VmRSS")
         call_s = seconds(work.call)
-        added_mb = memory_mb("VmHWM") - before_mb
+        added_mib = memory_mib("VmHWM") - before_mib
         peer_s = seconds(work.peer)
         if not work.command:
-            return Measured(None, call_s, peer_s, added_mb)
+            return Measured(None, call_s, peer_s, added_mib)
         run = run_pigsim(*work.command, exit_status=work.exit_status)
-        return Measured(run.wall_s, call_s, peer_s, run.peak_mb)
+        return Measured(run.wall_s, call_s, peer_s, run.peak_mib)
 
 
 def measure_job(name):
@@ -79,14 +79,14 @@ def figures(values):
 
 def row(name, measured):
     job = JOBS[name]
-    command_s, call_s, peer_s, peak_mb = zip(*measured, strict=True)
+    command_s, call_s, peer_s, peak_mib = zip(*measured, strict=True)
     ratios = [None] if None in peer_s else [p / c for p, c in zip(peer_s, call_s, strict=True)]
     cells = [
         name.replace("_", " "),
         f"{' / '.join(f'{size:,}' for size in job.sizes)} {job.unit}",
         figures(command_s),
         figures(call_s),
-        ("+" if None in command_s else "") + " / ".join(f"{peak:.0f}" for peak in peak_mb),
+        ("+" if None in command_s else "") + " / ".join(f"{peak:.0f}" for peak in peak_mib),
         f"{figures(ratios)}x {job.peer}" if job.peer else "",
     ]
     return f"| {' | '.join(cells)} |"
@@ -104,7 +104,7 @@ def main():
     named = parser.parse_args().jobs
     if unknown := set(named) - set(JOBS):
         parser.error(f"no such job: {', '.join(sorted(unknown))}")
-    print("| Job | Sizes | Command, s | Function, s | Peak, MB | Speed against |")
+    print("| Job | Sizes | Command, s | Function, s | Peak, MiB | Speed against |")
     print("| --- | --- | --- | --- | --- | --- |")
     for name in named or JOBS:
         with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as fresh:

@@ -144,7 +144,7 @@ def whole_file(contenders, peer_frames):
         for contender in contenders:
             stages = ("--counter", contender.counter_name, "--tracker", contender.tracker_name)
             run = min(run_pigsim("count", f"{folder}/det.txt", *stages) for _ in range(3))
-            note = f"({run.wall_s:.2f} s, {run.peak_mb:.0f} MB, {len(detections):,} rows)"
+            note = f"({run.wall_s:.2f} s, {run.peak_mib:.0f} MiB, {len(detections):,} rows)"
             report(f"count, {frames:,} frames", contender, run.wall_s, peers_s, frames, note)
 
 

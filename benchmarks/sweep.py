@@ -32,9 +32,9 @@ def report(seeds):
         f"{crossings:>9,} crossings in {result['trials']:>5,} trials, "
         f"{result['points'][0]['mean_pigs_in_view']:.1f} pigs a frame, "
         f"{len(COUNTERS)} counters: {run.wall_s:.1f} s ({run.cpu_s:.1f} s of CPU), "
-        f"peak {run.peak_mb:.0f} MB"
+        f"peak {run.peak_mib:.0f} MiB"
     )
-    return run.peak_mb, crossings
+    return run.peak_mib, crossings
 
 
 def main():
@@ -48,9 +48,9 @@ def main():
 
     per_seed = sweep(10)[2] / 10
     tenth_seeds = math.ceil(wanted / 10 / per_seed)
-    tenth_mb, crossings = report(tenth_seeds)
-    whole_mb, _ = report(math.ceil(1.01 * wanted * tenth_seeds / crossings))
-    print(f"ten times the trials take {whole_mb / tenth_mb:.2f} times the memory")
+    tenth_mib, crossings = report(tenth_seeds)
+    whole_mib, _ = report(math.ceil(1.01 * wanted * tenth_seeds / crossings))
+    print(f"ten times the trials take {whole_mib / tenth_mib:.2f} times the memory")
 
 
 if __name__ == "__main__":

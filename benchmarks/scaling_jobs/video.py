@@ -88,9 +88,9 @@ def frames_of(video):
 
 
 @cache
-def loaded():
+def loaded(input_size_px=None):
     """The function is given a loaded model, as its peer is."""
-    return pigsim.VideoSettings()
+    return pigsim.VideoSettings(input_size_px=input_size_px)
 
 
 @job("frames", sizes=(30, 120, 1200), functions=["count"], peer="ObjectCounter")
@@ -130,18 +130,27 @@ def detect_in_video(frames, folder):
     return Work(["detect", video, "--out", "a"], lambda: pigsim.detect(video, "b", loaded()))
 
 
-@job("photos", sizes=(1, 15, 150), functions=["detect"], peer="predict, at one size to our three")
-def detect_in_photos(count, folder):
+def detecting_in_photos(count, folder, settings, *options):
     from video_peers import predictor
 
     images, size = images_of(count, folder, every=10), (384, 640)
     model = predictor(peer_model(size))
     model.predict(next(images.iterdir()), imgsz=size, verbose=False)
     return Work(
-        ["detect", images, "--out", "a.txt"],
-        lambda: pigsim.detect(images, "b.txt", loaded()),
+        ["detect", images, "--out", "a.txt", *options],
+        lambda: pigsim.detect(images, "b.txt", settings),
         lambda: [len(each) for each in model.predict(images, True, imgsz=size, verbose=False)],
     )
+
+
+@job("photos", sizes=(1, 15, 150), functions=["detect"], peer="`predict`, at one size")
+def detect_in_photos_at_three_sizes(count, folder):
+    return detecting_in_photos(count, folder, loaded())
+
+
+@job("photos", sizes=(1, 15, 150), functions=["detect"], peer="`predict`")
+def detect_in_photos_at_one_size(count, folder):
+    return detecting_in_photos(count, folder, loaded((640, 384)), "--input-size", "640x384")
 
 
 @job("frames", sizes=(10, 80, 800), functions=["preview"])
