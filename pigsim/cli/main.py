@@ -15,7 +15,9 @@ from pigsim.cli.output import without_controls
 from pigsim.counting.errors import InputError, StageFailure
 
 _EXTRA_OF_MODULE = {
-    **dict.fromkeys(("av", "cv2", "onnxruntime", "openvino"), "video"),
+    **dict.fromkeys(
+        ("av", "cv2", "defusedxml", "onnxruntime", "openvino", "psutil", "yaml"), "video"
+    ),
     **dict.fromkeys(("onnx", "onnxslim", "torch", "torchvision", "ultralytics"), "train"),
     **dict.fromkeys(("cuda", "tensorrt"), "tensorrt"),
     **dict.fromkeys(("dask", "distributed"), "cluster"),
