@@ -11,8 +11,15 @@ from pigsim.api.compare import DEFAULT_COUNTERS
 from pigsim.api.outputs import check_outputs
 from pigsim.api.stages import Stage, as_list, code_fingerprint, stage_files
 from pigsim.api.sweep_axes import axes_of
-from pigsim.api.sweep_grid import Grid
-from pigsim.api.trials import Named, load_sources, refuse_fixed, seed_range, workers_for
+from pigsim.api.sweep_grid import Grid, densities_that_fit
+from pigsim.api.trials import (
+    Named,
+    load_sources,
+    make_contenders,
+    refuse_fixed,
+    seed_range,
+    workers_for,
+)
 from pigsim.counting.cache_folder import cache_folder
 from pigsim.counting.errors import InputError
 from pigsim.counting.files import AnyPath, write_csv
@@ -26,7 +33,6 @@ from pigsim.harness.trial import fixed_for
 from pigsim.sim.scenario import Scenario
 
 DEFAULT_SCENARIO = Scenario(name="corridor")
-DEFAULT_SWEEP = {"density": "5:50:5"}
 MAX_TRIALS = 100_000_000
 
 
@@ -35,7 +41,7 @@ def stress(
     counters: Stage | Sequence[Stage] = DEFAULT_COUNTERS,
     trackers: Stage | Sequence[Stage] = DEFAULT_TRACKER,
     *,
-    vary: Mapping[str, str | Iterable[Value]] = DEFAULT_SWEEP,
+    vary: Mapping[str, str | Iterable[Value]] | None = None,
     accuracy: float = 0.99,
     seeds: int = 20,
     first_seed: int = 0,
@@ -53,19 +59,22 @@ def stress(
     """Sweep settings, and find where each counter falls below `accuracy`.
 
     `vary` gives values for a scenario's dotted keys, `counter.KEY` or `tracker.KEY`, and every
-    combination is run. `scheduler` is a Dask scheduler's address. `csv` and `report` are files to
-    write. The other arguments are those of `compare`.
+    combination is run; without it, density is swept. `scheduler` is a Dask scheduler's address.
+    `csv` and `report` are files to write. The other arguments are those of `compare`.
 
     A sweep that was stopped goes on from where it was, and tells `on_resume` how many of its
     trials were done. One with a class in place of a name starts again.
     """
     if not 0 < accuracy <= 1:
         raise InputError(f"accuracy {accuracy:g}: give a share, such as 0.99, or 99%.")
-    axes, counters, trackers = axes_of(vary), as_list(counters), as_list(trackers)
+    counters, trackers = as_list(counters), as_list(trackers)
     check_outputs(scenarios, [*counters, *trackers], csv, report)
+    sources = load_sources(scenarios, settings, line, frame_size_px, fps)
+    if vary is None:
+        vary = {"density": densities_that_fit(sources, make_contenders(counters, trackers))}
+    axes = axes_of(vary)
     for key in axes.keys() & (settings or {}).keys():
         raise InputError(f"{key}: is both set and varied. Keep one.")
-    sources = load_sources(scenarios, settings, line, frame_size_px, fps)
     grid, seed_list = Grid.of(axes, sources, counters, trackers), seed_range(seeds, first_seed)
     refuse_fixed(settings or {}, grid.setups[0].contenders)
     if (trials := trial_count(grid.setups, seed_list)) > MAX_TRIALS:

@@ -19,9 +19,10 @@ from pigsim.harness.sweep import Setup, SweepTotals
 from pigsim.harness.trial import Contender, Source, clip_of
 from pigsim.sim.scenario import Scenario
 from pigsim.sim.scenario_values import with_settings
-from pigsim.sim.simulate import prepare
+from pigsim.sim.simulate import most_pigs_in_view, prepare
 
 MAX_SCENARIO_VARIANTS = 20_000
+_DENSEST = 50
 
 Axes = Mapping[str, tuple[Value, ...]]
 
@@ -119,6 +120,15 @@ class Grid:
         source = next(source for source in setup.sources if source.name == scenario)
         run = explain(clip_of(source, seed, setup.contenders), setup.contenders[place.contender])
         return replace(run, name=cell.counter, tracker=run.tracker and cell.tracker)
+
+
+def densities_that_fit(sources: Sequence[Source], contenders: Sequence[Contender]) -> list[int]:
+    """Up to ten even steps to 50 pigs in view, or to as many as the tightest corridor holds."""
+    declared = {each for one in contenders for each in one.declarations}
+    endless = (each for each in sources if isinstance(each, Scenario) and each.is_endless)
+    room = min((most_pigs_in_view(fitted(each, declared)) for each in endless), default=math.inf)
+    densest = int(min(room, _DENSEST))
+    return sorted({max(round(densest * step / 10), 1) for step in range(1, 11)})
 
 
 def _choices(axes: Axes) -> Iterator[dict[str, Value]]:

@@ -52,6 +52,11 @@ def prepare(scenario: Scenario) -> tuple[Scenario, Site]:
     return scenario, _usable_site(scenario)
 
 
+def most_pigs_in_view(scenario: Scenario) -> float:
+    """The greatest density at which its pigs can keep coming."""
+    return scenario.herd.pigs_in_view * _MOST_COVER / floor_cover(scenario, site_of(scenario))
+
+
 @lru_cache(maxsize=256)
 def _usable_site(scenario: Scenario) -> Site:
     site, herd, name = site_of(scenario), scenario.herd, scenario.name
@@ -65,9 +70,9 @@ def _usable_site(scenario: Scenario) -> Site:
             f"{name}: corridor: narrows to {narrowest_m:.2f} m, and the largest pig needs "
             f"{1.2 * width_m:.2f} m. Widen it, or lower weight_kg."
         )
-    if scenario.is_endless and (cover := floor_cover(scenario, site)) > _MOST_COVER:
+    if scenario.is_endless and herd.pigs_in_view > (most := most_pigs_in_view(scenario)):
         raise InputError(
-            f"{name}: herd.pigs_in_view: at most {herd.pigs_in_view * _MOST_COVER / cover:.1f} "
+            f"{name}: herd.pigs_in_view: at most {most:.1f} "
             "such pigs fit in view. Lower it, or raise camera.view_m or corridor.width_m."
         )
     pigs_in_view = herd.pigs_in_view if scenario.is_endless else 1

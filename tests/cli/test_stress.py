@@ -235,3 +235,12 @@ def test_values_are_lists_or_ranges(text, values):
 def test_bad_input_is_refused_before_any_trial(cli, arguments, message):
     done = cli("stress", *arguments)
     assert (done.status, message in done.err) == (2, True), done.err
+
+
+@pytest.mark.parametrize(
+    ("scenario", "densities"),
+    [(pigsim.Scenario(), range(5, 55, 5)), ("hard/low-camera", range(1, 8))],
+)
+def test_the_default_sweep_goes_as_far_as_the_corridor_holds(scenario, densities):
+    swept = pigsim.stress(scenario, "hmtc", seeds=1, settings={"duration_s": 6})
+    assert [row["herd.pigs_in_view"] for row in swept.rows()] == list(densities)

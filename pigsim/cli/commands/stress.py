@@ -29,7 +29,7 @@ def command(
             metavar="KEY=VALUES",
             help="KEY is density, speed, miss_rate, fps, any key of a scenario, counter.KEY or "
             "tracker.KEY. VALUES is a list (5,10,20) or a range (5:50:5). Repeat it for a grid. "
-            "Default: density from 5 to 50.",
+            "Default: density up to 50, or as many as fit.",
         ),
     ] = None,
     accuracy: Annotated[str, typer.Option(metavar="SHARE", help="The target.")] = "99%",
@@ -55,7 +55,7 @@ def command(
     """
     from pigsim.api.compare import DEFAULT_COUNTERS
     from pigsim.api.outputs import check_outputs
-    from pigsim.api.stress import DEFAULT_SCENARIO, DEFAULT_SWEEP, stress
+    from pigsim.api.stress import DEFAULT_SCENARIO, stress
     from pigsim.counting.registry import DEFAULT_TRACKER
     from pigsim.report.stress import stress_tables
 
@@ -71,7 +71,7 @@ def command(
             scenarios or DEFAULT_SCENARIO,
             counters or DEFAULT_COUNTERS,
             trackers or DEFAULT_TRACKER,
-            vary=axes or DEFAULT_SWEEP,
+            vary=axes or None,
             accuracy=_parse_share(accuracy),
             seeds=seeds,
             first_seed=first_seed,
