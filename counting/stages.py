@@ -5,19 +5,11 @@ Both advance by any number of frames, and any split of the input gives the same 
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from typing import NamedTuple
 
+from pigsim.counting.doubt import Doubt
 from pigsim.counting.errors import StageFailure as StageFailure
 from pigsim.counting.gate import Gate
 from pigsim.counting.tables import NO_CROSSINGS, Crossings, Detections, Tracks
-
-
-class Doubt(NamedTuple):
-    """A moment that a person should review, and why."""
-
-    start_s: float
-    end_s: float
-    reason: str
 
 
 class Tracker(ABC):

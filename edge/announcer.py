@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
+from pigsim.counting.doubt import Doubt
 from pigsim.counting.live import LiveCount
-from pigsim.counting.stages import Doubt
 from pigsim.counting.tables import Crossings
 from pigsim.edge.counting_run import Watcher
 from pigsim.edge.herald import Herald

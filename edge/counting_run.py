@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import dataclass
 
+from pigsim.counting.doubt import Doubt
 from pigsim.counting.live import LiveCount
-from pigsim.counting.stages import Doubt
 from pigsim.counting.tables import Crossings
 from pigsim.edge.pipeline import Pipeline, Sighting
 from pigsim.edge.sources.source import Gap, StopTest, merged

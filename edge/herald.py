@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable
 from typing import Any
 
-from pigsim.counting.stages import Doubt
+from pigsim.counting.doubt import Doubt
 
 Record = dict[str, Any]
 

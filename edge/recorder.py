@@ -9,10 +9,10 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
 
+from pigsim.counting.doubt import Doubt
 from pigsim.counting.errors import InputError
 from pigsim.counting.gate import Gate
 from pigsim.counting.live import LiveCount
-from pigsim.counting.stages import Doubt
 from pigsim.counting.tables import Crossings
 from pigsim.edge.counting_run import Watcher
 from pigsim.edge.event_log import HEARTBEAT_S, SETTLE_S, EventLog, iso_time

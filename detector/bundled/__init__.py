@@ -1,3 +1,3 @@
 """The recipe of the bundled detector. `python -m pigsim.detector.bundled --help` explains it."""
 
-from pigsim.detector import offline as offline
+from pigsim import ultralytics_offline as ultralytics_offline

@@ -1,3 +1,3 @@
 """How well a detector finds labelled pigs."""
 
-from pigsim.detector import offline as offline
+from pigsim import ultralytics_offline as ultralytics_offline

@@ -1,3 +1,3 @@
 """Checkpoints to ONNX files that `pigsim count` runs."""
 
-from pigsim.detector import offline as offline
+from pigsim import ultralytics_offline as ultralytics_offline

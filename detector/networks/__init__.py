@@ -1,3 +1,3 @@
 """The detectors of both papers, their baselines, and the re-identification networks."""
 
-from pigsim.detector import offline as offline
+from pigsim import ultralytics_offline as ultralytics_offline

@@ -1,3 +1,3 @@
 """Recipes, losses, augmentation and the training loop."""
 
-from pigsim.detector import offline as offline
+from pigsim import ultralytics_offline as ultralytics_offline

@@ -8,8 +8,8 @@ from typing import cast
 import cv2
 import numpy as np
 
+from pigsim.counting.doubt import Doubt
 from pigsim.counting.live import LiveCount
-from pigsim.counting.stages import Doubt
 from pigsim.edge.counting_run import Watcher
 from pigsim.edge.event_log import SETTLE_S
 from pigsim.edge.outputs.annotated_video import annotated

@@ -1,26 +1,21 @@
 """`ultralytics*`: the real package's ObjectCounter, driven by tracks alone, and its trackers."""
 
 import copy
-import os
 from collections import OrderedDict
 from functools import cache
 from typing import Any, ClassVar
 
 import numpy as np
 
+from pigsim import ultralytics_offline as ultralytics_offline
 from pigsim.adapters.frame_by_frame import DetectionFrame
-from pigsim.counting.cache_folder import cache_folder
 from pigsim.counting.errors import InputError
 from pigsim.counting.gate import Gate, Point
 from pigsim.counting.settings import suggestion
 from pigsim.counting.tables import NO_ID, Floats, Frame
 
-# Read on import. Left alone, Ultralytics probes DNS, sends analytics and installs packages.
-os.environ.setdefault("YOLO_OFFLINE", "true")
-os.environ.setdefault("YOLO_AUTOINSTALL", "false")
-os.environ.setdefault("YOLO_VERBOSE", "false")
-os.environ.setdefault("YOLO_CONFIG_DIR", str(cache_folder("ultralytics")))
-
+# isort: split
+# Only after its settings are made.
 import torch
 from ultralytics.engine.results import Boxes
 from ultralytics.solutions import ObjectCounter

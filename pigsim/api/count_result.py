@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
+from pigsim.counting.doubt import Doubt
 from pigsim.counting.gate import Gate
-from pigsim.counting.stages import Doubt
 from pigsim.counting.tables import Crossings
 
 if TYPE_CHECKING:

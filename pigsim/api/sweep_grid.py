@@ -16,7 +16,7 @@ from pigsim.harness.fitting import fitted
 from pigsim.harness.statistics import accuracy_interval
 from pigsim.harness.stress import Cell, Value
 from pigsim.harness.sweep import Setup, SweepTotals
-from pigsim.harness.trial import Contender, Source, clip_of
+from pigsim.harness.trial import Contender, Source, clip_of, declarations_of
 from pigsim.sim.scenario import Scenario
 from pigsim.sim.scenario_values import with_settings
 from pigsim.sim.simulate import most_pigs_in_view, prepare
@@ -124,8 +124,8 @@ class Grid:
 
 def densities_that_fit(sources: Sequence[Source], contenders: Sequence[Contender]) -> list[int]:
     """Up to ten even steps to 50 pigs in view, or to as many as the tightest corridor holds."""
-    declared = {each for one in contenders for each in one.declarations}
     endless = (each for each in sources if isinstance(each, Scenario) and each.is_endless)
+    declared = declarations_of(contenders)
     room = min((most_pigs_in_view(fitted(each, declared)) for each in endless), default=math.inf)
     densest = int(min(room, _DENSEST))
     return sorted({max(round(densest * step / 10), 1) for step in range(1, 11)})
@@ -148,7 +148,7 @@ def _varied(source: Source, choice: Mapping[str, Value], contenders: Sequence[Co
     """A source at one point. A point that cannot be run is refused before any is."""
     if isinstance(source, Scenario):
         varied = with_settings(source, choice)
-        prepare(fitted(varied, {each for one in contenders for each in one.declarations}))
+        prepare(fitted(varied, declarations_of(contenders)))
         return varied
     if choice:
         raise InputError(

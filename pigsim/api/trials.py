@@ -22,7 +22,7 @@ from pigsim.counting.gate import Gate, Line
 from pigsim.harness.case import load_case
 from pigsim.harness.fitting import refuse_changing_fixed
 from pigsim.harness.parallel import Workers
-from pigsim.harness.trial import Contender, Source
+from pigsim.harness.trial import Contender, Source, declarations_of
 from pigsim.sim.catalogue import load_scenarios, suite_names
 from pigsim.sim.clip import Clip
 from pigsim.sim.recorded import read_clip
@@ -209,4 +209,4 @@ def workers_for(
 
 def refuse_fixed(keys: Iterable[str], contenders: Sequence[Contender]) -> None:
     """Refuse to change a scenario's setting that a contender's declaration would put back."""
-    refuse_changing_fixed(keys, [each for one in contenders for each in one.declarations])
+    refuse_changing_fixed(keys, declarations_of(contenders))

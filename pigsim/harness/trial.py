@@ -47,6 +47,10 @@ class Contender:
         return None if isinstance(source.observed, Tracks) else self.tracker_name
 
 
+def declarations_of(contenders: Sequence[Contender]) -> list[Supports]:
+    return [supports for each in contenders for supports in each.declarations]
+
+
 def label_of(name: str, tracker: str | None) -> str:
     """A contender as tables show it, such as "corridor + ledger"."""
     return name if tracker is None or name.startswith(f"{tracker} + ") else f"{tracker} + {name}"
@@ -113,7 +117,7 @@ def plan_trials(sources: Sequence[Source], seeds: Sequence[int]) -> list[tuple[S
 def fixed_for(sources: Sequence[Source], contenders: Sequence[Contender]) -> dict[str, Any]:
     """The settings that the contenders' declarations change in some scenario, by dotted key."""
     scenarios = [source for source in sources if isinstance(source, Scenario)]
-    declarations = [supports for each in contenders for supports in each.declarations]
+    declarations = declarations_of(contenders)
     return {
         key: value
         for key, value in fixed_settings(declarations if scenarios else ()).items()
@@ -125,7 +129,7 @@ def clip_of(source: Source, seed: int, contenders: Sequence[Contender] = ()) -> 
     """The clip that a trial counts. A scenario is filmed as the contenders declare."""
     if isinstance(source, Clip):
         return source
-    declarations = [supports for each in contenders for supports in each.declarations]
+    declarations = declarations_of(contenders)
     appearance = any(each.needs_appearance for each in contenders) or any(
         supports.appearance for supports in declarations
     )

@@ -3,6 +3,8 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
+from pigsim.counting.doubt import Doubt, without_overlaps
+
 _MOST_LISTED = 10
 
 
@@ -53,15 +55,8 @@ def totals_text(totals: Mapping[str, Any]) -> str:
 
 
 def _moments(heading: str, moments: Sequence[Mapping[str, Any]]) -> Iterator[str]:
-    """In order of time, with those that overlap made one."""
-    spans: list[tuple[float, float, list[str]]] = []
-    for start_s, end_s, reason in sorted((m["start_s"], m["end_s"], m["reason"]) for m in moments):
-        reasons: list[str] = []
-        if spans and start_s <= spans[-1][1]:
-            start_s, earlier_end_s, reasons = spans.pop()
-            end_s = max(end_s, earlier_end_s)
-        spans.append((start_s, end_s, reasons if reason in reasons else [*reasons, reason]))
-    for start_s, end_s, reasons in spans[:_MOST_LISTED]:
-        yield f"{heading}, {start_s:.1f} to {end_s:.1f} s: {'; '.join(reasons)}"
+    spans = without_overlaps(Doubt(m["start_s"], m["end_s"], m["reason"]) for m in moments)
+    for start_s, end_s, reason in spans[:_MOST_LISTED]:
+        yield f"{heading}, {start_s:.1f} to {end_s:.1f} s: {reason}"
     if len(spans) > _MOST_LISTED:
         yield f"{heading}: {len(spans) - _MOST_LISTED} more, listed by --json"

@@ -11,7 +11,7 @@ import pytest
 from square_videos import LINE, scene, steady_times, write_video
 
 import pigsim
-from pigsim.counting.stages import Doubt
+from pigsim.counting.doubt import Doubt
 from pigsim.edge.detector import Boxes
 from pigsim.edge.outputs.drawing import Painter
 from pigsim.edge.outputs.review_clips import ReviewClips

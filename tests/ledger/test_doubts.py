@@ -8,7 +8,7 @@ from tiny_tracks import GATE, tracks_of, walk
 
 from pigsim.api.stages import counter_factory
 from pigsim.counting.counters.ledger.review import MOST_DOUBTS, Review
-from pigsim.counting.stages import Doubt
+from pigsim.counting.doubt import Doubt
 
 LEAD = [None] * 150
 ACROSS = LEAD + walk(-40, 1120) + [None] * 300

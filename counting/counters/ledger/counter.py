@@ -28,6 +28,7 @@ from pigsim.counting.counters.ledger.pieces import follow, widen_range
 from pigsim.counting.counters.ledger.review import Review
 from pigsim.counting.counters.ledger.settling import settle
 from pigsim.counting.counters.roster import Roster, begin_frame
+from pigsim.counting.doubt import Doubt
 from pigsim.counting.gate import Gate
 from pigsim.counting.herd import (
     HERD,
@@ -41,7 +42,6 @@ from pigsim.counting.herd import (
 )
 from pigsim.counting.kernel_stages import Events, KernelCounter, Rows, box_at, room_for_events
 from pigsim.counting.settings import Settings
-from pigsim.counting.stages import Doubt
 from pigsim.counting.tables import FORWARD, Crossings
 from pigsim.counting.trackers.assignment import Matcher
 from pigsim.counting.trackers.touching import Crowd, place

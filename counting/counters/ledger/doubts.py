@@ -11,8 +11,8 @@ from pigsim.counting.counters.ledger.books import NO_SLOT, Books
 from pigsim.counting.counters.ledger.costs import WEIGHING
 from pigsim.counting.counters.ledger.evidence import lengths_travelled, standing, worth
 from pigsim.counting.counters.ledger.sides import side_of
+from pigsim.counting.doubt import Doubt
 from pigsim.counting.kernel_stages import Record, Records, add_event
-from pigsim.counting.stages import Doubt
 from pigsim.counting.tables import FORWARD, NO_ID
 
 

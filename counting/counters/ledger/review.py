@@ -3,11 +3,9 @@
 from collections import deque
 from collections.abc import Iterable
 
-from pigsim.counting.stages import Doubt
+from pigsim.counting.doubt import Doubt, without_overlaps
 
 MOST_DOUBTS = 10_000
-
-_SEPARATOR = "; "
 
 
 class Review:
@@ -22,21 +20,10 @@ class Review:
     def add(self, doubts: Iterable[Doubt]) -> None:
         self._doubts += doubts
         while len(self._doubts) > MOST_DOUBTS:
-            self._doubts.appendleft(_joined(self._doubts.popleft(), self._doubts.popleft()))
+            self._doubts.appendleft(self._doubts.popleft().joined(self._doubts.popleft()))
 
     def take(self, first_s: float, last_s: float) -> list[Doubt]:
         """The moments so far, in order and cut to the footage from `first_s` to `last_s`."""
-        moments: list[Doubt] = []
-        for start_s, end_s, reason in sorted(self._doubts):
-            doubt = Doubt(max(start_s, first_s), min(end_s, last_s), reason)
-            overlaps = moments and doubt.start_s <= moments[-1].end_s
-            moments.append(_joined(moments.pop(), doubt) if overlaps else doubt)
+        moments = without_overlaps(self._doubts)
         self._doubts.clear()
-        return moments
-
-
-def _joined(one: Doubt, other: Doubt) -> Doubt:
-    reasons = dict.fromkeys([*one.reason.split(_SEPARATOR), *other.reason.split(_SEPARATOR)])
-    return Doubt(
-        min(one.start_s, other.start_s), max(one.end_s, other.end_s), _SEPARATOR.join(reasons)
-    )
+        return [Doubt(max(start, first_s), min(end, last_s), why) for start, end, why in moments]

@@ -1,0 +1,29 @@
+"""Moments that a person should review."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+_SEPARATOR = "; "
+
+
+class Doubt(NamedTuple):
+    """A moment that a person should review, and why."""
+
+    start_s: float
+    end_s: float
+    reason: str
+
+    def joined(self, other: "Doubt") -> "Doubt":
+        """One moment that spans both, with each reason once."""
+        reasons = dict.fromkeys([*self.reason.split(_SEPARATOR), *other.reason.split(_SEPARATOR)])
+        start_s, end_s = min(self.start_s, other.start_s), max(self.end_s, other.end_s)
+        return Doubt(start_s, end_s, _SEPARATOR.join(reasons))
+
+
+def without_overlaps(doubts: Iterable[Doubt]) -> list[Doubt]:
+    """In order of time, with those that overlap made one."""
+    moments: list[Doubt] = []
+    for doubt in sorted(doubts):
+        overlaps = moments and doubt.start_s <= moments[-1].end_s
+        moments.append(moments.pop().joined(doubt) if overlaps else doubt)
+    return moments
