@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from pigsim.counting.mot import read_boxes
+from pigsim.counting.io.box_files import read_boxes
 from pigsim.detector.evaluation.metrics import accuracy, match
 from pigsim.detector.synthetic.corridors import any_corridor, corridor_stills
 from pigsim.detector.synthetic.handlers import handler_stills

@@ -20,9 +20,9 @@ from trackers import ByteTrackTracker
 
 import pigsim
 from pigsim.api.trials import make_contender
-from pigsim.counting.mot import append_boxes
+from pigsim.counting.io.box_files import append_boxes
+from pigsim.counting.io.sequence_info import write_info
 from pigsim.counting.registry import DEFAULT_COUNTER, DEFAULT_TRACKER
-from pigsim.counting.sequence_info import write_info
 from pigsim.counting.tables import Detections, Frames
 from pigsim.harness.trial import run_trial
 from pigsim.sim.scenario import Scenario

@@ -16,7 +16,7 @@ from timeit import repeat
 from trackers.eval import evaluate_mot_sequence
 
 from pigsim.api.stages import tracker_factory
-from pigsim.counting.mot import read_boxes, write_boxes
+from pigsim.counting.io.box_files import read_boxes, write_boxes
 from pigsim.harness.tracking_score import score_tracks
 from pigsim.harness.trial import tracks_for
 from pigsim.sim.clip import Clip

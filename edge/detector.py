@@ -9,7 +9,7 @@ import numpy as np
 
 from pigsim.counting.errors import InputError
 from pigsim.counting.files import AnyPath
-from pigsim.counting.sequence_info import Region
+from pigsim.counting.io.sequence_info import Region
 from pigsim.counting.settings import suggestion
 from pigsim.counting.tables import Floats, Ints
 from pigsim.edge.backends.choice import load_network

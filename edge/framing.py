@@ -14,7 +14,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pigsim.counting.gate import Gate
-from pigsim.counting.sequence_info import Region
+from pigsim.counting.io.sequence_info import Region
 from pigsim.counting.tables import Flags, Floats
 from pigsim.edge.picture import Image, Picture, Size
 

@@ -5,7 +5,7 @@ from typing import cast
 import cv2
 import numpy as np
 
-from pigsim.counting.sequence_info import Region
+from pigsim.counting.io.sequence_info import Region
 from pigsim.counting.tables import Floats
 from pigsim.edge.detector import MAX_BOXES, Boxes, Detector
 from pigsim.edge.picture import Image, Picture, Size

@@ -6,8 +6,8 @@ import numpy as np
 
 import pigsim
 from pigsim.api.stages import tracker_factory
-from pigsim.counting.mot import write_boxes
-from pigsim.counting.sequence_info import write_info
+from pigsim.counting.io.box_files import write_boxes
+from pigsim.counting.io.sequence_info import write_info
 from scaling_jobs import Work, job
 
 SEED = 7321

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pigsim
 from pigsim.api.stages import tracker_factory
-from pigsim.counting.mot import write_boxes
+from pigsim.counting.io.box_files import write_boxes
 from pigsim.harness.case import Case, save_case
 from pigsim.harness.trial import tracks_for
 from scaling_jobs import Work, job

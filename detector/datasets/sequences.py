@@ -11,8 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pigsim.counting.errors import InputError
-from pigsim.counting.mot import TRUTH_FILE, read_boxes
-from pigsim.counting.mot_rows import read_rows
+from pigsim.counting.io.box_files import TRUTH_FILE, read_boxes
+from pigsim.counting.io.rows import read_rows
 from pigsim.counting.tables import Tracks
 from pigsim.detector.datasets.description import listed_names
 from pigsim.detector.datasets.folders import files_under

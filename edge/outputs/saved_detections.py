@@ -10,10 +10,10 @@ import numpy as np
 
 from pigsim.counting.files import AnyPath, replacing
 from pigsim.counting.gate import Gate
+from pigsim.counting.io.box_files import DETECTIONS_FILE, TRUTH_FILE, append_boxes
+from pigsim.counting.io.sequence_info import INFO_FILE, info_file, write_info
+from pigsim.counting.io.times import write_times
 from pigsim.counting.live import LiveCount
-from pigsim.counting.mot import DETECTIONS_FILE, TRUTH_FILE, append_boxes
-from pigsim.counting.mot_times import write_times
-from pigsim.counting.sequence_info import INFO_FILE, info_file, write_info
 from pigsim.edge.counting_run import Watcher
 from pigsim.edge.framing import WHOLE
 from pigsim.edge.pipeline import Pipeline, Sighting

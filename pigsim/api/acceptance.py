@@ -16,7 +16,7 @@ from pigsim.api.video_settings import VideoSettings
 from pigsim.counting.errors import InputError
 from pigsim.counting.files import AnyPath
 from pigsim.counting.gate import Line
-from pigsim.counting.mot import DETECTIONS_FILE, read_boxes
+from pigsim.counting.io.box_files import DETECTIONS_FILE, read_boxes
 from pigsim.edge.backends.choice import ENGINE_SUFFIX
 from pigsim.edge.sources.addresses import is_live
 from pigsim.harness.agreement import Agreement, agreement

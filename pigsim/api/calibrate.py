@@ -8,9 +8,15 @@ from pigsim.api.trials import seed_range, workers_for
 from pigsim.counting.errors import InputError
 from pigsim.counting.files import AnyPath
 from pigsim.counting.gate import Line
-from pigsim.counting.mot import DETECTIONS_FILE, TRUTH_FILE, boxes_file, read_boxes, read_to_count
+from pigsim.counting.io.box_files import (
+    DETECTIONS_FILE,
+    TRUTH_FILE,
+    boxes_file,
+    read_boxes,
+    read_to_count,
+)
+from pigsim.counting.io.sequence_info import read_info
 from pigsim.counting.registry import DEFAULT_COUNTER
-from pigsim.counting.sequence_info import read_info
 from pigsim.counting.tables import NO_ID, Detections, Tracks
 from pigsim.harness.calibration.detector_samples import detector_samples
 from pigsim.harness.calibration.first_guess import first_guess

@@ -16,9 +16,9 @@ from pigsim.api.video_settings import VideoSettings
 from pigsim.counting.errors import InputError
 from pigsim.counting.files import AnyPath
 from pigsim.counting.gate import Line
-from pigsim.counting.mot import DETECTIONS_FILE, write_boxes
+from pigsim.counting.io.box_files import DETECTIONS_FILE, write_boxes
+from pigsim.counting.io.sequence_info import write_info
 from pigsim.counting.registry import DEFAULT_COUNTER, DEFAULT_TRACKER
-from pigsim.counting.sequence_info import write_info
 from pigsim.edge.framing import WHOLE, corridor_of
 from pigsim.harness.comparison import Comparison
 from pigsim.harness.trial import Source, clip_of, plan_trials

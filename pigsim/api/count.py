@@ -11,10 +11,10 @@ from pigsim.api.video_settings import VideoSettings
 from pigsim.counting.errors import InputError
 from pigsim.counting.files import AnyPath, reading
 from pigsim.counting.gate import Gate, Line
+from pigsim.counting.io.box_files import DETECTIONS_FILE, TRUTH_FILE, boxes_file, read_to_count
+from pigsim.counting.io.sequence_info import read_info
 from pigsim.counting.live import LiveCount
-from pigsim.counting.mot import DETECTIONS_FILE, TRUTH_FILE, boxes_file, read_to_count
 from pigsim.counting.registry import DEFAULT_COUNTER, DEFAULT_TRACKER
-from pigsim.counting.sequence_info import read_info
 from pigsim.counting.tables import Crossings, Detections
 from pigsim.edge.herald import Herald
 from pigsim.edge.sources.addresses import is_live, without_password

@@ -9,9 +9,9 @@ from pathlib import Path
 from pigsim.counting.errors import InputError
 from pigsim.counting.files import AnyPath
 from pigsim.counting.gate import Line
-from pigsim.counting.mot import DETECTIONS_FILE, TRUTH_FILE, boxes_file, read_to_count
-from pigsim.counting.mot_times import times_file
-from pigsim.counting.sequence_info import INFO_FILE, info_file, read_info
+from pigsim.counting.io.box_files import DETECTIONS_FILE, TRUTH_FILE, boxes_file, read_to_count
+from pigsim.counting.io.sequence_info import INFO_FILE, info_file, read_info
+from pigsim.counting.io.times import times_file
 from pigsim.sim.clip import Clip
 from pigsim.sim.tallies import checked_total, is_tally_sheet, read_tallies
 from pigsim.sim.truth import Truth

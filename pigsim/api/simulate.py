@@ -8,8 +8,8 @@ from typing import Any
 from pigsim.api.trials import seed_range
 from pigsim.counting.errors import InputError
 from pigsim.counting.files import AnyPath
-from pigsim.counting.mot import DETECTIONS_FILE, TRUTH_FILE
-from pigsim.counting.sequence_info import INFO_FILE
+from pigsim.counting.io.box_files import DETECTIONS_FILE, TRUTH_FILE
+from pigsim.counting.io.sequence_info import INFO_FILE
 from pigsim.sim.catalogue import load_scenario
 from pigsim.sim.clip import Clip
 from pigsim.sim.recorded import CROSSINGS_FILE, holds_simulated_clip, write_clip

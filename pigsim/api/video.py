@@ -8,7 +8,7 @@ from pigsim.api.video_settings import VideoSettings
 from pigsim.counting.errors import InputError
 from pigsim.counting.files import AnyPath
 from pigsim.counting.gate import Gate, Line
-from pigsim.counting.sequence_info import SequenceInfo, read_info
+from pigsim.counting.io.sequence_info import SequenceInfo, read_info
 from pigsim.edge.framing import corridor_of
 from pigsim.edge.picture import Size
 from pigsim.edge.pipeline import Pipeline

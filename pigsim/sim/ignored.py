@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from pigsim.counting.mot_rows import read_rows
+from pigsim.counting.io.rows import read_rows
 from pigsim.counting.tables import BoxTable, Flags, Frames, freeze_columns
 
 # MOT16 and MOT17: a person on a vehicle, a static person, a likeness and a reflection.

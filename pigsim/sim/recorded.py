@@ -4,11 +4,10 @@ from pathlib import Path
 
 import numpy as np
 
-from pigsim.counting.box_fit import check_boxes_fit
 from pigsim.counting.errors import InputError
 from pigsim.counting.files import AnyPath, reading, write_csv
 from pigsim.counting.gate import Line
-from pigsim.counting.mot import (
+from pigsim.counting.io.box_files import (
     DETECTIONS_FILE,
     TRUTH_FILE,
     boxes_file,
@@ -16,7 +15,8 @@ from pigsim.counting.mot import (
     read_to_count,
     write_boxes,
 )
-from pigsim.counting.sequence_info import read_info, write_info
+from pigsim.counting.io.box_fit import check_boxes_fit
+from pigsim.counting.io.sequence_info import read_info, write_info
 from pigsim.counting.tables import NO_ID, Tracks, direction_name
 from pigsim.sim.clip import Clip
 from pigsim.sim.ignored import read_ignored

@@ -5,7 +5,7 @@ import pytest
 from matplotlib.image import imread
 
 from pigsim.api.calibrate import calibrate
-from pigsim.counting.mot import write_boxes
+from pigsim.counting.io.box_files import write_boxes
 from pigsim.counting.tables import Detections, Frames, Tracks
 from pigsim.harness.calibration.detector_samples import detector_samples
 from pigsim.sim.catalogue import load_scenario

@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 from tiny_tracks import tracks_of, walk
 
-from pigsim.counting.mot import write_boxes
+from pigsim.counting.io.box_files import write_boxes
 
 CAMERA = ("--size", "1920x1080", "--fps", 30)
 BOTH = ("--counter", "hmtc", "--counter", "line")

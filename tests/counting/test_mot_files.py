@@ -9,8 +9,8 @@ from tiny_tracks import GATE, wandering
 from pigsim.api.count import count
 from pigsim.api.count_several import count_several
 from pigsim.counting.errors import InputError
-from pigsim.counting.mot import read_boxes, write_boxes
-from pigsim.counting.sequence_info import read_info, write_info
+from pigsim.counting.io.box_files import read_boxes, write_boxes
+from pigsim.counting.io.sequence_info import read_info, write_info
 from pigsim.counting.tables import Detections, Tracks
 from pigsim.sim.recorded import read_clip
 

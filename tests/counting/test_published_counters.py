@@ -8,7 +8,7 @@ from tiny_tracks import lines, totals, tracks_of, walk, wandering
 
 from pigsim.api.stages import tracker_factory
 from pigsim.counting.gate import Gate
-from pigsim.counting.mot import read_boxes
+from pigsim.counting.io.box_files import read_boxes
 
 seeds = st.integers(0, 10_000)
 

@@ -21,7 +21,7 @@ from square_videos import (
 import pigsim
 from pigsim.counting.errors import InputError
 from pigsim.counting.gate import Gate
-from pigsim.counting.mot import read_boxes
+from pigsim.counting.io.box_files import read_boxes
 from pigsim.detector.evaluation.metrics import accuracy, match
 from pigsim.edge.appearance import Reidentifier
 from pigsim.edge.detector import Boxes, Detector

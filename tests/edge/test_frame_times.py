@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from pigsim.counting.errors import InputError
-from pigsim.counting.mot import read_boxes, write_boxes
+from pigsim.counting.io.box_files import read_boxes, write_boxes
 from pigsim.counting.tables import Detections, Frames
 
 

@@ -9,7 +9,7 @@ from square_videos import TOTALS, scene, write_video
 import pigsim
 from pigsim.api.count_outputs import Outputs
 from pigsim.api.video_settings import VideoSettings
-from pigsim.counting.mot import read_boxes
+from pigsim.counting.io.box_files import read_boxes
 from pigsim.edge.detector import Detector
 from pigsim.edge.motion import Look, Motion
 from pigsim.harness.agreement import agreement

@@ -9,7 +9,7 @@ from plain_counters import Band
 from tiny_tracks import tracks_of, walk
 
 import pigsim
-from pigsim.counting.mot import write_boxes
+from pigsim.counting.io.box_files import write_boxes
 from pigsim.sim.scenario import Scenario
 
 QUIET = [

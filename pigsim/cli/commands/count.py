@@ -163,8 +163,8 @@ def _check_outputs(
     from pathlib import Path
 
     from pigsim.counting.files import refuse_overwriting, refuse_unwritable
-    from pigsim.counting.mot import DETECTIONS_FILE, TRUTH_FILE
-    from pigsim.counting.sequence_info import INFO_FILE
+    from pigsim.counting.io.box_files import DETECTIONS_FILE, TRUTH_FILE
+    from pigsim.counting.io.sequence_info import INFO_FILE
 
     parts = ("", DETECTIONS_FILE, TRUTH_FILE, INFO_FILE, "video.mp4")
     read = (Path(name, part) for name in filter(None, inputs) for part in parts)

@@ -11,14 +11,14 @@ from typing import TextIO
 
 import numpy as np
 
-from pigsim.counting.box_fit import check_boxes_fit
 from pigsim.counting.errors import InputError
 from pigsim.counting.files import AnyPath, replacing
 from pigsim.counting.gate import Gate
+from pigsim.counting.io.box_fit import check_boxes_fit
+from pigsim.counting.io.rows import read_rows
+from pigsim.counting.io.sequence_info import info_file
+from pigsim.counting.io.times import read_times, times_file, write_times
 from pigsim.counting.limits import MIN_FPS
-from pigsim.counting.mot_rows import read_rows
-from pigsim.counting.mot_times import read_times, times_file, write_times
-from pigsim.counting.sequence_info import info_file
 from pigsim.counting.tables import NO_ID, Detections, Frames, Ints, Tracks
 
 DETECTIONS_FILE = "det/det.txt"

@@ -11,9 +11,7 @@ import numpy as np
 
 from pigsim.counting.errors import InputError
 from pigsim.counting.files import reading
-from pigsim.counting.kernel_stages import Records
-from pigsim.counting.limits import MAX_COORDINATE_PX, MAX_FRAMES
-from pigsim.counting.mot_layout import (
+from pigsim.counting.io.columns import (
     LAYOUT_ADVICE,
     MOST_TITLE_LINES,
     Layout,
@@ -21,6 +19,8 @@ from pigsim.counting.mot_layout import (
     find_layout,
     without_comment,
 )
+from pigsim.counting.kernel_stages import Records
+from pigsim.counting.limits import MAX_COORDINATE_PX, MAX_FRAMES
 from pigsim.counting.tables import NO_ID, Flags, Floats, Ints, first_bad_box, read_only
 
 _LONGEST_LINE = 65_536

@@ -1,0 +1,1 @@
+"""Files of boxes: reading them for a count, and writing them."""
