@@ -28,7 +28,8 @@ from pigsim.harness.falsifying.story import fault_story, story
 from pigsim.harness.fitting import fitted
 from pigsim.harness.verdict import judge
 from pigsim.sim.clip import Clip
-from pigsim.sim.scenario import Fault, Scenario
+from pigsim.sim.fault_settings import Fault
+from pigsim.sim.scenario import Scenario
 
 __all__ = ["assert_counts", "clips", "faults", "gates", "scenarios", "tracks"]
 

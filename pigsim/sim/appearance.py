@@ -11,8 +11,8 @@ import numpy as np
 from pigsim.counting.compiled import kernel
 from pigsim.counting.tables import NO_ID, Detections, Floats, Ints, Vectors
 from pigsim.sim.detector_model import Detected
+from pigsim.sim.detector_settings import DetectorModel
 from pigsim.sim.randomness import bell, stream_of, substream
-from pigsim.sim.scenario import DetectorModel
 
 _SHARED = 1.5  # against 1 for the marks and the noise of a pig in the open together
 _POSE_S = 0.8

@@ -7,8 +7,8 @@ from pigsim.counting.compiled import inline_kernel
 from pigsim.counting.gate import Gate
 from pigsim.counting.tables import Floats, Ints
 from pigsim.sim.arithmetic import clamp
+from pigsim.sim.detector_settings import DetectorModel
 from pigsim.sim.randomness import stream_of
-from pigsim.sim.scenario import DetectorModel
 
 LOWEST_SCORE = 0.1  # a detector reports nothing weaker
 PHANTOM_LABEL = 2**31 - 1  # of the phantoms' substream; the pigs have those below it

@@ -26,10 +26,10 @@ from pigsim.sim.detector_errors import (
     spell_s,
     true_box,
 )
+from pigsim.sim.detector_settings import DetectorModel
 from pigsim.sim.phantoms import haunt, new_phantoms
 from pigsim.sim.randomness import STREAM_FIELDS, bell, draw, substream
 from pigsim.sim.records import integers, reals
-from pigsim.sim.scenario import DetectorModel
 
 _SUPPRESSION_IOU = 0.75  # above this, non-maximum suppression always leaves one box of two
 _TOUCHING_IOU = 0.2  # of two pigs side by side, for which `merge_share` holds as given

@@ -12,8 +12,8 @@ import numpy as np
 
 from pigsim.counting.gate import Gate
 from pigsim.counting.tables import NO_ID, Floats, Frames, Ints, Tracks, read_only
+from pigsim.sim.fault_settings import Fault, FaultKind, Faults
 from pigsim.sim.randomness import stream_of, uniform
-from pigsim.sim.scenario import Fault, FaultKind, Faults
 
 _RATES: dict[FaultKind, str] = {
     "switch": "switches",

@@ -9,31 +9,26 @@ from typing import Annotated, Literal
 from msgspec import Meta
 
 from pigsim.counting.errors import InputError
-from pigsim.counting.limits import MAX_FRAME_SIDE_PX
 from pigsim.counting.settings import Settings, Share
+from pigsim.sim.camera_settings import Camera, GatePlacement
+from pigsim.sim.detector_settings import DetectorModel
+from pigsim.sim.fault_settings import Faults
+from pigsim.sim.setting_ranges import LISTED, MAX_DURATION_S, Factor, Rate, Seconds, Spell
 
 FORMAT_VERSION = 1
-MAX_DURATION_S = 4 * 3600
 MAX_PIGS_IN_VIEW = 300
 MAX_PIGS = 1_000_000
-MAX_LISTED = 1_000  # scripted pigs, one pig's actions, placed faults, waves or hold-ups
 MAX_ACTIONS = 50_000  # of all scripted pigs, counting each sway of an oscillation
 MAX_BOXES = 10_000_000  # in a whole clip, which then takes about 3 GB
 
-Seconds = Annotated[float, Meta(ge=0, le=MAX_DURATION_S)]
-Spell = Annotated[float, Meta(gt=0, le=600)]
 Place = Annotated[float, Meta(ge=-30, le=30)]
 Width = Annotated[float, Meta(ge=0.2, le=10)]
 Weight = Annotated[float, Meta(ge=1, le=400)]
 Speed = Annotated[float, Meta(ge=0.01, le=4)]
 Spread = Annotated[float, Meta(ge=0, le=0.3)]
-Rate = Annotated[float, Meta(ge=0, le=60)]
-Factor = Annotated[float, Meta(ge=0, le=10)]
 Across = Annotated[float, Meta(ge=-1, le=1)]
-Pixels = Annotated[int, Meta(ge=32, le=MAX_FRAME_SIDE_PX)]
 Count = Annotated[int, Meta(ge=0, le=MAX_PIGS)]
 FEW = Meta(max_length=8)
-LISTED = Meta(max_length=MAX_LISTED)
 
 
 class Funnel(Settings, frozen=True):
@@ -113,79 +108,6 @@ class Handler(Settings, frozen=True):
     """Someone with a board who follows the last pig and drives the herd forward."""
 
     speed_m_s: Speed = 0.9
-
-
-class Camera(Settings, frozen=True):
-    width_px: Pixels = 1920
-    height_px: Pixels = 1080
-    fps: Annotated[float, Meta(ge=0.5, le=240)] = 30.0
-    view_m: Annotated[float, Meta(ge=0.3, le=30)] = 3.0  # floor seen along the flow
-    flow_deg: Annotated[float, Meta(ge=-360, le=360)] = 90.0  # 0 is rightward, 90 downward
-    offset_m: Annotated[float, Meta(ge=-5, le=5)] = 0.0  # of the corridor, to the pigs' right
-    drops_per_min: Rate = 0.0  # bursts of frames that are never recorded
-    drop_s: Spell = 0.2
-
-
-class GatePlacement(Settings, frozen=True):
-    position: Annotated[float, Meta(gt=0, lt=1)] = 1 / 3  # share of the view before the line
-    tilt_deg: Annotated[float, Meta(ge=-45, le=45)] = 0.0  # from square across the corridor
-    length_m: Annotated[float, Meta(ge=0.05, le=30)] | None = None  # unset: from edge to edge
-
-
-class DetectorModel(Settings, frozen=True):
-    """A detector's errors. Shares are of the time, for a pig in an ordinary crowd."""
-
-    miss_share: Share = 0.019
-    miss_s: Spell = 0.15
-    misses: Literal["occlusion", "bursts"] = "occlusion"
-    weak_share: Share = 0.052  # found, but with a low score
-    drift: Annotated[float, Meta(ge=0, le=0.5)] = 0.026  # of each edge, as a share of the box
-    drift_s: Spell = 0.15
-    drifts: Literal["gaussian", "heavy-tailed"] = "gaussian"
-    merge_share: Share = 0.02  # for two pigs that touch
-    merge_s: Spell = 0.2
-    merges: Literal["union", "suppression"] = "union"
-    double_share: Share = 0.088
-    double_s: Spell = 0.15
-    phantoms_in_view: Annotated[float, Meta(ge=0, le=20)] = 0.15
-    phantom_s: Spell = 0.3
-    phantoms: Literal["static", "wandering"] = "static"
-    scores: Literal["calibrated", "overconfident", "noisy"] = "calibrated"
-    crowd_effect: Factor = 1.0  # how much worse it is among overlapping pigs
-    speed_effect: Factor = 1.0  # and with motion blur
-    appearance_quality: Share = 0.5  # 0 tells no two pigs apart, 1 never confuses them
-    appearance_size: Annotated[int, Meta(ge=2, le=1024)] = 32
-
-
-FaultKind = Literal["switch", "swap", "fragment", "gap", "duplicate", "jump", "unconfirmed", "drop"]
-
-
-class Fault(Settings, frozen=True):
-    """One fault on one pig's track: at `at_s` if that is set, or else at a place."""
-
-    kind: FaultKind
-    pig: int
-    at_lengths: Annotated[float, Meta(ge=-100, le=100)] = 0.0  # box lengths past the line
-    at_s: Annotated[float, Meta(ge=0)] | None = None
-    for_s: Seconds = 0.3  # it lasts at least one frame
-    other: int | None = None  # for a swap; unset, the nearest pig
-    shift_lengths: Annotated[float, Meta(ge=-10, le=10)] = 1.0  # for a jump, toward the line
-
-
-class Faults(Settings, frozen=True):
-    """Faults put straight on perfect tracks. Rates are mean faults for each pig."""
-
-    switches: Rate = 0.0
-    swaps: Rate = 0.0
-    fragments: Rate = 0.0
-    gaps: Rate = 0.0
-    duplicates: Rate = 0.0
-    jumps: Rate = 0.0
-    unconfirmed: Rate = 0.0
-    drops: Rate = 0.0
-    for_s: Spell = 0.3  # their mean length; a random jump lasts one frame
-    at_line_share: Share = 0.0  # strike within half a box of the line; the rest anywhere
-    placed: Annotated[tuple[Fault, ...], LISTED] = ()
 
 
 class Walk(Settings, frozen=True, tag_field="do", tag="walk"):

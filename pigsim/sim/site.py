@@ -11,8 +11,9 @@ from pigsim.counting.errors import InputError
 from pigsim.counting.gate import Gate
 from pigsim.counting.tables import Floats
 from pigsim.sim.arithmetic import unit_vector
+from pigsim.sim.camera_settings import Camera, GatePlacement
 from pigsim.sim.corridor import lay_stations, outline_m, points_across, refuse_impossible
-from pigsim.sim.scenario import Camera, Corridor, GatePlacement, Scenario
+from pigsim.sim.scenario import Corridor, Scenario
 
 _FURTHEST_SEEN_M = 100.0
 _OFF_STAGE_M = 4.0  # of corridor beyond everything else: more than two of the longest pig

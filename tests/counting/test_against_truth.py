@@ -6,7 +6,8 @@ from hypothesis import strategies as st
 
 import pigsim
 from pigsim.counting.registry import COUNTERS
-from pigsim.sim.scenario import Faults, Scenario
+from pigsim.sim.fault_settings import Faults
+from pigsim.sim.scenario import Scenario
 
 ONCE_PER_ID = ("line", "region", "oneway")
 

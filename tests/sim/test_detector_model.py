@@ -6,7 +6,8 @@ from pigsim.counting.gate import Gate
 from pigsim.counting.tables import NO_ID, Frames, Tracks
 from pigsim.sim.catalogue import load_scenario, load_scenarios
 from pigsim.sim.detector_model import detect
-from pigsim.sim.scenario import DetectorModel, Scenario
+from pigsim.sim.detector_settings import DetectorModel
+from pigsim.sim.scenario import Scenario
 from pigsim.sim.scenario_values import with_settings
 from pigsim.sim.simulate import simulate
 

@@ -7,8 +7,9 @@ from hypothesis import strategies as st
 
 from pigsim.counting.gate import Gate
 from pigsim.counting.tables import NO_ID, Frames, Tracks
+from pigsim.sim.fault_settings import Fault, FaultKind, Faults
 from pigsim.sim.faults import _drawn, _Edit, apply_faults
-from pigsim.sim.scenario import Fault, FaultKind, Faults, Scenario
+from pigsim.sim.scenario import Scenario
 from pigsim.sim.simulate import simulate
 
 GATE = Gate.across((1000, 900), 10)  # the line is at y = 300

@@ -10,8 +10,8 @@ from pigsim.counting.tables import NO_ID, Tracks
 from pigsim.harness.checks.check import WAYS, Setting, scene_check
 from pigsim.harness.checks.scenes import WALK, Shot, arriving_together
 from pigsim.sim.clip import Clip
+from pigsim.sim.fault_settings import Fault, FaultKind, Faults
 from pigsim.sim.faults import apply_faults
-from pigsim.sim.scenario import Fault, FaultKind, Faults
 
 _SPACED_PIGS = 12
 _SINGLE_PIG_FAULTS: tuple[FaultKind, ...] = ("switch", "fragment", "gap", "duplicate", "jump")

@@ -11,8 +11,10 @@ from pigsim.counting.tables import BACKWARD, FORWARD
 from pigsim.harness.checks.check import WAYS, Setting, scene_check
 from pigsim.harness.checks.scenes import WALK, WELL_CLEAR, arriving_together
 from pigsim.harness.fitting import fitted
+from pigsim.sim.camera_settings import Camera
 from pigsim.sim.clip import Clip
-from pigsim.sim.scenario import Behaviour, Camera, Faults, Herd, Scenario
+from pigsim.sim.fault_settings import Faults
+from pigsim.sim.scenario import Behaviour, Herd, Scenario
 from pigsim.sim.simulate import simulate
 from pigsim.sim.truth import WOBBLE_SHARE
 

@@ -9,15 +9,12 @@ from typing import Literal, get_args
 
 from msgspec.structs import replace
 
+from pigsim.sim.camera_settings import Camera, GatePlacement
+from pigsim.sim.fault_settings import Fault, FaultKind, Faults
 from pigsim.sim.plans import LENGTH_PER_WIDTH, body_width_m
 from pigsim.sim.scenario import (
     Action,
     Back,
-    Camera,
-    Fault,
-    FaultKind,
-    Faults,
-    GatePlacement,
     Herd,
     Oscillate,
     Scenario,

@@ -17,7 +17,8 @@ from pigsim.harness.trial import Contender
 from pigsim.harness.verdict import Verdict, judge
 from pigsim.sim.bodies import Bodies
 from pigsim.sim.clip import Clip
-from pigsim.sim.scenario import DetectorModel, Scenario
+from pigsim.sim.detector_settings import DetectorModel
+from pigsim.sim.scenario import Scenario
 from pigsim.sim.scenario_values import changed_values
 from pigsim.sim.truth import true_crossings
 

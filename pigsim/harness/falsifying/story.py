@@ -1,6 +1,7 @@
 """A scripted scenario in words."""
 
-from pigsim.sim.scenario import Action, Back, Fault, Oscillate, Scenario, ScriptedPig, Wait, Walk
+from pigsim.sim.fault_settings import Fault
+from pigsim.sim.scenario import Action, Back, Oscillate, Scenario, ScriptedPig, Wait, Walk
 from pigsim.sim.scenario_values import changed_values
 
 _FAULTS = {

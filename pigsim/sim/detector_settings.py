@@ -1,0 +1,33 @@
+"""A scenario's `[detector]`."""
+
+from typing import Annotated, Literal
+
+from msgspec import Meta
+
+from pigsim.counting.settings import Settings, Share
+from pigsim.sim.setting_ranges import Factor, Spell
+
+
+class DetectorModel(Settings, frozen=True):
+    """A detector's errors. Shares are of the time, for a pig in an ordinary crowd."""
+
+    miss_share: Share = 0.019
+    miss_s: Spell = 0.15
+    misses: Literal["occlusion", "bursts"] = "occlusion"
+    weak_share: Share = 0.052  # found, but with a low score
+    drift: Annotated[float, Meta(ge=0, le=0.5)] = 0.026  # of each edge, as a share of the box
+    drift_s: Spell = 0.15
+    drifts: Literal["gaussian", "heavy-tailed"] = "gaussian"
+    merge_share: Share = 0.02  # for two pigs that touch
+    merge_s: Spell = 0.2
+    merges: Literal["union", "suppression"] = "union"
+    double_share: Share = 0.088
+    double_s: Spell = 0.15
+    phantoms_in_view: Annotated[float, Meta(ge=0, le=20)] = 0.15
+    phantom_s: Spell = 0.3
+    phantoms: Literal["static", "wandering"] = "static"
+    scores: Literal["calibrated", "overconfident", "noisy"] = "calibrated"
+    crowd_effect: Factor = 1.0  # how much worse it is among overlapping pigs
+    speed_effect: Factor = 1.0  # and with motion blur
+    appearance_quality: Share = 0.5  # 0 tells no two pigs apart, 1 never confuses them
+    appearance_size: Annotated[int, Meta(ge=2, le=1024)] = 32
