@@ -27,7 +27,7 @@ def build(work):
         if not (ROOT / name).is_symlink()
     }
     if missing := sorted(expected - set(zipfile.ZipFile(wheel).namelist())):
-        sys.exit(f"The wheel lacks {', '.join(missing)}. List them in pyproject.toml.")
+        sys.exit(f"The wheel lacks {', '.join(missing)}. See package-data in pyproject.toml.")
     return wheel
 
 

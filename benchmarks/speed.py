@@ -24,7 +24,7 @@ from pigsim.counting.io.box_files import append_boxes
 from pigsim.counting.io.sequence_info import write_info
 from pigsim.counting.registry import DEFAULT_COUNTER, DEFAULT_TRACKER
 from pigsim.counting.tables import Detections, Frames
-from pigsim.harness.trial import run_trial
+from pigsim.harness.trials.trial import run_trial
 from pigsim.sim.scenario import Scenario
 from pigsim.sim.scenario_values import with_settings
 

@@ -20,7 +20,7 @@ from pigsim.detector.export.export import export
 from pigsim.detector.networks.architecture import PRESETS
 from pigsim.detector.networks.detectors import build_detector
 from pigsim.detector.training.checkpoint import Checkpoint, save_checkpoint
-from pigsim.harness.scoring import score_totals
+from pigsim.harness.scoring.score import score_totals
 
 SEED = 2026
 BUSY = {"duration_s": 40, "totals.forward": 30, "totals.backward": 5}

@@ -17,8 +17,8 @@ import numpy as np
 import pigsim
 from pigsim.api.write_video import write_video
 from pigsim.counting.io.box_files import read_boxes
-from pigsim.harness.matching import match_events
-from pigsim.harness.scoring import Score, score_events
+from pigsim.harness.scoring.matching import match_events
+from pigsim.harness.scoring.score import Score, score_events
 from pigsim.sim.catalogue import load_scenarios
 from pigsim.sim.truth import REQUIRED, true_crossings
 

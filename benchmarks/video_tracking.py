@@ -14,9 +14,9 @@ from pathlib import Path
 import pigsim
 from pigsim.api.filmed_clips import Watching
 from pigsim.api.trials import make_contender
-from pigsim.harness.scoring import Score
+from pigsim.harness.scoring.score import Score
 from pigsim.harness.tracking_score import TrackingScore
-from pigsim.harness.trial import run_trial
+from pigsim.harness.trials.trial import run_trial
 from pigsim.sim.catalogue import load_scenarios
 
 FIRST_SEED = 1000

@@ -25,8 +25,8 @@ from pigsim.harness.checks.generated import random_scene, random_shot
 from pigsim.harness.falsifying.attempt import plausible_clip
 from pigsim.harness.falsifying.scripts import TrackQuality, random_fault, random_scenario
 from pigsim.harness.falsifying.story import fault_story, story
-from pigsim.harness.fitting import fitted
-from pigsim.harness.verdict import judge
+from pigsim.harness.trials.fitting import fitted
+from pigsim.harness.trials.verdict import judge
 from pigsim.sim.clip import Clip
 from pigsim.sim.fault_settings import Fault
 from pigsim.sim.scenario import Scenario

@@ -8,8 +8,8 @@ import pytest
 
 import pigsim
 from pigsim.edge.model_info import ModelInfo
-from pigsim.harness.baseline import load_baseline
-from pigsim.harness.case import load_case
+from pigsim.harness.regression.baseline import load_baseline
+from pigsim.harness.trials.case import load_case
 
 
 @pytest.fixture

@@ -7,8 +7,8 @@ from pathlib import Path
 import pigsim
 from pigsim.api.stages import tracker_factory
 from pigsim.counting.io.box_files import write_boxes
-from pigsim.harness.case import Case, save_case
-from pigsim.harness.trial import tracks_for
+from pigsim.harness.trials.case import Case, save_case
+from pigsim.harness.trials.trial import tracks_for
 from scaling_jobs import Work, job
 
 SEED = 7_100

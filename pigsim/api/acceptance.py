@@ -19,7 +19,7 @@ from pigsim.counting.gate import Line
 from pigsim.counting.io.box_files import DETECTIONS_FILE, read_boxes
 from pigsim.edge.backends.choice import ENGINE_SUFFIX
 from pigsim.edge.sources.addresses import is_live
-from pigsim.harness.agreement import Agreement, agreement
+from pigsim.harness.scoring.agreement import Agreement, agreement
 
 DEFAULT_SCENARIO = "paper/1"
 LEAST_MATCHED_SHARE = 0.99

@@ -23,8 +23,8 @@ from pigsim.harness.calibration.first_guess import first_guess
 from pigsim.harness.calibration.fit import Calibration, Sampled, fit
 from pigsim.harness.calibration.herd_samples import Samples, herd_samples
 from pigsim.harness.calibration.paths import Paths
-from pigsim.harness.parallel import Progress
 from pigsim.harness.tracking_score import where_labelled
+from pigsim.harness.trials.parallel import Progress
 from pigsim.sim.ignored import read_ignored
 from pigsim.sim.scenario import Herd, Scenario
 from pigsim.sim.scenario_values import with_settings

@@ -26,12 +26,12 @@ from pigsim.counting.errors import InputError
 from pigsim.counting.files import AnyPath
 from pigsim.counting.gate import Line
 from pigsim.counting.registry import DEFAULT_COUNTER, DEFAULT_TRACKER
-from pigsim.harness.baseline import Baseline, Plan, load_baseline, save_baseline
-from pigsim.harness.comparison import Comparison
-from pigsim.harness.experiment import Experiment
-from pigsim.harness.parallel import Progress
-from pigsim.harness.regression import Allowance, Check, findings_of, scenarios_gone
-from pigsim.harness.trial import Source
+from pigsim.harness.ranking.comparison import Comparison
+from pigsim.harness.ranking.experiment import Experiment
+from pigsim.harness.regression.baseline import Baseline, Plan, load_baseline, save_baseline
+from pigsim.harness.regression.findings import Allowance, Check, findings_of, scenarios_gone
+from pigsim.harness.trials.parallel import Progress
+from pigsim.harness.trials.trial import Source
 from pigsim.sim.clip import Clip
 from pigsim.sim.scenario import Scenario
 from pigsim.sim.scenario_values import plain_values

@@ -19,11 +19,11 @@ from pigsim.counting.errors import InputError
 from pigsim.counting.files import AnyPath
 from pigsim.counting.gate import Line
 from pigsim.counting.registry import DEFAULT_TRACKER
-from pigsim.harness.comparison import Comparison
-from pigsim.harness.disagreements import Disagreement, disagreement_on
-from pigsim.harness.experiment import Experiment
-from pigsim.harness.parallel import Progress
-from pigsim.harness.trial import fixed_for
+from pigsim.harness.explain.disagreements import Disagreement, disagreement_on
+from pigsim.harness.ranking.comparison import Comparison
+from pigsim.harness.ranking.experiment import Experiment
+from pigsim.harness.trials.parallel import Progress
+from pigsim.harness.trials.trial import fixed_for
 
 DEFAULT_SUITES = ("paper", "herded", "hard")
 DEFAULT_COUNTERS = (

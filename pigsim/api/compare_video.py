@@ -20,9 +20,9 @@ from pigsim.counting.io.box_files import DETECTIONS_FILE, write_boxes
 from pigsim.counting.io.sequence_info import write_info
 from pigsim.counting.registry import DEFAULT_COUNTER, DEFAULT_TRACKER
 from pigsim.edge.framing import WHOLE, corridor_of
-from pigsim.harness.comparison import Comparison
-from pigsim.harness.trial import Source, clip_of, plan_trials
-from pigsim.harness.video_trial import run_video_trial
+from pigsim.harness.ranking.comparison import Comparison
+from pigsim.harness.trials.trial import Source, clip_of, plan_trials
+from pigsim.harness.trials.video_trial import run_video_trial
 from pigsim.sim.clip import Clip
 from pigsim.sim.recorded import write_clip
 from pigsim.sim.tallies import Tally, read_tallies

@@ -12,17 +12,17 @@ from pigsim.counting.errors import InputError
 from pigsim.counting.files import AnyPath
 from pigsim.counting.registry import DEFAULT_TRACKER
 from pigsim.counting.settings import suggestion
-from pigsim.harness.blame import Explanation, explain
-from pigsim.harness.case import Case, save_case
 from pigsim.harness.checks.check import Subject
 from pigsim.harness.checks.conduct_checks import hint_for
-from pigsim.harness.failed_inputs import case_path
+from pigsim.harness.explain.blame import Explanation, explain
 from pigsim.harness.falsifying.attempt import Way
 from pigsim.harness.falsifying.scripts import TrackQuality
 from pigsim.harness.falsifying.search import Found, search
 from pigsim.harness.falsifying.story import story
-from pigsim.harness.trial import Contender
-from pigsim.harness.verdict import Verdict
+from pigsim.harness.trials.case import Case, save_case
+from pigsim.harness.trials.failed_inputs import case_path
+from pigsim.harness.trials.trial import Contender
+from pigsim.harness.trials.verdict import Verdict
 from pigsim.sim.scenario import FORMAT_VERSION, Scenario
 from pigsim.sim.scenario_values import changed_values
 

@@ -13,9 +13,9 @@ from pigsim.api.verify import subject_of
 from pigsim.counting.errors import InputError
 from pigsim.counting.files import AnyPath
 from pigsim.counting.settings import suggestion
-from pigsim.harness.case import SUFFIX
 from pigsim.harness.checks.catalogue import checks_for, run_check
 from pigsim.harness.checks.check import Check, Subject
+from pigsim.harness.trials.case import SUFFIX
 
 _FIXTURE = "pigsim_check"
 

@@ -14,10 +14,10 @@ from pigsim.counting.files import AnyPath
 from pigsim.counting.registry import DEFAULT_TRACKER
 from pigsim.counting.supports import supports_of
 from pigsim.counting.tables import Detections
-from pigsim.harness.blame import Explanation, explain
-from pigsim.harness.case import SUFFIX, Case, load_case
-from pigsim.harness.trial import Outcome
-from pigsim.harness.verdict import Verdict
+from pigsim.harness.explain.blame import Explanation, explain
+from pigsim.harness.trials.case import SUFFIX, Case, load_case
+from pigsim.harness.trials.trial import Outcome
+from pigsim.harness.trials.verdict import Verdict
 
 
 @dataclass(frozen=True, eq=False)

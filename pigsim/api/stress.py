@@ -25,11 +25,11 @@ from pigsim.counting.errors import InputError
 from pigsim.counting.files import AnyPath, write_csv
 from pigsim.counting.gate import Line
 from pigsim.counting.registry import DEFAULT_TRACKER
-from pigsim.harness.checkpoint import Checkpoint
-from pigsim.harness.parallel import Progress
-from pigsim.harness.stress import Stress, Value
-from pigsim.harness.sweep import SweepTotals, run_sweep, trial_count
-from pigsim.harness.trial import fixed_for
+from pigsim.harness.sweep.checkpoint import Checkpoint
+from pigsim.harness.sweep.curves import Stress, Value
+from pigsim.harness.sweep.totals import SweepTotals, run_sweep, trial_count
+from pigsim.harness.trials.parallel import Progress
+from pigsim.harness.trials.trial import fixed_for
 from pigsim.sim.scenario import Scenario
 
 DEFAULT_SCENARIO = Scenario(name="corridor")

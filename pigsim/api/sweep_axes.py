@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 from decimal import Decimal
 
 from pigsim.counting.errors import InputError
-from pigsim.harness.stress import Value
+from pigsim.harness.sweep.curves import Value
 from pigsim.sim.scenario_values import plain_values
 
 MAX_POINTS = 1_000

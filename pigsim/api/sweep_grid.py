@@ -11,12 +11,12 @@ import numpy as np
 from pigsim.api.stages import Stage
 from pigsim.api.trials import make_contenders, refuse_fixed
 from pigsim.counting.errors import InputError
-from pigsim.harness.blame import Explanation, explain
-from pigsim.harness.fitting import fitted
-from pigsim.harness.statistics import accuracy_interval
-from pigsim.harness.stress import Cell, Value
-from pigsim.harness.sweep import Setup, SweepTotals
-from pigsim.harness.trial import Contender, Source, clip_of, declarations_of
+from pigsim.harness.explain.blame import Explanation, explain
+from pigsim.harness.ranking.statistics import accuracy_interval
+from pigsim.harness.sweep.curves import Cell, Value
+from pigsim.harness.sweep.totals import Setup, SweepTotals
+from pigsim.harness.trials.fitting import fitted
+from pigsim.harness.trials.trial import Contender, Source, clip_of, declarations_of
 from pigsim.sim.scenario import Scenario
 from pigsim.sim.scenario_values import with_settings
 from pigsim.sim.simulate import most_pigs_in_view, prepare

@@ -19,10 +19,10 @@ from pigsim.api.stages import (
 from pigsim.counting.errors import InputError
 from pigsim.counting.files import AnyPath
 from pigsim.counting.gate import Gate, Line
-from pigsim.harness.case import load_case
-from pigsim.harness.fitting import refuse_changing_fixed
-from pigsim.harness.parallel import Workers
-from pigsim.harness.trial import Contender, Source, declarations_of
+from pigsim.harness.trials.case import load_case
+from pigsim.harness.trials.fitting import refuse_changing_fixed
+from pigsim.harness.trials.parallel import Workers
+from pigsim.harness.trials.trial import Contender, Source, declarations_of
 from pigsim.sim.catalogue import load_scenarios, suite_names
 from pigsim.sim.clip import Clip
 from pigsim.sim.recorded import read_clip

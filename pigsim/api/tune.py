@@ -20,9 +20,9 @@ from pigsim.counting.errors import InputError, StageFailure
 from pigsim.counting.gate import Line
 from pigsim.counting.registry import DEFAULT_TRACKER
 from pigsim.counting.settings import suggestion
-from pigsim.harness.comparison import Comparison
-from pigsim.harness.parallel import Progress, Workers, run_all
-from pigsim.harness.trial import Contender, run_trial
+from pigsim.harness.ranking.comparison import Comparison
+from pigsim.harness.trials.parallel import Progress, Workers, run_all
+from pigsim.harness.trials.trial import Contender, run_trial
 from pigsim.harness.tuning.clips import Plan, SearchClips, prepared, split
 from pigsim.harness.tuning.judging import OBJECTIVES, losses
 from pigsim.harness.tuning.results import TunedPair, Tuning, tuned_name

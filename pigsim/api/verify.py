@@ -11,12 +11,12 @@ from pigsim.api.trials import make_contender, seed_range
 from pigsim.counting.errors import InputError, StageFailure
 from pigsim.counting.files import AnyPath
 from pigsim.counting.registry import DEFAULT_TRACKER
-from pigsim.harness.blame import Explanation, explain
-from pigsim.harness.case import Case, save_case
 from pigsim.harness.checks.catalogue import CheckResult, checks_for, run_check
 from pigsim.harness.checks.check import Subject
 from pigsim.harness.checks.conduct_checks import hint_for
-from pigsim.harness.failed_inputs import case_path
+from pigsim.harness.explain.blame import Explanation, explain
+from pigsim.harness.trials.case import Case, save_case
+from pigsim.harness.trials.failed_inputs import case_path
 
 
 @dataclass(frozen=True)

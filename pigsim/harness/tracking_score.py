@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from pigsim.counting.tables import NO_ID, BoxTable, Flags, Floats, Frames, Ints, Table, Tracks
-from pigsim.harness.overlaps import Pairs, best_matches, best_pairing, overlapping
+from pigsim.harness.scoring.overlaps import Pairs, best_matches, best_pairing, overlapping
 from pigsim.sim.ignored import IgnoredBoxes
 
 MIN_OVERLAP = 0.5

@@ -8,8 +8,8 @@ from rich.table import Table
 from rich.text import Text
 
 from pigsim.counting.tables import direction_name
-from pigsim.harness.experiment import Traced
-from pigsim.harness.miscounts import Miscount, Stage
+from pigsim.harness.explain.miscounts import Miscount, Stage
+from pigsim.harness.ranking.experiment import Traced
 from pigsim.report.tables import add_text_columns, clock, label_heading, plain_table
 
 _MOST_LISTED = 12

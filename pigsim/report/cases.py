@@ -6,8 +6,8 @@ from rich.console import RenderableType
 from rich.text import Text
 
 from pigsim.counting.files import AnyPath
-from pigsim.harness.blame import Explanation
-from pigsim.harness.verdict import Verdict
+from pigsim.harness.explain.blame import Explanation
+from pigsim.harness.trials.verdict import Verdict
 from pigsim.report.blame import cause, what_happened
 from pigsim.report.page import Headline, write_page
 from pigsim.report.replay import Replay

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from rich.table import Table
 from rich.text import Text
 
-from pigsim.harness.regression import Change, Check, Finding
+from pigsim.harness.regression.findings import Change, Check, Finding
 from pigsim.report.blame import traced_table
 from pigsim.report.tables import (
     add_text_columns,

@@ -7,9 +7,9 @@ from rich.console import RenderableType
 from rich.table import Table
 from rich.text import Text
 
-from pigsim.harness.comparison import Comparison
-from pigsim.harness.scoring import Score
-from pigsim.harness.trial import label_of
+from pigsim.harness.ranking.comparison import Comparison
+from pigsim.harness.scoring.score import Score
+from pigsim.harness.trials.trial import label_of
 from pigsim.report.blame import blame_tables
 from pigsim.report.tables import counted, hints, label_heading, percent, plain_table, stacked
 

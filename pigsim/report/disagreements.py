@@ -6,7 +6,7 @@ from rich.table import Table
 from rich.text import Text
 
 from pigsim.counting.tables import direction_name
-from pigsim.harness.disagreements import Disagreement
+from pigsim.harness.explain.disagreements import Disagreement
 from pigsim.report.comparison import own_trackers
 from pigsim.report.tables import add_text_columns, clock, counted, label_heading, plain_table
 

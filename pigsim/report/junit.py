@@ -3,7 +3,7 @@
 import re
 from xml.etree import ElementTree
 
-from pigsim.harness.regression import Check
+from pigsim.harness.regression.findings import Check
 from pigsim.report.check import description
 
 # A baseline that cannot be compared with is no regression, so those cases are skipped.

@@ -6,13 +6,13 @@ from collections.abc import Callable, Iterator, Sequence
 from msgspec.structs import replace
 
 from pigsim.counting.files import AnyPath
-from pigsim.harness.blame import Explanation
-from pigsim.harness.comparison import Comparison, miscounts_in
-from pigsim.harness.disagreements import Disagreement
-from pigsim.harness.experiment import Experiment, Revisit
-from pigsim.harness.regression import Check
-from pigsim.harness.stress import Cell, Curve, Stress
-from pigsim.harness.trial import Source, Trial
+from pigsim.harness.explain.blame import Explanation
+from pigsim.harness.explain.disagreements import Disagreement
+from pigsim.harness.ranking.comparison import Comparison, miscounts_in
+from pigsim.harness.ranking.experiment import Experiment, Revisit
+from pigsim.harness.regression.findings import Check
+from pigsim.harness.sweep.curves import Cell, Curve, Stress
+from pigsim.harness.trials.trial import Source, Trial
 from pigsim.report import check as check_text
 from pigsim.report import stress as stress_text
 from pigsim.report.charts import Chart, Point, Ranking

@@ -18,8 +18,8 @@ from pigsim.counting.tables import (
     Tracks,
     direction_name,
 )
-from pigsim.harness.blame import Explanation
-from pigsim.harness.disagreements import Disagreement
+from pigsim.harness.explain.blame import Explanation
+from pigsim.harness.explain.disagreements import Disagreement
 from pigsim.report.blame import cause, what_happened
 from pigsim.sim.clip import Clip
 from pigsim.sim.truth import REQUIRED

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from rich.table import Table
 from rich.text import Text
 
-from pigsim.harness.stress import Cell, Curve, Stress, Value
+from pigsim.harness.sweep.curves import Cell, Curve, Stress, Value
 from pigsim.report.comparison import declared_camera, own_trackers
 from pigsim.report.tables import (
     add_text_columns,

@@ -6,7 +6,7 @@ from pigsim.api.stages import counter_factory
 from pigsim.counting.errors import InputError
 from pigsim.counting.gate import Gate
 from pigsim.counting.tables import Crossings
-from pigsim.harness.scoring import score_events
+from pigsim.harness.scoring.score import score_events
 from pigsim.sim.truth import Truth
 
 PERFECT_TRACKS = {"faults.switches": 0}

@@ -15,7 +15,7 @@ from tiny_tracks import GATE, totals, tracks_of, walk
 import pigsim
 from pigsim.api.stages import code_fingerprint, counter_factory, tracker_factory
 from pigsim.counting.errors import InputError, StageFailure
-from pigsim.harness.case import load_case
+from pigsim.harness.trials.case import load_case
 
 THERE_AND_BACK = tracks_of({1: walk(100, 700, 100, 700)})
 QUICK = {"timeout_s": 0.3}

@@ -8,7 +8,7 @@ from right_counters import BandCounter
 
 import pigsim
 from pigsim.counting.errors import InputError
-from pigsim.harness.case import Case, load_case, save_case
+from pigsim.harness.trials.case import Case, load_case, save_case
 from pigsim.sim.catalogue import load_scenario
 from pigsim.sim.scenario_values import with_settings
 from pigsim.sim.simulate import simulate

@@ -9,7 +9,7 @@ from pigsim.api.stages import tracker_factory
 from pigsim.counting.tables import Detections
 from pigsim.counting.trackers.assignment import UNMATCHED, Matcher, clear, match, offer
 from pigsim.harness.tracking_score import score_tracks
-from pigsim.harness.trial import tracks_for
+from pigsim.harness.trials.trial import tracks_for
 from pigsim.sim.recorded import read_clip
 
 

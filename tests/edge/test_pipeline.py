@@ -12,7 +12,7 @@ from pigsim.api.video_settings import VideoSettings
 from pigsim.counting.io.box_files import read_boxes
 from pigsim.edge.detector import Detector
 from pigsim.edge.motion import Look, Motion
-from pigsim.harness.agreement import agreement
+from pigsim.harness.scoring.agreement import agreement
 
 LINE = (0, 96, 320, 96)
 

@@ -6,7 +6,7 @@ from square_videos import LINE, TOTALS, steady_times, write_video
 
 from pigsim.counting.tables import Detections, Frames
 from pigsim.edge.backends.open_vino import OpenVinoNetwork
-from pigsim.harness.agreement import agreement
+from pigsim.harness.scoring.agreement import agreement
 
 
 def test_the_profile_has_the_papers_six_stages(cli, model, video, tmp_path):

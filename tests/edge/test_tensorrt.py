@@ -20,7 +20,7 @@ from pigsim.edge.backends.half_precision import to_half_precision, without_quant
 from pigsim.edge.detector import Detector
 from pigsim.edge.model_info import BUNDLED_DETECTOR
 from pigsim.edge.picture import Picture
-from pigsim.harness.agreement import agreement
+from pigsim.harness.scoring.agreement import agreement
 from pigsim.sim.render.corridor import Renderer
 
 GPU_MODULES = [f"pigsim.edge.backends.{n}" for n in ("cuda_memory", "tensor_rt", "engine_building")]

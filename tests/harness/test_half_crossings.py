@@ -7,7 +7,7 @@ from scipy.sparse import csr_array
 from scipy.sparse.csgraph import maximum_bipartite_matching
 
 from pigsim.counting.tables import Crossings
-from pigsim.harness.matching import TOLERANCE_S, event_of_rows
+from pigsim.harness.scoring.matching import TOLERANCE_S, event_of_rows
 from pigsim.sim.truth import PAIRED, REQUIRED, SINGLE, Truth
 
 

@@ -5,7 +5,7 @@ import time
 import pytest
 
 from pigsim.counting.errors import InputError
-from pigsim.harness.parallel import Workers, run_all
+from pigsim.harness.trials.parallel import Workers, run_all
 
 
 def test_results_keep_the_order_of_their_tasks():

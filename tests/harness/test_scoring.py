@@ -8,9 +8,9 @@ from scipy.sparse import csr_matrix
 from scipy.sparse.csgraph import maximum_bipartite_matching
 
 from pigsim.counting.tables import Crossings
-from pigsim.harness.matching import match_events
-from pigsim.harness.scoring import Score, score_events, score_totals
-from pigsim.harness.statistics import accuracy_interval, paired_p_value
+from pigsim.harness.ranking.statistics import accuracy_interval, paired_p_value
+from pigsim.harness.scoring.matching import match_events
+from pigsim.harness.scoring.score import Score, score_events, score_totals
 from pigsim.sim.truth import PAIRED, REQUIRED, SINGLE, Truth
 
 F, B = 1, -1

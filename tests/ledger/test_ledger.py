@@ -7,8 +7,8 @@ from tiny_tracks import GATE, tracks_of, walk, wandering
 from pigsim.api.stages import counter_factory
 from pigsim.api.trials import load_sources, make_contender
 from pigsim.counting.tables import Crossings
-from pigsim.harness.scoring import Score
-from pigsim.harness.trial import run_trial
+from pigsim.harness.scoring.score import Score
+from pigsim.harness.trials.trial import run_trial
 
 
 @pytest.mark.pigsim("ledger", "faulty")

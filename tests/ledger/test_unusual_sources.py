@@ -11,7 +11,7 @@ from pigsim.api.stages import counter_factory, tracker_factory
 from pigsim.api.trials import load_sources
 from pigsim.counting.gate import Gate
 from pigsim.counting.tables import Frames
-from pigsim.harness.scoring import score_totals
+from pigsim.harness.scoring.score import score_totals
 
 
 def counted(detections, gate=GATE):

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from pigsim.api.stages import tracker_factory
 from pigsim.counting.tables import NO_ID, Frames, Tracks
 from pigsim.harness.tracking_score import TrackingScore, score_tracks
-from pigsim.harness.trial import tracks_for
+from pigsim.harness.trials.trial import tracks_for
 from pigsim.sim.recorded import read_clip
 from pigsim.sim.scenario import Scenario
 from pigsim.sim.scenario_values import with_settings

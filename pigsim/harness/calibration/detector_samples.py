@@ -4,7 +4,7 @@ import numpy as np
 
 from pigsim.counting.tables import BoxTable, Detections, Flags, Floats, Ints, Tracks
 from pigsim.harness.calibration.herd_samples import Samples
-from pigsim.harness.overlaps import overlapping
+from pigsim.harness.scoring.overlaps import overlapping
 from pigsim.harness.tracking_score import excused_rows, in_frames, matched_rows
 from pigsim.sim.ignored import IgnoredBoxes
 

@@ -17,8 +17,8 @@ from pigsim.harness.calibration.detector_samples import detector_samples
 from pigsim.harness.calibration.herd_samples import Ruler, Samples, herd_samples
 from pigsim.harness.calibration.measures import MEASURES, Dial, Measure, Switch
 from pigsim.harness.calibration.paths import Paths
-from pigsim.harness.parallel import Progress, Workers, run_all
-from pigsim.harness.trial import tracks_for
+from pigsim.harness.trials.parallel import Progress, Workers, run_all
+from pigsim.harness.trials.trial import tracks_for
 from pigsim.sim.casting import floor_cover, longest_pig_m, mean_time_in_view_s
 from pigsim.sim.plans import LENGTH_PER_WIDTH
 from pigsim.sim.scenario import Behaviour, Scenario

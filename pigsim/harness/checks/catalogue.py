@@ -14,7 +14,7 @@ from pigsim.harness.checks import (
     truth_checks,
 )
 from pigsim.harness.checks.check import Check, NotApplicable, Subject
-from pigsim.harness.failed_inputs import save_failed_input
+from pigsim.harness.trials.failed_inputs import save_failed_input
 from pigsim.sim.clip import Clip
 
 Status = Literal["passed", "failed", "skipped", "expected", "unexpected-pass"]

@@ -11,7 +11,7 @@ from pigsim.counting.stages import CounterFactory
 from pigsim.counting.supports import ANYTHING, Supports, supports_of
 from pigsim.counting.tables import BACKWARD, FORWARD
 from pigsim.harness.checks.scenes import Shot
-from pigsim.harness.verdict import judge
+from pigsim.harness.trials.verdict import judge
 from pigsim.sim.clip import Clip
 
 WAYS = {"forward": FORWARD, "backward": BACKWARD}

@@ -8,8 +8,8 @@ from pigsim.counting.tables import Crossings, Tracks
 from pigsim.harness.checks import truth_checks
 from pigsim.harness.checks.check import Finding, NotApplicable, Subject, check
 from pigsim.harness.checks.symmetry_checks import plain_pigs, plain_scene
-from pigsim.harness.diagnosis import likely_slip
-from pigsim.harness.verdict import judge
+from pigsim.harness.explain.diagnosis import likely_slip
+from pigsim.harness.trials.verdict import judge
 from pigsim.sim.clip import Clip
 
 _FRAMES_IN_A_TURN = 3

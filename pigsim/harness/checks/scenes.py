@@ -19,7 +19,7 @@ import numpy as np
 from pigsim.counting.gate import Gate
 from pigsim.counting.supports import Supports
 from pigsim.counting.tables import FORWARD, Floats, Frames, Ints, Tracks
-from pigsim.harness.fitting import FLOW_DEG_OF_LINE
+from pigsim.harness.trials.fitting import FLOW_DEG_OF_LINE
 from pigsim.sim.arithmetic import unit_vector
 from pigsim.sim.bodies import Bodies
 from pigsim.sim.camera import LEAST_SEEN_SHARE

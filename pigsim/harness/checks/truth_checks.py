@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from pigsim.counting.tables import BACKWARD, FORWARD
 from pigsim.harness.checks.check import WAYS, Setting, scene_check
 from pigsim.harness.checks.scenes import WALK, WELL_CLEAR, arriving_together
-from pigsim.harness.fitting import fitted
+from pigsim.harness.trials.fitting import fitted
 from pigsim.sim.camera_settings import Camera
 from pigsim.sim.clip import Clip
 from pigsim.sim.fault_settings import Faults

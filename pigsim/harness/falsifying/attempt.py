@@ -7,9 +7,9 @@ import numpy as np
 
 from pigsim.counting.errors import InputError
 from pigsim.counting.tables import NO_ID, BoxTable, Tracks
-from pigsim.harness.fitting import fitted
-from pigsim.harness.trial import Contender, clip_of
-from pigsim.harness.verdict import Verdict, judge
+from pigsim.harness.trials.fitting import fitted
+from pigsim.harness.trials.trial import Contender, clip_of
+from pigsim.harness.trials.verdict import Verdict, judge
 from pigsim.sim.clip import Clip
 from pigsim.sim.scenario import Scenario
 

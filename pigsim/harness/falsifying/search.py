@@ -7,7 +7,7 @@ from typing import NamedTuple
 from pigsim.harness.falsifying.attempt import Attempt, Way, attempt
 from pigsim.harness.falsifying.scripts import TrackQuality, random_scenario
 from pigsim.harness.falsifying.shrinking import shrink
-from pigsim.harness.trial import Contender
+from pigsim.harness.trials.trial import Contender
 
 _MOST_PIGS = 24
 _SCENES_FOR_EACH_PIG_MORE = 20

@@ -13,8 +13,8 @@ import numpy as np
 from pigsim.counting.errors import InputError
 from pigsim.counting.settings import validated
 from pigsim.harness.falsifying.attempt import Attempt, Way, attempt
-from pigsim.harness.trial import Contender
-from pigsim.harness.verdict import Verdict, judge
+from pigsim.harness.trials.trial import Contender
+from pigsim.harness.trials.verdict import Verdict, judge
 from pigsim.sim.bodies import Bodies
 from pigsim.sim.clip import Clip
 from pigsim.sim.detector_settings import DetectorModel

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from pigsim.counting.errors import InputError
 from pigsim.counting.tables import Detections
-from pigsim.harness.parallel import Workers, run_all
-from pigsim.harness.trial import Contender, Source, clip_of, plan_trials
+from pigsim.harness.trials.parallel import Workers, run_all
+from pigsim.harness.trials.trial import Contender, Source, clip_of, plan_trials
 from pigsim.sim.clip import Clip
 from pigsim.sim.truth import true_crossings
 

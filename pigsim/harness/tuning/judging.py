@@ -6,9 +6,9 @@ from functools import partial
 
 from pigsim.counting.errors import InputError, StageFailure
 from pigsim.counting.tables import Tracks
-from pigsim.harness.parallel import Workers, run_all
-from pigsim.harness.scoring import Score
-from pigsim.harness.trial import Contender, Source, clip_of, count_tracks, tracks_for
+from pigsim.harness.scoring.score import Score
+from pigsim.harness.trials.parallel import Workers, run_all
+from pigsim.harness.trials.trial import Contender, Source, clip_of, count_tracks, tracks_for
 from pigsim.harness.tuning.clips import Plan
 
 OBJECTIVES: dict[str, Callable[[Score], float]] = {

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from pigsim.harness.comparison import Comparison, Standing
-from pigsim.harness.statistics import SIGNIFICANCE, paired_p_value
+from pigsim.harness.ranking.comparison import Comparison, Standing
+from pigsim.harness.ranking.statistics import SIGNIFICANCE, paired_p_value
 
 
 @dataclass(frozen=True)

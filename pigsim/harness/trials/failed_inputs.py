@@ -7,7 +7,7 @@ from pathlib import Path
 
 from pigsim.counting.errors import InputError
 from pigsim.counting.files import AnyPath
-from pigsim.harness.case import SUFFIX, Case, save_case
+from pigsim.harness.trials.case import SUFFIX, Case, save_case
 from pigsim.sim.clip import Clip
 
 FOLDER_VARIABLE = "PIGSIM_FAILURES"

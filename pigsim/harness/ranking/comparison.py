@@ -9,12 +9,12 @@ from typing import Any
 import numpy as np
 
 from pigsim.counting.tables import Ints
-from pigsim.harness.diagnosis import likely_slip
-from pigsim.harness.experiment import Revisit, Traced
-from pigsim.harness.scoring import Score
-from pigsim.harness.statistics import SIGNIFICANCE, accuracy_interval, paired_p_value
+from pigsim.harness.explain.diagnosis import likely_slip
+from pigsim.harness.ranking.experiment import Revisit, Traced
+from pigsim.harness.ranking.statistics import SIGNIFICANCE, accuracy_interval, paired_p_value
+from pigsim.harness.scoring.score import Score
 from pigsim.harness.tracking_score import TrackingScore
-from pigsim.harness.trial import Trial, by_scenario, label_of
+from pigsim.harness.trials.trial import Trial, by_scenario, label_of
 
 
 def miscounts_in(trial: Trial, name: str) -> int:

@@ -10,8 +10,8 @@ from pigsim.counting.errors import StageFailure
 from pigsim.counting.stages import CounterFactory, TrackerFactory
 from pigsim.counting.supports import Counts, supports_of
 from pigsim.counting.tables import NO_CROSSINGS, Crossings, Tracks
-from pigsim.harness.scoring import Score, score_events
-from pigsim.harness.trial import Outcome, count_tracks, tracks_for
+from pigsim.harness.scoring.score import Score, score_events
+from pigsim.harness.trials.trial import Outcome, count_tracks, tracks_for
 from pigsim.sim.clip import Clip
 from pigsim.sim.truth import SINGLE, Truth
 

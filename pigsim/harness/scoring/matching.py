@@ -6,7 +6,7 @@ import numpy as np
 
 from pigsim.counting.compiled import kernel
 from pigsim.counting.tables import BACKWARD, FORWARD, Crossings, Floats, Ints
-from pigsim.harness.half_crossings import FREE, with_most_events
+from pigsim.harness.scoring.half_crossings import FREE, with_most_events
 from pigsim.sim.truth import PAIRED, REQUIRED, Truth
 
 TOLERANCE_S = 1.0

@@ -8,7 +8,7 @@ import msgspec
 
 from pigsim.counting.errors import InputError
 from pigsim.counting.files import replacing
-from pigsim.harness.sweep import SweepTotals
+from pigsim.harness.sweep.totals import SweepTotals
 
 _FORMAT_VERSION = 1
 _INTERVAL_S = 1.0

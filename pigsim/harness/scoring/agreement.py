@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pigsim.counting.tables import BoxTable, Floats
-from pigsim.harness.overlaps import overlapping
+from pigsim.harness.scoring.overlaps import overlapping
 
 _SURE_SCORE = 0.5
 _SAME_PIG_IOU = 0.5

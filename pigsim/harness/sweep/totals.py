@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 import msgspec
 
-from pigsim.harness.parallel import Progress, Workers, run_all
-from pigsim.harness.scoring import Score
-from pigsim.harness.trial import Contender, Source, run_trial
+from pigsim.harness.scoring.score import Score
+from pigsim.harness.trials.parallel import Progress, Workers, run_all
+from pigsim.harness.trials.trial import Contender, Source, run_trial
 from pigsim.sim.scenario import Scenario
 
 # Trials are dealt into this many groups, which are resampled for the confidence interval.

@@ -15,7 +15,7 @@ import numpy as np
 from pigsim.counting.gate import Gate
 from pigsim.counting.stages import CounterFactory, StageFailure
 from pigsim.counting.tables import NO_ID, Crossings, Ints, Tracks
-from pigsim.harness.matching import TOLERANCE_S
+from pigsim.harness.scoring.matching import TOLERANCE_S
 
 
 class _Turn(NamedTuple):

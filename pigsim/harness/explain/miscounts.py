@@ -7,9 +7,9 @@ import numpy as np
 from pigsim.counting.gate import Gate
 from pigsim.counting.stages import CounterFactory
 from pigsim.counting.tables import NO_ID, Crossings, Floats, Ints, Tracks, direction_name
-from pigsim.harness.closest_matching import closest_mismatches
-from pigsim.harness.event_tracks import rows_of, tracks_behind
-from pigsim.harness.overlaps import overlapping
+from pigsim.harness.explain.closest_matching import closest_mismatches
+from pigsim.harness.explain.event_tracks import rows_of, tracks_behind
+from pigsim.harness.scoring.overlaps import overlapping
 from pigsim.harness.tracking_score import in_frames
 from pigsim.sim.truth import Truth
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from pigsim.counting.supports import Counts
 from pigsim.counting.tables import BACKWARD, FORWARD, Crossings
-from pigsim.harness.matching import match_events
+from pigsim.harness.scoring.matching import match_events
 from pigsim.sim.truth import PAIRED, SINGLE, Truth
 
 

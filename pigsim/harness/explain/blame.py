@@ -15,9 +15,9 @@ import numpy as np
 from pigsim.counting.stages import StageFailure
 from pigsim.counting.supports import supports_of
 from pigsim.counting.tables import NO_CROSSINGS, NO_ID, Crossings, Detections, Tracks
-from pigsim.harness.miscounts import Miscount, Stage, find_miscounts
-from pigsim.harness.scoring import Score, one_way_only, score_events
-from pigsim.harness.trial import Contender, label_of, tracks_for
+from pigsim.harness.explain.miscounts import Miscount, Stage, find_miscounts
+from pigsim.harness.scoring.score import Score, one_way_only, score_events
+from pigsim.harness.trials.trial import Contender, label_of, tracks_for
 from pigsim.sim.clip import Clip
 
 # Two runs make the same extra count if it is this near in time, for the same pig or for none.

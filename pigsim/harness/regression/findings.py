@@ -8,10 +8,10 @@ from fractions import Fraction
 from typing import Any, Literal, NamedTuple
 
 from pigsim.counting.errors import InputError
-from pigsim.harness.baseline import Accepted, Baseline, Record
-from pigsim.harness.comparison import Standing
-from pigsim.harness.experiment import Revisit, Traced
-from pigsim.harness.trial import Trial, by_scenario
+from pigsim.harness.ranking.comparison import Standing
+from pigsim.harness.ranking.experiment import Revisit, Traced
+from pigsim.harness.regression.baseline import Accepted, Baseline, Record
+from pigsim.harness.trials.trial import Trial, by_scenario
 from pigsim.sim.simulate import SIMULATOR_VERSION
 
 # "allowed" is worse, within the allowance. "stale" has no baseline that it can be compared with.

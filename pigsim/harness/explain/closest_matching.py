@@ -7,8 +7,8 @@ handed on from pig to pig, so here the matching that fits the pigs and times bes
 import numpy as np
 
 from pigsim.counting.tables import NO_ID, Crossings, Ints
-from pigsim.harness.matching import TOLERANCE_S, Mismatches, event_of_rows
-from pigsim.harness.overlaps import best_pairing
+from pigsim.harness.scoring.matching import TOLERANCE_S, Mismatches, event_of_rows
+from pigsim.harness.scoring.overlaps import best_pairing
 from pigsim.sim.truth import REQUIRED, Truth
 
 # Costs are whole milliseconds, which floats add exactly.

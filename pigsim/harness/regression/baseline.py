@@ -14,8 +14,8 @@ from pigsim.counting.errors import InputError
 from pigsim.counting.files import AnyPath, write_text
 from pigsim.counting.gate import Line
 from pigsim.counting.settings import Settings
-from pigsim.harness.stored import read_stored
-from pigsim.harness.trial import Trial, by_scenario
+from pigsim.harness.trials.stored import read_stored
+from pigsim.harness.trials.trial import Trial, by_scenario
 from pigsim.sim.scenario_values import plain_values
 from pigsim.sim.simulate import SIMULATOR_VERSION
 

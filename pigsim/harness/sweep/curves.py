@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
-from pigsim.harness.scoring import Score
-from pigsim.harness.trial import label_of
+from pigsim.harness.scoring.score import Score
+from pigsim.harness.trials.trial import label_of
 
 Value = bool | int | float | str
 

@@ -8,10 +8,10 @@ from pigsim.counting.errors import InputError
 from pigsim.counting.stages import CounterFactory, StageFailure, TrackerFactory
 from pigsim.counting.supports import Supports, supports_of
 from pigsim.counting.tables import NO_CROSSINGS, Crossings, Tracks
-from pigsim.harness.failed_inputs import save_failed_input
-from pigsim.harness.fitting import fitted, fixed_settings
-from pigsim.harness.scoring import Score, score_events
+from pigsim.harness.scoring.score import Score, score_events
 from pigsim.harness.tracking_score import TrackingScore, score_tracks
+from pigsim.harness.trials.failed_inputs import save_failed_input
+from pigsim.harness.trials.fitting import fitted, fixed_settings
 from pigsim.sim.clip import Clip
 from pigsim.sim.scenario import Scenario
 from pigsim.sim.scenario_values import with_settings

@@ -24,7 +24,7 @@ from pigsim.counting.tables import (
     Tracks,
     direction_name,
 )
-from pigsim.harness.stored import read_stored
+from pigsim.harness.trials.stored import read_stored
 from pigsim.sim.bodies import Bodies
 from pigsim.sim.clip import Clip
 from pigsim.sim.truth import KIND_NAMES, PAIRED, Truth

@@ -1,6 +1,6 @@
 """The slips in wrapping a counter that make nearly every count wrong."""
 
-from pigsim.harness.scoring import Score
+from pigsim.harness.scoring.score import Score
 
 
 def likely_slip(name: str, score: Score) -> str | None:

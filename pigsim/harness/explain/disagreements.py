@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from pigsim.counting.tables import NO_ID, Crossings, direction_name
-from pigsim.harness.blame import Explanation, Tracer
-from pigsim.harness.closest_matching import closest_mismatches
-from pigsim.harness.trial import Contender
+from pigsim.harness.explain.blame import Explanation, Tracer
+from pigsim.harness.explain.closest_matching import closest_mismatches
+from pigsim.harness.trials.trial import Contender
 from pigsim.sim.clip import Clip
 from pigsim.sim.truth import REQUIRED, Truth
 

@@ -6,8 +6,8 @@ from pathlib import Path
 
 from pigsim.counting.errors import StageFailure
 from pigsim.counting.gate import Gate
-from pigsim.harness.scoring import score_totals
-from pigsim.harness.trial import Contender, Outcome, Trial, run_trial
+from pigsim.harness.scoring.score import score_totals
+from pigsim.harness.trials.trial import Contender, Outcome, Trial, run_trial
 from pigsim.sim.clip import Clip
 
 # Gives the forward and backward totals of a video.

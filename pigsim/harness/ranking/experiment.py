@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from pigsim.harness.blame import Explanation, Tracer
-from pigsim.harness.miscounts import Miscount
-from pigsim.harness.parallel import Progress, Workers, run_all
-from pigsim.harness.trial import Contender, Source, Trial, clip_of, plan_trials, run_trial
+from pigsim.harness.explain.blame import Explanation, Tracer
+from pigsim.harness.explain.miscounts import Miscount
+from pigsim.harness.trials.parallel import Progress, Workers, run_all
+from pigsim.harness.trials.trial import Contender, Source, Trial, clip_of, plan_trials, run_trial
 
 
 class Revisit(NamedTuple):

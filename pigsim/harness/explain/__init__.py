@@ -1,0 +1,1 @@
+"""Why a count was wrong, and where counters disagree."""

@@ -1,0 +1,1 @@
+"""Contenders run on the same trials, and ranked."""

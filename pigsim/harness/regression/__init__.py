@@ -1,0 +1,1 @@
+"""Baselines, and what has changed since one was accepted."""

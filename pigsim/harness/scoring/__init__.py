@@ -1,0 +1,1 @@
+"""Scoring: a count's events against the truth's crossings."""

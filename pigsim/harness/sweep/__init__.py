@@ -1,0 +1,1 @@
+"""Trials over a grid of settings, for `pigsim stress`."""

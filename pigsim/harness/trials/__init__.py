@@ -1,0 +1,1 @@
+"""One clip counted by every contender, many of them on many cores, and saved cases."""
