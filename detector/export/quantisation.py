@@ -39,6 +39,8 @@ def to_int8(model: onnx.ModelProto, pictures: Iterable[Image]) -> onnx.ModelProt
                 nodes_to_quantize=convolutions,
                 op_types_to_quantize=["Conv"],
                 per_channel=True,
+                # Without VNNI, x86 sums two products in 16 bits, which 8-bit weights overflow.
+                reduce_range=True,
                 activation_type=quantization.QuantType.QUInt8,
                 weight_type=quantization.QuantType.QInt8,
                 extra_options={
