@@ -8,7 +8,7 @@ import math
 from typing import NamedTuple
 
 from pigsim.counting.compiled import inline_kernel
-from pigsim.counting.herd import Sighting
+from pigsim.counting.herd import WholePig
 from pigsim.counting.kernel_stages import Box, Record
 
 BODY_FIELDS = [
@@ -58,7 +58,7 @@ def units_of(width: float, height: float) -> tuple[float, float]:
 
 
 @inline_kernel
-def start_body(herd: Record, body: Record, seen: Sighting, time_s: float, pace: float) -> None:
+def start_body(herd: Record, body: Record, seen: WholePig, time_s: float, pace: float) -> None:
     """A newcomer is taken to go with the herd."""
     body["x"], body["y"], body["width"], body["height"] = seen
     known = herd["flow_weight"] / (herd["flow_weight"] + _FLOW_DOUBT)
@@ -113,7 +113,7 @@ def unlikeness(body: Record, width: float, height: float) -> float:
 
 
 @inline_kernel
-def move_body(body: Record, seen: Sighting, time_s: float, pace: float) -> None:
+def move_body(body: Record, seen: WholePig, time_s: float, pace: float) -> None:
     elapsed_s = time_s - body["seen_s"]
     place_variance = _place_variance(body, elapsed_s, pace)
     gained = variance_gained(elapsed_s, pace)
@@ -136,7 +136,7 @@ def move_body(body: Record, seen: Sighting, time_s: float, pace: float) -> None:
 
 
 @inline_kernel
-def surprise(body: Record, seen: Sighting, time_s: float) -> float:
+def surprise(body: Record, seen: WholePig, time_s: float) -> float:
     """The variance of velocity under which a box would be no surprise."""
     elapsed_s = time_s - body["seen_s"]
     off_x = seen.x - body["x"] - elapsed_s * body["velocity_x"]

@@ -1,4 +1,4 @@
-"""Moments that a person should review."""
+"""Doubts: stretches of footage in which a count may be wrong."""
 
 from collections.abc import Iterable
 from typing import NamedTuple
@@ -7,14 +7,14 @@ _SEPARATOR = "; "
 
 
 class Doubt(NamedTuple):
-    """A moment that a person should review, and why."""
+    """A stretch that a person should watch, and why."""
 
     start_s: float
     end_s: float
     reason: str
 
     def joined(self, other: "Doubt") -> "Doubt":
-        """One moment that spans both, with each reason once."""
+        """One doubt that spans both, with each reason once."""
         reasons = dict.fromkeys([*self.reason.split(_SEPARATOR), *other.reason.split(_SEPARATOR)])
         start_s, end_s = min(self.start_s, other.start_s), max(self.end_s, other.end_s)
         return Doubt(start_s, end_s, _SEPARATOR.join(reasons))
@@ -22,8 +22,8 @@ class Doubt(NamedTuple):
 
 def without_overlaps(doubts: Iterable[Doubt]) -> list[Doubt]:
     """In order of time, with those that overlap made one."""
-    moments: list[Doubt] = []
+    apart: list[Doubt] = []
     for doubt in sorted(doubts):
-        overlaps = moments and doubt.start_s <= moments[-1].end_s
-        moments.append(moments.pop().joined(doubt) if overlaps else doubt)
-    return moments
+        overlaps = apart and doubt.start_s <= apart[-1].end_s
+        apart.append(apart.pop().joined(doubt) if overlaps else doubt)
+    return apart

@@ -28,12 +28,12 @@ _LIKELY_SHARE = 0.85  # of the best score, until the usual one is known
 _POINT_SHARE, _GUESSED_SHARE = 0.004, 0.04
 
 
-class Picture(NamedTuple):
+class PictureSize(NamedTuple):
     width_px: float
     height_px: float
 
 
-class Sighting(NamedTuple):
+class WholePig(NamedTuple):
     """A whole pig's centre and size, in pixels."""
 
     x: float
@@ -43,7 +43,7 @@ class Sighting(NamedTuple):
 
 
 @inline_kernel
-def whole_pig(picture: Picture, herd: Record, box: Box) -> Sighting:
+def whole_pig(picture: PictureSize, herd: Record, box: Box) -> WholePig:
     """A box, with any part that the picture's edge cuts off put back."""
     left, right = _whole_span(box[0], box[2], picture.width_px, herd["width"])
     top, bottom = _whole_span(box[1], box[3], picture.height_px, herd["height"])
@@ -52,7 +52,7 @@ def whole_pig(picture: Picture, herd: Record, box: Box) -> Sighting:
     across_px = max(picture.width_px, picture.height_px)
     is_point = max(width, height) < _POINT_SHARE * across_px
     least = (_GUESSED_SHARE if is_point else _POINT_SHARE) * across_px
-    return Sighting(x, y, max(width, least), max(height, least))
+    return WholePig(x, y, max(width, least), max(height, least))
 
 
 @inline_kernel
@@ -71,7 +71,7 @@ def is_cut_off(low: float, high: float, limit: float) -> bool:
 
 
 @inline_kernel
-def learn_size(picture: Picture, herd: Record, box: Box, score: float) -> None:
+def learn_size(picture: PictureSize, herd: Record, box: Box, score: float) -> None:
     """Take a box into the usual size. One that is cut off can only raise it."""
     width, height = size(box)
     weight = _weight_of(score)

@@ -39,7 +39,7 @@ class Counter(ABC):
         return NO_CROSSINGS
 
     def take_doubts(self) -> list[Doubt]:
-        """The moments worth reviewing that have come up since the last call."""
+        """The doubts that have come up since the last call."""
         return []
 
     def count(self, tracks: Tracks) -> Crossings:

@@ -83,7 +83,7 @@ _TRACK = [
 _STEP = np.dtype([("across_px", "f8"), ("time_s", "f8"), ("velocity", "f8")])
 
 
-class _Rule(NamedTuple):
+class _HmtcRule(NamedTuple):
     half_band_px: float
     hysteresis_px: float
     min_velocity: float  # pixels a second
@@ -97,8 +97,8 @@ class _Rule(NamedTuple):
     infer_origin: bool
 
 
-class _State(NamedTuple):
-    rule: _Rule
+class _HmtcState(NamedTuple):
+    rule: _HmtcRule
     line: GateLine
     roster: Roster
     history: Records  # (capacity, frames) a ring of each track's latest steps
@@ -106,12 +106,12 @@ class _State(NamedTuple):
 
 
 @kernel
-def _advance(state: _State, rows: Rows, first_frame: int) -> int:
+def _advance(state: _HmtcState, rows: Rows, first_frame: int) -> int:
     return observe_rows(state, rows, first_frame, _observe)
 
 
 @inline_kernel
-def _observe(state: _State, slot: int, box: Box, time_s: float) -> None:
+def _observe(state: _HmtcState, slot: int, box: Box, time_s: float) -> None:
     rule, track = state.rule, state.roster.tracks[slot]
     if track["is_repeat"]:
         return
@@ -130,7 +130,7 @@ def _observe(state: _State, slot: int, box: Box, time_s: float) -> None:
 
 
 @inline_kernel
-def _reset(rule: _Rule, track: Record, place: Place, time_s: float) -> None:
+def _reset(rule: _HmtcRule, track: Record, place: Place, time_s: float) -> None:
     across = place.across_px
     zone = _UP if across < -rule.half_band_px else _DOWN if across >= rule.half_band_px else _MID
     track["zone"] = track["candidate"] = track["origin"] = zone
@@ -141,7 +141,7 @@ def _reset(rule: _Rule, track: Record, place: Place, time_s: float) -> None:
 
 
 @inline_kernel
-def _move(rule: _Rule, track: Record, place: Place, time_s: float) -> bool:
+def _move(rule: _HmtcRule, track: Record, place: Place, time_s: float) -> bool:
     """Take a step, and say whether it is an anomaly: too fast, or too sharp a reversal."""
     before = Place(track["across_px"], track["along"])
     if (before.across_px > 0) != (place.across_px > 0):
@@ -154,7 +154,7 @@ def _move(rule: _Rule, track: Record, place: Place, time_s: float) -> bool:
 
 
 @inline_kernel
-def _remember(state: _State, slot: int) -> None:
+def _remember(state: _HmtcState, slot: int) -> None:
     track, length = state.roster.tracks[slot], state.history.shape[1]
     track["newest"] = track["newest"] + 1 if track["newest"] + 1 < length else 0
     track["remembered"] = min(track["remembered"] + 1, length)
@@ -164,7 +164,7 @@ def _remember(state: _State, slot: int) -> None:
 
 
 @inline_kernel
-def _classify(rule: _Rule, stable_zone: int, across_px: float) -> int:
+def _classify(rule: _HmtcRule, stable_zone: int, across_px: float) -> int:
     if stable_zone == _UP:
         return _MID if across_px >= -rule.half_band_px else _UP
     if stable_zone == _DOWN:
@@ -175,7 +175,7 @@ def _classify(rule: _Rule, stable_zone: int, across_px: float) -> int:
 
 
 @inline_kernel
-def _confirm(state: _State, slot: int, zone: int) -> None:
+def _confirm(state: _HmtcState, slot: int, zone: int) -> None:
     track = state.roster.tracks[slot]
     track["candidate_frames"] = track["candidate_frames"] + 1 if zone == track["candidate"] else 1
     track["candidate"] = zone
@@ -194,7 +194,7 @@ def _confirm(state: _State, slot: int, zone: int) -> None:
 
 
 @inline_kernel
-def _infer_origin(state: _State, slot: int) -> None:
+def _infer_origin(state: _HmtcState, slot: int) -> None:
     """A track born in the middle zone, or long in it, came from the side that it is leaving."""
     rule, track = state.rule, state.roster.tracks[slot]
     has_dwelt = track["time_s"] - track["mid_since_s"] > rule.max_dwell_s
@@ -208,7 +208,7 @@ def _infer_origin(state: _State, slot: int) -> None:
 
 
 @kernel
-def _is_heading(state: _State, slot: int, direction: int) -> bool:
+def _is_heading(state: _HmtcState, slot: int, direction: int) -> bool:
     """Whether the trend runs in a direction, and the latest steps do not outvote it."""
     track = state.roster.tracks[slot]
     votes = 0
@@ -220,7 +220,7 @@ def _is_heading(state: _State, slot: int, direction: int) -> bool:
 
 
 @inline_kernel
-def _trend(state: _State, slot: int) -> float:
+def _trend(state: _HmtcState, slot: int) -> float:
     """The velocity over the position history."""
     track = state.roster.tracks[slot]
     age = min(state.rule.trend_frames, track["remembered"]) - 1
@@ -237,7 +237,7 @@ class HmtcCounter(KernelCounter):
     settings_type = HmtcSettings
     step = _advance
 
-    def allocate(self, capacity: int) -> _State:
+    def allocate(self, capacity: int) -> _HmtcState:
         rule, gate = self._rule(), self.gate
         if min(gate.room_px()) <= rule.half_band_px + rule.hysteresis_px:
             raise InputError(
@@ -248,7 +248,7 @@ class HmtcCounter(KernelCounter):
         frame_s = 1 / (_PAPER_FPS if self.settings.rescale else gate.fps)
         # A track that is absent for a single frame survives at any frame rate.
         patience_s = max(self.settings.max_absent_frames * frame_s, 2 / gate.fps) + 0.5 / gate.fps
-        return _State(
+        return _HmtcState(
             rule,
             GateLine.of(gate),
             Roster.allocate(capacity, _TRACK, patience_s, counts_frames=False),
@@ -256,7 +256,7 @@ class HmtcCounter(KernelCounter):
             Events.allocate(capacity),
         )
 
-    def _rule(self) -> _Rule:
+    def _rule(self) -> _HmtcRule:
         settings, gate = self.settings, self.gate
         band_px = settings.band * gate.frame_depth_px
         frame_scale = gate.fps / _PAPER_FPS if settings.rescale else 1.0
@@ -267,7 +267,7 @@ class HmtcCounter(KernelCounter):
         def frames(count: int, least: int = 1) -> int:
             return max(least, round(count * frame_scale))
 
-        return _Rule(
+        return _HmtcRule(
             band_px / 2,
             settings.hysteresis * band_px,
             float(settings.min_velocity_px * velocity_scale),

@@ -36,7 +36,7 @@ class OneWaySettings(LineSettings, frozen=True):
 _LINE, _REGION, _ONE_WAY = range(3)
 
 
-class _Rule(NamedTuple):
+class _OncePerIdRule(NamedTuple):
     trigger: int
     half_band_px: float
     # Ultralytics reads the direction from movement along one axis of the picture.
@@ -45,20 +45,20 @@ class _Rule(NamedTuple):
     direction: int
 
 
-class _State(NamedTuple):
-    rule: _Rule
+class _OncePerIdState(NamedTuple):
+    rule: _OncePerIdRule
     line: GateLine
     roster: Roster
     events: Events
 
 
 @kernel
-def _advance(state: _State, rows: Rows, first_frame: int) -> int:
+def _advance(state: _OncePerIdState, rows: Rows, first_frame: int) -> int:
     return observe_rows(state, rows, first_frame, _observe)
 
 
 @inline_kernel
-def _observe(state: _State, slot: int, box: Box, time_s: float) -> None:
+def _observe(state: _OncePerIdState, slot: int, box: Box, time_s: float) -> None:
     rule, track = state.rule, state.roster.tracks[slot]
     x, y = centre(box)
     if track["sightings"] == 1:
@@ -74,7 +74,7 @@ def _observe(state: _State, slot: int, box: Box, time_s: float) -> None:
 
 
 @inline_kernel
-def _is_triggered(rule: _Rule, before: Place, after: Place) -> bool:
+def _is_triggered(rule: _OncePerIdRule, before: Place, after: Place) -> bool:
     if rule.trigger == _LINE:
         return _touches_line(before, after)
     if rule.trigger == _REGION:
@@ -121,18 +121,20 @@ def _shares_within(start: float, end: float, low: float, high: float) -> tuple[f
 class _OncePerId(KernelCounter):
     step = _advance
 
-    def _state(self, capacity: int, rule: _Rule) -> _State:
+    def _state(self, capacity: int, rule: _OncePerIdRule) -> _OncePerIdState:
         fields = [("x", "f8"), ("y", "f8"), ("is_counted", "?")]
         patience = self.settings.max_absent_frames
         roster = Roster.allocate(capacity, fields, patience, counts_frames=True)
-        return _State(rule, GateLine.of(self.gate), roster, Events.allocate(capacity))
+        return _OncePerIdState(rule, GateLine.of(self.gate), roster, Events.allocate(capacity))
 
-    def _ultralytics_rule(self, trigger: int, band_px: float) -> _Rule:
+    def _ultralytics_rule(self, trigger: int, band_px: float) -> _OncePerIdRule:
         """Direction is read along x if the line or region is taller than it is wide."""
         line, (normal_x, normal_y) = GateLine.of(self.gate), self.gate.normal
         reads_x = abs(line.dx) + band_px * abs(normal_x) < abs(line.dy) + band_px * abs(normal_y)
         rising_is_forward = (normal_x if reads_x else normal_y) > 0
-        return _Rule(trigger, band_px / 2, reads_x, FORWARD if rising_is_forward else BACKWARD)
+        return _OncePerIdRule(
+            trigger, band_px / 2, reads_x, FORWARD if rising_is_forward else BACKWARD
+        )
 
 
 class LineCounter(_OncePerId):
@@ -140,7 +142,7 @@ class LineCounter(_OncePerId):
 
     settings_type = LineSettings
 
-    def allocate(self, capacity: int) -> _State:
+    def allocate(self, capacity: int) -> _OncePerIdState:
         return self._state(capacity, self._ultralytics_rule(_LINE, 0.0))
 
 
@@ -149,7 +151,7 @@ class RegionCounter(_OncePerId):
 
     settings_type = RegionSettings
 
-    def allocate(self, capacity: int) -> _State:
+    def allocate(self, capacity: int) -> _OncePerIdState:
         band_px = self.settings.band * self.gate.frame_depth_px
         self.zone_edges_px = (-band_px / 2, band_px / 2)
         return self._state(capacity, self._ultralytics_rule(_REGION, band_px))
@@ -160,6 +162,6 @@ class OneWayCounter(_OncePerId):
 
     settings_type = OneWaySettings
 
-    def allocate(self, capacity: int) -> _State:
+    def allocate(self, capacity: int) -> _OncePerIdState:
         direction = FORWARD if self.settings.direction == "forward" else BACKWARD
-        return self._state(capacity, _Rule(_ONE_WAY, 0.0, False, direction))
+        return self._state(capacity, _OncePerIdRule(_ONE_WAY, 0.0, False, direction))

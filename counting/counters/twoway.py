@@ -69,7 +69,7 @@ _TRACK = [
 ]
 
 
-class _State(NamedTuple):
+class _TwoWayState(NamedTuple):
     threshold: int
     anchors: Floats  # (A, 2)
     line: GateLine
@@ -78,12 +78,12 @@ class _State(NamedTuple):
 
 
 @kernel
-def _advance(state: _State, rows: Rows, first_frame: int) -> int:
+def _advance(state: _TwoWayState, rows: Rows, first_frame: int) -> int:
     return observe_rows(state, rows, first_frame, _observe)
 
 
 @inline_kernel
-def _observe(state: _State, slot: int, box: Box, time_s: float) -> None:
+def _observe(state: _TwoWayState, slot: int, box: Box, time_s: float) -> None:
     track = state.roster.tracks[slot]
     # LineZone takes every negative id for an unconfirmed track.
     if track["is_repeat"] or track["track_id"] < 0:
@@ -105,7 +105,7 @@ def _observe(state: _State, slot: int, box: Box, time_s: float) -> None:
 
 
 @inline_kernel
-def _locate(state: _State, box: Box) -> tuple[int, float, float]:
+def _locate(state: _TwoWayState, box: Box) -> tuple[int, float, float]:
     """The side that a box's anchors agree on, and their range along the line."""
     least_across = least_along = np.inf
     most_across = most_along = -np.inf
@@ -120,7 +120,7 @@ def _locate(state: _State, box: Box) -> tuple[int, float, float]:
 
 
 @inline_kernel
-def _see_in_gate(state: _State, track: Record, side: int, time_s: float) -> None:
+def _see_in_gate(state: _TwoWayState, track: Record, side: int, time_s: float) -> None:
     if track["confirmed_side"] == _NEITHER:
         track["confirmed_side"] = track["latest_side"] = side
     if side != track["latest_side"]:
@@ -144,10 +144,10 @@ class TwoWayCounter(KernelCounter):
     settings_type = TwoWaySettings
     step = _advance
 
-    def allocate(self, capacity: int) -> _State:
+    def allocate(self, capacity: int) -> _TwoWayState:
         settings = self.settings
         patience = settings.max_absent_frames or max(30, settings.threshold + 1)
-        return _State(
+        return _TwoWayState(
             int(settings.threshold),
             np.array(_ANCHORS[settings.anchor], np.float64),
             GateLine.of(self.gate),

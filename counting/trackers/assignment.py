@@ -2,6 +2,9 @@
 
 Only pairs worth matching are listed, so the cost follows the number of overlaps and not the
 square of the crowd. Tracks join one at a time along a shortest augmenting path.
+
+scipy's `linear_sum_assignment` cannot be called from a kernel. On a ready matrix it also takes
+1.8 µs for 15 pigs and 18 µs for 60, about as long as a whole frame of tracking and counting.
 """
 
 from typing import NamedTuple

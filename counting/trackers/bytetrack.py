@@ -64,7 +64,7 @@ _TRACK = np.dtype(
 _PROGRESS = np.dtype([("live", "i8"), ("last_id", "i8"), ("frames", "i8"), ("time_s", "f8")])
 
 
-class _Rule(NamedTuple):
+class _ByteTrackRule(NamedTuple):
     high_score: float
     low_score: float
     new_track_score: float
@@ -74,8 +74,8 @@ class _Rule(NamedTuple):
     fps: float
 
 
-class _State(NamedTuple):
-    rule: _Rule
+class _ByteTrackState(NamedTuple):
+    rule: _ByteTrackRule
     progress: Records  # (1,)
     tracks: Records  # the first `live` are in use, oldest first
     motion: Records  # (capacity, AXES)
@@ -85,7 +85,7 @@ class _State(NamedTuple):
 
 
 @kernel
-def _advance(state: _State, detections: Rows, tracked: Rows, first_frame: int) -> int:
+def _advance(state: _ByteTrackState, detections: Rows, tracked: Rows, first_frame: int) -> int:
     progress, capacity = state.progress[0], len(state.tracks)
     for frame in range(first_frame, len(detections.time_s)):
         if not open_frame(detections, tracked, frame, progress["live"], capacity):
@@ -101,7 +101,7 @@ def _advance(state: _State, detections: Rows, tracked: Rows, first_frame: int) -
 
 
 @inline_kernel
-def _predict(state: _State, time_s: float) -> None:
+def _predict(state: _ByteTrackState, time_s: float) -> None:
     steps = (time_s - state.progress[0]["time_s"]) * state.rule.fps
     for slot in range(state.progress[0]["live"]):
         status = state.tracks[slot]["status"]
@@ -112,7 +112,7 @@ def _predict(state: _State, time_s: float) -> None:
 
 
 @inline_kernel
-def _associate(state: _State, detections: Rows, frame: int) -> None:
+def _associate(state: _ByteTrackState, detections: Rows, frame: int) -> None:
     rule = state.rule
     confident = select_rows(detections, frame, rule.high_score, np.inf, state.unclaimed)
     confident = _match_round(
@@ -141,7 +141,7 @@ def _associate(state: _State, detections: Rows, frame: int) -> None:
 
 @kernel
 def _match_round(
-    state: _State,
+    state: _ByteTrackState,
     detections: Rows,
     frame: int,
     unclaimed: int,
@@ -183,7 +183,7 @@ def _match_round(
 
 
 @inline_kernel
-def _start_track(state: _State, detections: Rows, frame: int, row: int) -> None:
+def _start_track(state: _ByteTrackState, detections: Rows, frame: int, row: int) -> None:
     progress = state.progress[0]
     start(state.motion, progress["live"], box_at(detections.xyxy_px, row))
     track = state.tracks[progress["live"]]
@@ -195,7 +195,7 @@ def _start_track(state: _State, detections: Rows, frame: int, row: int) -> None:
 
 
 @inline_kernel
-def _remove_duplicates(state: _State) -> None:
+def _remove_duplicates(state: _ByteTrackState) -> None:
     """Where a lost track lies on a present one, keep the one that has been followed longer."""
     crowd, live = state.crowd, state.progress[0]["live"]
     for slot in range(live):
@@ -212,7 +212,7 @@ def _remove_duplicates(state: _State) -> None:
 
 
 @inline_kernel
-def _report_and_retire(state: _State, tracked: Rows, frame: int, time_s: float) -> None:
+def _report_and_retire(state: _ByteTrackState, tracked: Rows, frame: int, time_s: float) -> None:
     kept = 0
     for slot in range(state.progress[0]["live"]):
         track = state.tracks[slot]
@@ -234,9 +234,9 @@ class ByteTrack(KernelTracker):
     settings_type = ByteTrackSettings
     step = _advance
 
-    def allocate(self, capacity: int) -> _State:
+    def allocate(self, capacity: int) -> _ByteTrackState:
         settings = self.settings
-        rule = _Rule(
+        rule = _ByteTrackRule(
             float(settings.high_score),
             float(settings.low_score),
             float(settings.new_track_score),
@@ -246,7 +246,7 @@ class ByteTrack(KernelTracker):
             bool(settings.fuse_score),
             float(self.gate.fps),
         )
-        return _State(
+        return _ByteTrackState(
             rule,
             np.zeros(1, _PROGRESS),
             np.zeros(capacity, _TRACK),

@@ -27,8 +27,8 @@ from pigsim.counting.bodies import (
 from pigsim.counting.compiled import inline_kernel, kernel
 from pigsim.counting.herd import (
     HERD,
-    Picture,
-    Sighting,
+    PictureSize,
+    WholePig,
     learn_flow,
     learn_score,
     learn_size,
@@ -90,7 +90,7 @@ GAINS = Gains()
 _SURE = 0.8  # of the usual score
 _TRACK = np.dtype([("track_id", "i8"), ("trust", "f8"), *BODY_FIELDS])
 _PROGRESS = np.dtype([("live", "i8"), ("last_id", "i8"), ("frames", "i8"), ("time_s", "f8")])
-_SEEN = np.dtype([(name, "f8") for name in (*Sighting._fields, "trust", "cost")])
+_SEEN = np.dtype([(name, "f8") for name in (*WholePig._fields, "trust", "cost")])
 _SEARCH = np.dtype(
     [
         *((name, "f8") for name in Forecast._fields),
@@ -103,12 +103,12 @@ _SEARCH = np.dtype(
 )
 
 
-class _State(NamedTuple):
+class _CorridorState(NamedTuple):
     min_score: float
     lost_s: float
     half_frame_s: float
     follow_herd: bool
-    picture: Picture
+    picture: PictureSize
     progress: Records  # (1,)
     herd: Records  # (1,)
     tracks: Records  # the first `live` are in use, oldest first
@@ -119,7 +119,7 @@ class _State(NamedTuple):
     centres: Crowd
 
 
-class _Moment(NamedTuple):
+class _Now(NamedTuple):
     """What holds for a whole frame."""
 
     time_s: float
@@ -130,14 +130,14 @@ class _Moment(NamedTuple):
 
 
 @kernel
-def _advance(state: _State, detections: Rows, tracked: Rows, first_frame: int) -> int:
+def _advance(state: _CorridorState, detections: Rows, tracked: Rows, first_frame: int) -> int:
     progress, capacity = state.progress[0], len(state.tracks)
     for frame in range(first_frame, len(detections.time_s)):
         if not open_frame(detections, tracked, frame, progress["live"], capacity):
             return frame
         boxes = select_rows(detections, frame, state.min_score, np.inf, state.rows)
         time_s, last_s, pace = detections.time_s[frame], progress["time_s"], pace_of(state.herd[0])
-        now = _Moment(time_s, last_s, pace, stride_of(time_s - last_s, pace), boxes)
+        now = _Now(time_s, last_s, pace, stride_of(time_s - last_s, pace), boxes)
         _look(state, detections, now)
         # In a loop of their own, the searches' slow roots and divisions overlap.
         for slot in range(progress["live"]):
@@ -151,7 +151,7 @@ def _advance(state: _State, detections: Rows, tracked: Rows, first_frame: int) -
 
 
 @inline_kernel
-def _look(state: _State, detections: Rows, now: _Moment) -> None:
+def _look(state: _CorridorState, detections: Rows, now: _Now) -> None:
     herd = state.herd[0]
     if now.boxes:
         row = state.rows[state.progress[0]["frames"] % now.boxes]
@@ -169,7 +169,7 @@ def _look(state: _State, detections: Rows, now: _Moment) -> None:
 
 
 @inline_kernel
-def _carried_in(picture: Picture, herd: Record, seen: Record, now: _Moment) -> float:
+def _carried_in(picture: PictureSize, herd: Record, seen: Record, now: _Now) -> float:
     """How much of a body, up to 1, the flow has brought in from outside since the last frame."""
     back = (now.time_s - now.last_s) * length_of(seen)
     x, y = seen["x"] - back * herd["velocity_x"], seen["y"] - back * herd["velocity_y"]
@@ -178,12 +178,12 @@ def _carried_in(picture: Picture, herd: Record, seen: Record, now: _Moment) -> f
 
 
 @inline_kernel
-def _outside_px(picture: Picture, x: float, y: float) -> float:
+def _outside_px(picture: PictureSize, x: float, y: float) -> float:
     return max(-x, x - picture.width_px, -y, y - picture.height_px, 0.0)
 
 
 @inline_kernel
-def _match_tracks(state: _State, now: _Moment) -> None:
+def _match_tracks(state: _CorridorState, now: _Now) -> None:
     herd, live = state.herd[0], state.progress[0]["live"]
     # Where pigs go a length or so between frames, a herd also matches itself going backwards.
     per_speed = GAINS.upstream / math.sqrt(herd["speed_squared"] + 0.1)
@@ -200,7 +200,7 @@ def _match_tracks(state: _State, now: _Moment) -> None:
 
 
 @inline_kernel
-def _plan_search(picture: Picture, track: Record, search: Record, now: _Moment) -> None:
+def _plan_search(picture: PictureSize, track: Record, search: Record, now: _Now) -> None:
     expected = forecast(track, now.time_s, now.pace)
     outside = _outside_px(picture, expected.x, expected.y) / length_of(track)
     spread = math.sqrt(expected.variance)
@@ -255,12 +255,12 @@ def _gain(track: Record, search: Record, seen: Record, flow: tuple[float, float]
 
 
 @inline_kernel
-def _follow(state: _State, detections: Rows, tracked: Rows, frame: int, now: _Moment) -> None:
+def _follow(state: _CorridorState, detections: Rows, tracked: Rows, frame: int, now: _Now) -> None:
     progress, herd = state.progress[0], state.herd[0]
     learns_flow = state.follow_herd and progress["frames"] % now.stride == 0
     for number in range(now.boxes):
         row, seen = state.rows[number], state.seen[number]
-        whole = Sighting(seen["x"], seen["y"], seen["width"], seen["height"])
+        whole = WholePig(seen["x"], seen["y"], seen["width"], seen["height"])
         slot = state.matcher.detections[number]["track"]
         if slot == UNMATCHED:
             track = state.tracks[progress["live"]]
@@ -281,7 +281,7 @@ def _follow(state: _State, detections: Rows, tracked: Rows, frame: int, now: _Mo
 
 
 @inline_kernel
-def _believe_first_step(track: Record, seen: Sighting, now: _Moment) -> None:
+def _believe_first_step(track: Record, seen: WholePig, now: _Now) -> None:
     """Let a newcomer that is far faster than the herd have its own speed at once."""
     if unlikeness(track, seen.width, seen.height) < GAINS.alike:
         needed = surprise(track, seen, now.time_s)
@@ -289,14 +289,14 @@ def _believe_first_step(track: Record, seen: Sighting, now: _Moment) -> None:
 
 
 @inline_kernel
-def _shows_flow(track: Record, seen: Record, now: _Moment) -> bool:
+def _shows_flow(track: Record, seen: Record, now: _Now) -> bool:
     """Whether a track is likely a pig, and has been seen long enough to have a velocity."""
     age_s = now.pace * (track["seen_s"] - track["born_s"])
     return bool((track["sightings"] >= 3) & (age_s > 0.2) & (seen["trust"] > _SURE))
 
 
 @inline_kernel
-def _retire(state: _State, now: _Moment) -> None:
+def _retire(state: _CorridorState, now: _Now) -> None:
     # Half a frame of slack, so that rounded timestamps cannot change a track's life.
     kept, lost_s = 0, state.lost_s + state.half_frame_s
     for slot in range(state.progress[0]["live"]):
@@ -313,14 +313,14 @@ class CorridorTracker(KernelTracker):
     settings_type = CorridorSettings
     step = _advance
 
-    def allocate(self, capacity: int) -> _State:
+    def allocate(self, capacity: int) -> _CorridorState:
         settings = self.settings
-        return _State(
+        return _CorridorState(
             float(settings.min_score or -np.inf),
             float(settings.lost_s),
             0.5 / self.gate.fps,
             bool(settings.follow_herd),
-            Picture(*map(float, self.gate.frame_size_px)),
+            PictureSize(*map(float, self.gate.frame_size_px)),
             np.zeros(1, _PROGRESS),
             np.zeros(1, HERD),
             np.zeros(capacity, _TRACK),

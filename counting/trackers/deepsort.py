@@ -87,7 +87,7 @@ _TRACK = np.dtype(
 _PROGRESS = np.dtype([("live", "i8"), ("last_id", "i8"), ("unclaimed", "i8"), ("time_s", "f8")])
 
 
-class _Rule(NamedTuple):
+class _DeepSortRule(NamedTuple):
     min_score: float
     appearance: bool
     max_cosine_distance: float
@@ -103,8 +103,8 @@ class _Rule(NamedTuple):
     fps: float
 
 
-class _State(NamedTuple):
-    rule: _Rule
+class _DeepSortState(NamedTuple):
+    rule: _DeepSortRule
     progress: Records  # (1,)
     tracks: Records  # the first `live` are in use, oldest first; the rest hold the free albums
     motion: Records  # (capacity, AXES)
@@ -115,7 +115,7 @@ class _State(NamedTuple):
 
 
 @kernel
-def _advance(state: _State, detections: Rows, tracked: Rows, first_frame: int) -> int:
+def _advance(state: _DeepSortState, detections: Rows, tracked: Rows, first_frame: int) -> int:
     progress, rule, capacity = state.progress[0], state.rule, len(state.tracks)
     for frame in range(first_frame, len(detections.time_s)):
         if not open_frame(detections, tracked, frame, progress["live"], capacity):
@@ -140,7 +140,7 @@ def _advance(state: _State, detections: Rows, tracked: Rows, first_frame: int) -
 
 
 @inline_kernel
-def _match_by_appearance(state: _State, detections: Rows, level: int) -> int:
+def _match_by_appearance(state: _DeepSortState, detections: Rows, level: int) -> int:
     """Match the confirmed tracks last seen `level` frames ago, and return the next level."""
     progress, rule = state.progress[0], state.rule
     for position in range(progress["unclaimed"]):
@@ -162,7 +162,7 @@ def _match_by_appearance(state: _State, detections: Rows, level: int) -> int:
 
 
 @inline_kernel
-def _offer_admissible(state: _State, detections: Rows, slot: int) -> None:
+def _offer_admissible(state: _DeepSortState, detections: Rows, slot: int) -> None:
     """Offer the detections within both gates, each gaining what it costs less than they allow."""
     rule, motion, album = state.rule, state.motion, state.tracks[slot]["album"]
     x_weight, y_weight, aspect_weight, height_weight = measurement_weights(motion, slot)
@@ -188,7 +188,7 @@ def _offer_admissible(state: _State, detections: Rows, slot: int) -> None:
 
 
 @inline_kernel
-def _match_by_overlap(state: _State, detections: Rows) -> None:
+def _match_by_overlap(state: _DeepSortState, detections: Rows) -> None:
     """Match the tracks that were seen in the last frame and not yet in this one."""
     progress, rule = state.progress[0], state.rule
     clear(state.matcher, progress["live"], progress["unclaimed"])
@@ -205,7 +205,7 @@ def _match_by_overlap(state: _State, detections: Rows) -> None:
 
 
 @kernel
-def _claim_matches(state: _State, detections: Rows) -> None:
+def _claim_matches(state: _DeepSortState, detections: Rows) -> None:
     left = 0
     for position in range(state.progress[0]["unclaimed"]):
         row, slot = state.unclaimed[position], state.matcher.detections[position]["track"]
@@ -219,7 +219,7 @@ def _claim_matches(state: _State, detections: Rows) -> None:
 
 
 @inline_kernel
-def _start_track(state: _State, detections: Rows, row: int) -> None:
+def _start_track(state: _DeepSortState, detections: Rows, row: int) -> None:
     progress = state.progress[0]
     start(state.motion, progress["live"], box_at(detections.xyxy_px, row))
     track = state.tracks[progress["live"]]
@@ -231,7 +231,7 @@ def _start_track(state: _State, detections: Rows, row: int) -> None:
 
 
 @inline_kernel
-def _sight(state: _State, track: Record, detections: Rows, row: int) -> None:
+def _sight(state: _DeepSortState, track: Record, detections: Rows, row: int) -> None:
     track["sightings"] += 1
     track["misses"] = 0
     track["seen_s"], track["score"] = state.progress[0]["time_s"], detections.score[row]
@@ -240,7 +240,7 @@ def _sight(state: _State, track: Record, detections: Rows, row: int) -> None:
 
 
 @inline_kernel
-def _report_and_retire(state: _State, tracked: Rows, frame: int) -> None:
+def _report_and_retire(state: _DeepSortState, tracked: Rows, frame: int) -> None:
     kept = 0
     for slot in range(state.progress[0]["live"]):
         track = state.tracks[slot]
@@ -260,12 +260,12 @@ def _report_and_retire(state: _State, tracked: Rows, frame: int) -> None:
 
 
 @inline_kernel
-def _is_confirmed(state: _State, track: Record) -> bool:
+def _is_confirmed(state: _DeepSortState, track: Record) -> bool:
     return bool(track["sightings"] >= state.rule.confirm_frames)
 
 
 @inline_kernel
-def _is_stale(state: _State, track: Record) -> bool:
+def _is_stale(state: _DeepSortState, track: Record) -> bool:
     return bool(state.progress[0]["time_s"] - track["seen_s"] > state.rule.lost_s)
 
 
@@ -289,9 +289,9 @@ class DeepSort(KernelTracker):
             self._fit_gallery(detections.appearance.shape[1])
         return super().advance_rows(detections, tracked)
 
-    def allocate(self, capacity: int) -> _State:
+    def allocate(self, capacity: int) -> _DeepSortState:
         settings = self.settings
-        rule = _Rule(
+        rule = _DeepSortRule(
             float(settings.min_score),
             bool(settings.appearance),
             float(settings.max_cosine_distance),
@@ -309,7 +309,7 @@ class DeepSort(KernelTracker):
         )
         tracks = np.zeros(capacity, _TRACK)
         tracks["album"] = np.arange(capacity)
-        return _State(
+        return _DeepSortState(
             rule,
             np.zeros(1, _PROGRESS),
             tracks,

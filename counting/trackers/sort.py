@@ -59,7 +59,7 @@ _TRACK = np.dtype([("track_id", "i8"), ("run", "i8"), ("seen_s", "f8"), ("score"
 _PROGRESS = np.dtype([("live", "i8"), ("last_id", "i8"), ("frames", "i8"), ("time_s", "f8")])
 
 
-class _Rule(NamedTuple):
+class _SortRule(NamedTuple):
     min_score: float
     min_overlap: float
     confirm_frames: int
@@ -67,8 +67,8 @@ class _Rule(NamedTuple):
     fps: float
 
 
-class _State(NamedTuple):
-    rule: _Rule
+class _SortState(NamedTuple):
+    rule: _SortRule
     progress: Records  # (1,)
     tracks: Records  # the first `live` are in use, oldest first
     motion: Records  # (capacity, AXES)
@@ -78,7 +78,7 @@ class _State(NamedTuple):
 
 
 @kernel
-def _advance(state: _State, detections: Rows, tracked: Rows, first_frame: int) -> int:
+def _advance(state: _SortState, detections: Rows, tracked: Rows, first_frame: int) -> int:
     progress, capacity = state.progress[0], len(state.tracks)
     for frame in range(first_frame, len(detections.time_s)):
         if not open_frame(detections, tracked, frame, progress["live"], capacity):
@@ -96,7 +96,7 @@ def _advance(state: _State, detections: Rows, tracked: Rows, first_frame: int) -
 
 
 @inline_kernel
-def _predict(state: _State, steps: float) -> None:
+def _predict(state: _SortState, steps: float) -> None:
     for slot in range(state.progress[0]["live"]):
         scale = state.motion[slot, _AREA]
         if scale["value"] + steps * scale["rate"] <= 0:
@@ -106,7 +106,7 @@ def _predict(state: _State, steps: float) -> None:
 
 
 @inline_kernel
-def _match(state: _State, detections: Rows, usable: int) -> None:
+def _match(state: _SortState, detections: Rows, usable: int) -> None:
     """Maximise the total overlap. Unlike later trackers, SORT rejects poor matches afterwards."""
     crowd, live = state.crowd, state.progress[0]["live"]
     clear(state.matcher, live, usable)
@@ -120,7 +120,7 @@ def _match(state: _State, detections: Rows, usable: int) -> None:
 
 
 @inline_kernel
-def _take(state: _State, detections: Rows, position: int, time_s: float) -> None:
+def _take(state: _SortState, detections: Rows, position: int, time_s: float) -> None:
     """Correct the track that a detection matches, or start one with it."""
     progress, row = state.progress[0], state.rows[position]
     values = _measurement(box_at(detections.xyxy_px, row))
@@ -142,7 +142,7 @@ def _take(state: _State, detections: Rows, position: int, time_s: float) -> None
 
 
 @inline_kernel
-def _report_and_retire(state: _State, tracked: Rows, frame: int, time_s: float) -> None:
+def _report_and_retire(state: _SortState, tracked: Rows, frame: int, time_s: float) -> None:
     progress, rule = state.progress[0], state.rule
     kept = 0
     for slot in range(progress["live"]):
@@ -181,9 +181,9 @@ class Sort(KernelTracker):
     settings_type = SortSettings
     step = _advance
 
-    def allocate(self, capacity: int) -> _State:
+    def allocate(self, capacity: int) -> _SortState:
         settings, frame_s = self.settings, 1 / self.gate.fps
-        rule = _Rule(
+        rule = _SortRule(
             float(settings.min_score),
             float(settings.min_overlap),
             int(settings.confirm_frames),
@@ -191,7 +191,7 @@ class Sort(KernelTracker):
             max(settings.lost_s, frame_s) + frame_s / 2,
             float(self.gate.fps),
         )
-        return _State(
+        return _SortState(
             rule,
             np.zeros(1, _PROGRESS),
             np.zeros(capacity, _TRACK),

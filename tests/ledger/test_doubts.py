@@ -7,7 +7,7 @@ import pytest
 from tiny_tracks import GATE, tracks_of, walk
 
 from pigsim.api.stages import counter_factory
-from pigsim.counting.counters.ledger.review import MOST_DOUBTS, Review
+from pigsim.counting.counters.ledger.doubt_buffer import MOST_DOUBTS, DoubtBuffer, add_doubt
 from pigsim.counting.doubt import Doubt
 
 LEAD = [None] * 150
@@ -93,17 +93,18 @@ def test_what_is_sure_or_harmless_is_not_reported(paths):
     assert doubts_of(tracks_of(paths)) == []
 
 
-def test_overlapping_doubts_are_one_moment_within_the_footage():
-    review = Review()
-    review.add([Doubt(8, 11, "c"), Doubt(1, 3, "b"), Doubt(-1, 2, "a"), Doubt(2, 4, "a")])
-    assert review.take(0, 10) == [Doubt(0, 4, "a; b"), Doubt(8, 10, "c")]
+def test_overlapping_doubts_are_one_within_the_footage():
+    buffer = DoubtBuffer.allocate()
+    for doubt in (8.0, 11.0, 2), (1.0, 3.0, 1), (-1.0, 2.0, 0), (2.0, 4.0, 0):
+        add_doubt(buffer, *doubt)
+    assert buffer.take("abc", 0, 10) == [Doubt(0, 4, "a; b"), Doubt(8, 10, "c")]
 
 
 def test_doubts_that_nobody_takes_are_bounded_and_none_is_lost():
-    review, times = Review(), 3 * MOST_DOUBTS
+    buffer, times = DoubtBuffer.allocate(), 3 * MOST_DOUBTS
     for at in range(times):
-        review.add([Doubt(2 * at, 2 * at + 1, "a")])
-    doubts = review.take(0, 2 * times)
+        add_doubt(buffer, 2.0 * at, 2.0 * at + 1, int(at == 5))
+    doubts = buffer.take("ab", 0, 2 * times)
     assert len(doubts) <= MOST_DOUBTS
-    assert (doubts[0].start_s, doubts[-1].end_s) == (0, 2 * times - 1)
+    assert (doubts[0].start_s, doubts[0].reason, doubts[-1].end_s) == (0, "a; b", 2 * times - 1)
     assert sum((doubt.end_s - doubt.start_s + 1) / 2 for doubt in doubts) == times

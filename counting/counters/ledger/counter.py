@@ -11,28 +11,27 @@ from msgspec import Meta
 
 from pigsim.counting.compiled import inline_kernel, kernel
 from pigsim.counting.counters.geometry import GateLine
-from pigsim.counting.counters.ledger.books import (
+from pigsim.counting.counters.ledger.costs import WEIGHING
+from pigsim.counting.counters.ledger.doubt_buffer import DoubtBuffer
+from pigsim.counting.counters.ledger.doubts import REASONS, doubt_step, note_returners
+from pigsim.counting.counters.ledger.evidence import has_gone_across, lengths_travelled, weigh
+from pigsim.counting.counters.ledger.pieces import follow, widen_range
+from pigsim.counting.counters.ledger.settling import settle
+from pigsim.counting.counters.ledger.state import (
     END,
     MARK,
     NO_SLOT,
     PIECE,
     PROGRESS,
     TRACK_FIELDS,
-    Books,
-    Rule,
+    LedgerRule,
+    LedgerState,
 )
-from pigsim.counting.counters.ledger.costs import WEIGHING
-from pigsim.counting.counters.ledger.doubts import doubt_step, doubts_among, note_returners
-from pigsim.counting.counters.ledger.evidence import has_gone_across, lengths_travelled, weigh
-from pigsim.counting.counters.ledger.pieces import follow, widen_range
-from pigsim.counting.counters.ledger.review import Review
-from pigsim.counting.counters.ledger.settling import settle
 from pigsim.counting.counters.roster import Roster, begin_frame
 from pigsim.counting.doubt import Doubt
-from pigsim.counting.gate import Gate
 from pigsim.counting.herd import (
     HERD,
-    Picture,
+    PictureSize,
     guess_score,
     learn_flow,
     learn_score,
@@ -42,7 +41,7 @@ from pigsim.counting.herd import (
 )
 from pigsim.counting.kernel_stages import Events, KernelCounter, Rows, box_at, room_for_events
 from pigsim.counting.settings import Settings
-from pigsim.counting.tables import FORWARD, Crossings
+from pigsim.counting.tables import Crossings
 from pigsim.counting.trackers.assignment import Matcher
 from pigsim.counting.trackers.touching import Crowd, place
 
@@ -70,77 +69,76 @@ _SETTLE_EVERY_S = 0.24
 
 
 @kernel
-def _advance(books: Books, rows: Rows, first_frame: int) -> int:
-    progress = books.progress[0]
+def _advance(state: LedgerState, rows: Rows, first_frame: int) -> int:
+    progress = state.progress[0]
     for frame in range(first_frame, len(rows.time_s)):
-        if not _has_room(books, rows.first_row[frame + 1] - rows.first_row[frame]):
+        if not _has_room(state, rows.first_row[frame + 1] - rows.first_row[frame]):
             # The state may now grow, after which the roster must rebuild its index.
-            books.roster.progress[0]["free"] = 0
+            state.roster.progress[0]["free"] = 0
             return frame
         if not progress["is_ending"]:
-            if not begin_frame(books.roster, books.events, rows, frame):
+            if not begin_frame(state.roster, state.events, rows, frame):
                 return frame
-            _take_frame(books, rows, frame)
+            _take_frame(state, rows, frame)
         if progress["is_ending"] or progress["time_s"] - progress["settled_s"] >= _SETTLE_EVERY_S:
-            settle(books)
+            settle(state)
     return len(rows.time_s)
 
 
 @inline_kernel
-def _has_room(books: Books, arriving: int) -> bool:
-    pieces, marks = books.progress[0]["pieces"] + arriving, books.progress[0]["marks"] + arriving
-    # A mark yields at most a crossing and two doubts, and a piece a crossing and five.
-    most_events = 3 * marks + 6 * pieces + 1
+def _has_room(state: LedgerState, arriving: int) -> bool:
+    pieces, marks = state.progress[0]["pieces"] + arriving, state.progress[0]["marks"] + arriving
+    most_events = marks + pieces  # each yields at most one crossing
     return bool(
-        max(pieces, marks) <= len(books.pieces) and most_events <= room_for_events(books.events)
+        max(pieces, marks) <= len(state.pieces) and most_events <= room_for_events(state.events)
     )
 
 
 @inline_kernel
-def _take_frame(books: Books, rows: Rows, frame: int) -> None:
-    progress, time_s = books.progress[0], rows.time_s[frame]
+def _take_frame(state: LedgerState, rows: Rows, frame: int) -> None:
+    progress, time_s = state.progress[0], rows.time_s[frame]
     first, end = rows.first_row[frame], rows.first_row[frame + 1]
     if progress["frames"] == 0:
         progress["first_s"] = progress["time_s"] = progress["settled_s"] = time_s
-    progress["step_s"], progress["pace"] = time_s - progress["time_s"], pace_of(books.herd[0])
-    doubt_step(books, progress["time_s"], time_s)
+    progress["step_s"], progress["pace"] = time_s - progress["time_s"], pace_of(state.herd[0])
+    doubt_step(state, progress["time_s"], time_s)
     for row in range(first, end):
-        books.slot_of_row[row - first] = follow(books, rows, row, time_s)
-        place(books.boxes, row - first, box_at(rows.xyxy_px, row))
-        guess_score(books.herd[0], rows.score[row])
+        state.slot_of_row[row - first] = follow(state, rows, row, time_s)
+        place(state.boxes, row - first, box_at(rows.xyxy_px, row))
+        guess_score(state.herd[0], rows.score[row])
     if end > first:
         # One box a frame, each in turn, is enough to learn the herd from.
         sampled = progress["frames"] % (end - first)
-        _learn(books, books.slot_of_row[sampled], rows, first + sampled)
+        _learn(state, state.slot_of_row[sampled], rows, first + sampled)
     stride = stride_of(progress["step_s"], progress["pace"])
     frames = stride if progress["frames"] % stride == 0 else 0
     for row in range(first, end):
-        if books.slot_of_row[row - first] == NO_SLOT:
+        if state.slot_of_row[row - first] == NO_SLOT:
             continue
-        piece = books.pieces[books.slot_of_row[row - first]]
+        piece = state.pieces[state.slot_of_row[row - first]]
         # A young piece is weighed in every frame, and an older one once for several.
         weight = 1 if piece["sightings"] <= WEIGHING.young else frames
         if weight and piece["evidence"] < WEIGHING.enough:
-            weigh(books, piece, rows, frame, row, weight)
+            weigh(state, piece, rows, frame, row, weight)
         if piece["sightings"] == 1:
-            note_returners(books, piece, end - first)
+            note_returners(state, piece, end - first)
     progress["frames"] += 1
     progress["time_s"] = time_s
 
 
 @inline_kernel
-def _learn(books: Books, slot: int, rows: Rows, row: int) -> None:
+def _learn(state: LedgerState, slot: int, rows: Rows, row: int) -> None:
     if slot == NO_SLOT:
         return
-    herd, piece = books.herd[0], books.pieces[slot]
-    learn_size(books.picture, herd, box_at(rows.xyxy_px, row), rows.score[row])
+    herd, piece = state.herd[0], state.pieces[slot]
+    learn_size(state.picture, herd, box_at(rows.xyxy_px, row), rows.score[row])
     if piece["sightings"] > 2:
         learn_flow(herd, piece)
     # An empty corridor would otherwise make its phantoms' scores the usual ones.
     if piece["sightings"] > 3 and lengths_travelled(piece) > 1:
         learn_score(herd, rows.score[row])
         if has_gone_across(piece):
-            progress = books.progress[0]
+            progress = state.progress[0]
             widen_range(progress, piece["rearmost_px"], piece["foremost_px"])
 
 
@@ -150,24 +148,20 @@ class LedgerCounter(KernelCounter):
     settings_type = LedgerSettings
     step = _advance
 
-    def __init__(self, gate: Gate, settings: LedgerSettings | None = None) -> None:
-        super().__init__(gate, settings)
-        self._review = Review()
-
-    def allocate(self, capacity: int) -> Books:
+    def allocate(self, capacity: int) -> LedgerState:
         gate, settings = self.gate, self.settings
-        rule = Rule(
+        rule = LedgerRule(
             float(settings.band),
             float(settings.settle_s),
             float(settings.memory_s),
             max(0.5, 3.5 / gate.fps),
-            *(bool(getattr(settings, name)) for name in Rule._fields[4:]),
+            *(bool(getattr(settings, name)) for name in LedgerRule._fields[4:]),
         )
         patience_s = settings.memory_s + 2 / gate.fps
-        return Books(
+        return LedgerState(
             rule,
             GateLine.of(gate),
-            Picture(*map(float, gate.frame_size_px)),
+            PictureSize(*map(float, gate.frame_size_px)),
             np.zeros(1, PROGRESS),
             np.zeros(1, HERD),
             Roster.allocate(capacity, TRACK_FIELDS, patience_s, counts_frames=False),
@@ -179,23 +173,18 @@ class LedgerCounter(KernelCounter):
             np.zeros(capacity, END),
             np.zeros(capacity, np.int64),
             Matcher.allocate(capacity),
-            Events.allocate(10 * capacity),
+            Events.allocate(4 * capacity),
+            DoubtBuffer.allocate(),
         )
 
     def finish(self) -> Crossings:
         self.state.progress["is_ending"] = True
         return self.advance_rows(Rows.blank(np.zeros(1), 0))
 
-    def take_events(self) -> Crossings:
-        count, records = self.state.events
-        if count[0] and (doubts := doubts_among(events := records[: count[0]])):
-            self._review.add(doubts)
-            crossings = events[events["direction"] <= FORWARD]
-            records[: len(crossings)], count[0] = crossings, len(crossings)
-        return super().take_events()
-
     def take_doubts(self) -> list[Doubt]:
-        if not self._review:
+        if not self.state.doubts.used[0]:
             return []
         progress = self.state.progress[0]
-        return self._review.take(float(progress["first_s"]), float(progress["time_s"]))
+        return self.state.doubts.take(
+            REASONS, float(progress["first_s"]), float(progress["time_s"])
+        )

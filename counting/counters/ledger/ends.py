@@ -4,9 +4,9 @@ import math
 
 from pigsim.counting.bodies import length_of
 from pigsim.counting.compiled import inline_kernel
-from pigsim.counting.counters.ledger.books import Books
 from pigsim.counting.counters.ledger.costs import ENDS
 from pigsim.counting.counters.ledger.evidence import standing
+from pigsim.counting.counters.ledger.state import LedgerState
 from pigsim.counting.kernel_stages import Record
 
 Course = tuple[float, float, float, float]  # x, y and their rates
@@ -15,7 +15,7 @@ _LEAST_FACING = 0.3  # an edge that faces the flow less than this is taken for a
 
 
 @inline_kernel
-def entry_cost(books: Books, piece: Record) -> float:
+def entry_cost(state: LedgerState, piece: Record) -> float:
     """The cost of a piece's being a new pig."""
     back = (
         piece["first_x"],
@@ -23,36 +23,41 @@ def entry_cost(books: Books, piece: Record) -> float:
         -piece["first_velocity_x"],
         -piece["first_velocity_y"],
     )
-    unseen_s = piece["born_s"] - books.progress[0]["first_s"]
-    return _end_cost(books, piece, piece["first_across_px"], back, piece["lead_s"], unseen_s)
+    unseen_s = piece["born_s"] - state.progress[0]["first_s"]
+    return _end_cost(state, piece, piece["first_across_px"], back, piece["lead_s"], unseen_s)
 
 
 @inline_kernel
-def exit_cost(books: Books, piece: Record) -> float:
+def exit_cost(state: LedgerState, piece: Record) -> float:
     """The cost of a piece's having no successor."""
-    progress = books.progress[0]
+    progress = state.progress[0]
     if not piece["has_ended"]:
         return 0.0 if progress["is_ending"] else ENDS.unfinished
     on = piece["x"], piece["y"], piece["velocity_x"], piece["velocity_y"]
     unseen_s = progress["time_s"] - piece["seen_s"]
-    cost = _end_cost(books, piece, piece["across_px"], on, progress["step_s"], unseen_s)
+    cost = _end_cost(state, piece, piece["across_px"], on, progress["step_s"], unseen_s)
     if piece["is_open"]:
         return cost
     # What was only just accepted as a pig is not much missed.
-    return min(cost, max(standing(books, piece), 0.0))
+    return min(cost, max(standing(state, piece), 0.0))
 
 
 @inline_kernel
 def _end_cost(
-    books: Books, piece: Record, across_px: float, course: Course, step_s: float, unseen_s: float
+    state: LedgerState,
+    piece: Record,
+    across_px: float,
+    course: Course,
+    step_s: float,
+    unseen_s: float,
 ) -> float:
     """The cost of a pig's being unseen along a course, for at most `unseen_s` of the input."""
-    pace, length = books.progress[0]["pace"], length_of(piece)
+    pace, length = state.progress[0]["pace"], length_of(piece)
     # It would have been seen in the next frame, and one that heads inward for a while longer.
     inside_px = max(
-        _inside_px(books, course, step_s), _inside_px(books, course, step_s + ENDS.heading_s / pace)
+        _inside_px(state, course, step_s), _inside_px(state, course, step_s + ENDS.heading_s / pace)
     )
-    inside_px = min(inside_px, _from_door_px(books.progress[0], across_px) + ENDS.door * length)
+    inside_px = min(inside_px, _from_door_px(state.progress[0], across_px) + ENDS.door * length)
     inside = inside_px / length + ENDS.out_of_sight - ENDS.surge * (pace * step_s) ** 2
     return min(max(ENDS.inside * inside, 0.0), ENDS.mid_view, ENDS.clip_rate * pace * unseen_s)
 
@@ -66,9 +71,9 @@ def _from_door_px(progress: Record, across_px: float) -> float:
 
 
 @inline_kernel
-def _inside_px(books: Books, course: Course, after_s: float) -> float:
+def _inside_px(state: LedgerState, course: Course, after_s: float) -> float:
     """How far along the flow a pig will be from the nearer end of the view."""
-    line, picture = books.line, books.picture
+    line, picture = state.line, state.picture
     x, y = course[0] + after_s * course[2], course[1] + after_s * course[3]
     facing_x, facing_y = abs(line.dy) / line.length_px, abs(line.dx) / line.length_px
     return min(

@@ -9,8 +9,8 @@ import math
 from pigsim.counting.bodies import box_expected, length_of
 from pigsim.counting.boxes import area, shared_area
 from pigsim.counting.compiled import inline_kernel, kernel
-from pigsim.counting.counters.ledger.books import NO_SLOT, NOBODY, Books
 from pigsim.counting.counters.ledger.costs import CUTTING, ENDS, WEIGHING
+from pigsim.counting.counters.ledger.state import NO_SLOT, NOBODY, LedgerState
 from pigsim.counting.herd import relative_score
 from pigsim.counting.kernel_stages import Box, Record, Rows, box_at
 from pigsim.counting.trackers.touching import find_touching
@@ -19,11 +19,11 @@ _CLEAR_LENGTHS = 0.48
 
 
 @inline_kernel
-def weigh(books: Books, piece: Record, rows: Rows, frame: int, row: int, frames: int) -> None:
+def weigh(state: LedgerState, piece: Record, rows: Rows, frame: int, row: int, frames: int) -> None:
     """Add what a row says for some `frames` to its piece's evidence, once all rows are followed."""
-    progress = books.progress[0]
-    cover = _cover_by_rows(books, piece, rows, frame, row)
-    host = books.pieces[piece["host_slot"]]
+    progress = state.progress[0]
+    cover = _cover_by_rows(state, piece, rows, frame, row)
+    host = state.pieces[piece["host_slot"]]
     unseen_s = progress["pace"] * (piece["seen_s"] - host["seen_s"])
     # Two tracks on one pig may also take turns at its box.
     if NOBODY != piece["host"] == host["serial"] and 0 < unseen_s <= CUTTING.gap_s:
@@ -33,28 +33,28 @@ def weigh(books: Books, piece: Record, rows: Rows, frame: int, row: int, frames:
     step_s = min(progress["pace"] * progress["step_s"], WEIGHING.longest_frame_s) + WEIGHING.frame_s
     step_s *= frames
     piece["weighed_s"] += step_s
-    piece["alone_s"] += step_s * (alone if books.rule.reject_duplicates else 1.0)
+    piece["alone_s"] += step_s * (alone if state.rule.reject_duplicates else 1.0)
     piece["score"] += (rows.score[row] - piece["score"]) * step_s / piece["weighed_s"]
-    piece["evidence"] = _evidence(books, piece, relative_score(books.herd[0], piece["score"]))
+    piece["evidence"] = _evidence(state, piece, relative_score(state.herd[0], piece["score"]))
 
 
 @inline_kernel
-def _evidence(books: Books, piece: Record, score: float) -> float:
-    is_scored = books.rule.reject_phantoms and piece["alone_s"] > 0
+def _evidence(state: LedgerState, piece: Record, score: float) -> float:
+    is_scored = state.rule.reject_phantoms and piece["alone_s"] > 0
     return float(WEIGHING.rate * piece["alone_s"] * ((score if is_scored else 1.0) - WEIGHING.weak))
 
 
 @inline_kernel
-def _cover_by_rows(books: Books, piece: Record, rows: Rows, frame: int, row: int) -> float:
+def _cover_by_rows(state: LedgerState, piece: Record, rows: Rows, frame: int, row: int) -> float:
     """The most that a box shares with one of a better attested piece, which may be its host."""
     first, box, most = rows.first_row[frame], box_at(rows.xyxy_px, row), 0.0
-    herd, score = books.herd[0], rows.score[row]
-    for found in range(find_touching(books.boxes, rows.first_row[frame + 1] - first, box)):
-        other_row = first + books.boxes.found[found]
-        other_box, slot = box_at(rows.xyxy_px, other_row), books.slot_of_row[other_row - first]
+    herd, score = state.herd[0], rows.score[row]
+    for found in range(find_touching(state.boxes, rows.first_row[frame + 1] - first, box)):
+        other_row = first + state.boxes.found[found]
+        other_box, slot = box_at(rows.xyxy_px, other_row), state.slot_of_row[other_row - first]
         if slot == NO_SLOT or other_row == row:
             continue
-        other, other_score = books.pieces[slot], rows.score[other_row]
+        other, other_score = state.pieces[slot], rows.score[other_row]
         if other["evidence"] + other_score < piece["evidence"] + score:
             continue
         cover = _cover(box, other_box)
@@ -76,12 +76,12 @@ def _cover(one: Box, other: Box) -> float:
 
 
 @kernel
-def worth(books: Books, piece: Record) -> float:
+def worth(state: LedgerState, piece: Record) -> float:
     """What it costs to say that a piece was no pig."""
     # The usual score may be better known now than when the piece was seen.
-    score = relative_score(books.herd[0], piece["score"])
-    evidence = _evidence(books, piece, score)
-    if evidence > 0 and (_is_beyond_doubt(books, piece, score) or not books.rule.reject_phantoms):
+    score = relative_score(state.herd[0], piece["score"])
+    evidence = _evidence(state, piece, score)
+    if evidence > 0 and (_is_beyond_doubt(state, piece, score) or not state.rule.reject_phantoms):
         return 2 * ENDS.mid_view + WEIGHING.enough
     travel = lengths_travelled(piece)
     # A duplicate travels too, so travel counts only as far as the piece has been alone.
@@ -90,7 +90,7 @@ def worth(books: Books, piece: Record) -> float:
 
 
 @inline_kernel
-def _is_beyond_doubt(books: Books, piece: Record, score: float) -> bool:
+def _is_beyond_doubt(state: LedgerState, piece: Record, score: float) -> bool:
     """A good box that goes alone from clear to clear is a pig, however brief, as at a doorway.
 
     Until some track has been false, so is one that moves on one side, and may yet cross unseen.
@@ -100,7 +100,7 @@ def _is_beyond_doubt(books: Books, piece: Record, score: float) -> bool:
         return False
     if piece["rearmost_px"] < 0 < piece["foremost_px"]:
         return has_gone_across(piece)
-    return bool(not books.progress[0]["has_faults"] and lengths_travelled(piece) > WEIGHING.moved)
+    return bool(not state.progress[0]["has_faults"] and lengths_travelled(piece) > WEIGHING.moved)
 
 
 @inline_kernel
@@ -111,9 +111,9 @@ def has_gone_across(piece: Record) -> bool:
 
 
 @inline_kernel
-def standing(books: Books, piece: Record) -> float:
+def standing(state: LedgerState, piece: Record) -> float:
     """The worth of a settled piece's whole pig, less what its story has cost."""
-    return float(piece["credit"] + worth(books, piece))
+    return float(piece["credit"] + worth(state, piece))
 
 
 @inline_kernel

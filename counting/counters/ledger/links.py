@@ -9,12 +9,12 @@ import math
 
 from pigsim.counting.bodies import length_of, units_of, unlikeness, variance_gained
 from pigsim.counting.compiled import inline_kernel, kernel
-from pigsim.counting.counters.ledger.books import NOBODY, Books
 from pigsim.counting.counters.ledger.costs import ENDS, LINKING
 from pigsim.counting.counters.ledger.ends import entry_cost, exit_cost
 from pigsim.counting.counters.ledger.evidence import worth
 from pigsim.counting.counters.ledger.pieces import has_ended
 from pigsim.counting.counters.ledger.sides import side_of
+from pigsim.counting.counters.ledger.state import NOBODY, LedgerState
 from pigsim.counting.kernel_stages import Record
 from pigsim.counting.trackers.assignment import clear, match, offer
 
@@ -25,26 +25,26 @@ _MOST_CANDIDATES = 64  # the latest; this bounds the work when ids change in eve
 
 
 @kernel
-def link_pieces(books: Books) -> None:
-    """Leave in `books.matcher` the end that each open start is best matched to."""
-    count, ends = books.progress[0]["pieces"], 0
-    clear(books.matcher, count, count)
+def link_pieces(state: LedgerState) -> None:
+    """Leave in `state.matcher` the end that each open start is best matched to."""
+    count, ends = state.progress[0]["pieces"], 0
+    clear(state.matcher, count, count)
     for place in range(count):
-        piece = books.pieces[books.order[place]]
+        piece = state.pieces[state.order[place]]
         if piece["serial"] == NOBODY:
             continue
-        piece["has_ended"] = has_ended(books, piece)
-        piece["exit_cost"] = exit_cost(books, piece)
+        piece["has_ended"] = has_ended(state, piece)
+        piece["exit_cost"] = exit_cost(state, piece)
         wait_s = math.inf
         if piece["is_open"]:
-            piece["entry_cost"] = entry_cost(books, piece)
-            value = worth(books, piece)
-            offer(books.matcher, place, piece["entry_cost"] + piece["exit_cost"] - value)
-            _offer_ends(books, piece, ends, _wait_s(books, value, piece["exit_cost"]))
-            match(books.matcher, place)
-            wait_s = _wait_s(books, value, piece["entry_cost"])
+            piece["entry_cost"] = entry_cost(state, piece)
+            value = worth(state, piece)
+            offer(state.matcher, place, piece["entry_cost"] + piece["exit_cost"] - value)
+            _offer_ends(state, piece, ends, _wait_s(state, value, piece["exit_cost"]))
+            match(state.matcher, place)
+            wait_s = _wait_s(state, value, piece["entry_cost"])
         if piece["has_ended"]:
-            end = books.ends[ends]
+            end = state.ends[ends]
             ends += 1
             end["place"], end["serial"] = place, piece["serial"]
             end["x"], end["y"] = piece["x"], piece["y"]
@@ -52,69 +52,69 @@ def link_pieces(books: Books) -> None:
 
 
 @inline_kernel
-def _wait_s(books: Books, value: float, far_end_cost: float) -> float:
+def _wait_s(state: LedgerState, value: float, far_end_cost: float) -> float:
     """The longest gap worth bridging at one end of an open piece.
 
     For a flicker in mid-view it is short, since a pig that was hidden for longer is linked past it.
     """
-    progress, stake = books.progress[0], max(value + ENDS.mid_view - far_end_cost, 0.0)
+    progress, stake = state.progress[0], max(value + ENDS.mid_view - far_end_cost, 0.0)
     if stake >= ENDS.mid_view:
         return math.inf
     return float(2 * progress["step_s"] + LINKING.wait_s + LINKING.stake_s * stake)
 
 
 @inline_kernel
-def _offer_ends(books: Books, piece: Record, ends: int, wait_s: float) -> None:
+def _offer_ends(state: LedgerState, piece: Record, ends: int, wait_s: float) -> None:
     x, y, born_s, length = piece["first_x"], piece["first_y"], piece["born_s"], length_of(piece)
     reach_px, speed_px = LINKING.reach * length, LINKING.reach_rate * length
-    speed_px *= books.progress[0]["pace"]
+    speed_px *= state.progress[0]["pace"]
     near = 0
     # Most ends are out of the question, and this loop drops them without branching.
     for number in range(ends - 1, -1, -1):
-        end = books.ends[number]
+        end = state.ends[number]
         gap_s, off_px = born_s - end["seen_s"], max(abs(end["x"] - x), abs(end["y"] - y))
         is_timely = (gap_s <= wait_s) & (born_s <= end["until_s"])
         is_near = is_timely & (off_px < reach_px + speed_px * abs(gap_s))
-        books.nearby[near] = end["place"]
+        state.nearby[near] = end["place"]
         is_own_track = end["serial"] == piece["same_track"]
         near += (is_near | is_own_track) & (end["seen_s"] < piece["seen_s"])
         if near == _MOST_CANDIDATES:
             break
     for number in range(near):
-        place = books.nearby[number]
-        offer(books.matcher, place, _gain(books, books.pieces[books.order[place]], piece))
+        place = state.nearby[number]
+        offer(state.matcher, place, _gain(state, state.pieces[state.order[place]], piece))
 
 
 @inline_kernel
-def _gain(books: Books, before: Record, after: Record) -> float:
+def _gain(state: LedgerState, before: Record, after: Record) -> float:
     """What is saved if `after` is the pig that `before` was."""
-    rule = books.rule
+    rule = state.rule
     saved = float(before["exit_cost"] + after["entry_cost"])
     gap_s = after["born_s"] - before["seen_s"]
     if after["same_track"] == before["serial"]:
-        gain = saved - min(_gap_cost(books, before, after, math.inf), LINKING.same_id_most)
+        gain = saved - min(_gap_cost(state, before, after, math.inf), LINKING.same_id_most)
         # A track that was never out of sight is believed, unless its pieces fit others better.
         return max(gain, _LEAST_GAIN) if after["has_jumped"] else gain
     is_forgotten = gap_s > rule.memory_s and not before["is_resting"]
     if is_forgotten or not (rule.bridge_gaps if gap_s > 0 else rule.take_over):
         return 0.0
-    if _is_next_in_file(books, before, after):
+    if _is_next_in_file(state, before, after):
         return 0.0
-    cost = _gap_cost(books, before, after, saved)
+    cost = _gap_cost(state, before, after, saved)
     if after["host"] == before["serial"]:
-        cost = min(cost, _takeover_cost(books, before, after))
+        cost = min(cost, _takeover_cost(state, before, after))
     return saved - cost
 
 
 @inline_kernel
-def _is_next_in_file(books: Books, before: Record, after: Record) -> bool:
+def _is_next_in_file(state: LedgerState, before: Record, after: Record) -> bool:
     """Whether a link would need an unseen crossing against the way that the pieces move.
 
     That is how one pig after another looks where tracks start and end in mid-view.
     """
     if side_of(before["across_px"]) == side_of(after["first_across_px"]):
         return False
-    line, way = books.line, side_of(after["first_across_px"])
+    line, way = state.line, side_of(after["first_across_px"])
     # The unit vector of the supposed crossing, in lengths.
     x = -way * line.dy / (line.length_px * length_of(after))
     y = way * line.dx / (line.length_px * length_of(after))
@@ -130,9 +130,9 @@ def _is_next_in_file(books: Books, before: Record, after: Record) -> bool:
 
 
 @inline_kernel
-def _gap_cost(books: Books, before: Record, after: Record, most: float) -> float:
+def _gap_cost(state: LedgerState, before: Record, after: Record, most: float) -> float:
     """How unlikely a pig is to get from one piece to the other; any high cost if over `most`."""
-    pace = books.progress[0]["pace"]
+    pace = state.progress[0]["pace"]
     gap_s = LINKING.resting_s / pace if before["is_resting"] else after["born_s"] - before["seen_s"]
     unseen_s, overlap_s = max(gap_s - after["lead_s"], 0.0), max(-gap_s, 0.0)
     cost = LINKING.base + pace * (LINKING.unseen_rate * unseen_s + LINKING.overlap_rate * overlap_s)
@@ -162,9 +162,9 @@ def _gap_cost(books: Books, before: Record, after: Record, most: float) -> float
 
 
 @inline_kernel
-def _takeover_cost(books: Books, host: Record, after: Record) -> float:
+def _takeover_cost(state: LedgerState, host: Record, after: Record) -> float:
     """The cost of a second box's having outlived the one that it began on."""
-    pace = books.progress[0]["pace"]
+    pace = state.progress[0]["pace"]
     return float(
         LINKING.host * (1.5 - after["host_cover"])
         + pace * LINKING.hosted_rate * abs(host["seen_s"] - after["born_s"])

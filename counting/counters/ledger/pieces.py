@@ -7,12 +7,12 @@ swapped ids are undone: both tracks jump, and each half is then linked to its tr
 from pigsim.counting.bodies import deviation, forecast, move_body, start_body, surprise, unlikeness
 from pigsim.counting.compiled import inline_kernel, kernel
 from pigsim.counting.counters.geometry import Place, centre_place
-from pigsim.counting.counters.ledger.books import NO_SLOT, NOBODY, Books
 from pigsim.counting.counters.ledger.costs import CUTTING, LINKING
 from pigsim.counting.counters.ledger.doubts import doubt_approach
 from pigsim.counting.counters.ledger.sides import mark_side, note_step, side_of
+from pigsim.counting.counters.ledger.state import NO_SLOT, NOBODY, LedgerState
 from pigsim.counting.counters.roster import sight
-from pigsim.counting.herd import Sighting, whole_pig
+from pigsim.counting.herd import WholePig, whole_pig
 from pigsim.counting.kernel_stages import Record, Rows, box_at
 from pigsim.counting.tables import NO_ID
 
@@ -23,49 +23,49 @@ _MOST_NOISE = 4.0  # standard deviations, so that jumps do not pass for noise
 
 
 @inline_kernel
-def has_ended(books: Books, piece: Record) -> bool:
+def has_ended(state: LedgerState, piece: Record) -> bool:
     """Whether no later box will be added to a piece. Dropped frames do not end one."""
-    progress = books.progress[0]
+    progress = state.progress[0]
     unseen_s = progress["pace"] * (progress["time_s"] - piece["seen_s"])
     return bool(piece["is_cut"] or unseen_s > CUTTING.gap_s)
 
 
 @inline_kernel
-def follow(books: Books, rows: Rows, row: int, time_s: float) -> int:
+def follow(state: LedgerState, rows: Rows, row: int, time_s: float) -> int:
     """Add a row to its track's piece or to a new one, and return the piece's slot."""
     if rows.track_id[row] == NO_ID:
         return NO_SLOT
-    track = books.roster.tracks[sight(books.roster, rows.track_id[row])]
+    track = state.roster.tracks[sight(state.roster, rows.track_id[row])]
     if track["is_repeat"]:
         return NO_SLOT
-    box, place = box_at(rows.xyxy_px, row), centre_place(books.line, rows, row)
-    seen = whole_pig(books.picture, books.herd[0], box)
-    slot, piece = int(track["slot"]), books.pieces[track["slot"]]
+    box, place = box_at(rows.xyxy_px, row), centre_place(state.line, rows, row)
+    seen = whole_pig(state.picture, state.herd[0], box)
+    slot, piece = int(track["slot"]), state.pieces[track["slot"]]
     is_followed = track["sightings"] > 1 and piece["serial"] == track["serial"]
-    if not is_followed or has_ended(books, piece):
-        slot = _begin(books, track, seen, place, time_s)
+    if not is_followed or has_ended(state, piece):
+        slot = _begin(state, track, seen, place, time_s)
         if is_followed:
-            widen_range(books.pieces[slot], piece["rearmost_px"], piece["foremost_px"])
+            widen_range(state.pieces[slot], piece["rearmost_px"], piece["foremost_px"])
     elif piece["sightings"] == 1 and piece["has_jumped"]:
-        slot = _after_jump(books, track, seen, time_s)
-    elif books.rule.cut_jumps and _is_jump(books, piece, seen, time_s):
+        slot = _after_jump(state, track, seen, time_s)
+    elif state.rule.cut_jumps and _is_jump(state, piece, seen, time_s):
         if piece["sightings"] == 1 and unlikeness(piece, seen.width, seen.height) < _SAME_SIZE:
             piece["velocity_variance"] = _ANY_SPEED**2  # the next box will show if it is that fast
         else:
-            slot = _begin(books, track, seen, place, time_s)
-            piece["is_cut"] = books.pieces[slot]["has_jumped"] = True
+            slot = _begin(state, track, seen, place, time_s)
+            piece["is_cut"] = state.pieces[slot]["has_jumped"] = True
             # It may have bolted or spun round, and must then not be cut again in every frame.
-            books.pieces[slot]["velocity_variance"] += surprise(piece, seen, time_s)
-            widen_range(books.pieces[slot], piece["rearmost_px"], piece["foremost_px"])
-    if books.pieces[slot]["seen_s"] < time_s:
-        _extend(books, books.pieces[slot], seen, place, time_s)
-    mark_side(books, slot, box)
+            state.pieces[slot]["velocity_variance"] += surprise(piece, seen, time_s)
+            widen_range(state.pieces[slot], piece["rearmost_px"], piece["foremost_px"])
+    if state.pieces[slot]["seen_s"] < time_s:
+        _extend(state, state.pieces[slot], seen, place, time_s)
+    mark_side(state, slot, box)
     return slot
 
 
 @inline_kernel
-def _is_jump(books: Books, piece: Record, seen: Sighting, time_s: float) -> bool:
-    progress = books.progress[0]
+def _is_jump(state: LedgerState, piece: Record, seen: WholePig, time_s: float) -> bool:
+    progress = state.progress[0]
     if progress["step_s"] > CUTTING.longest_step_s:
         return False
     off = deviation(forecast(piece, time_s, progress["pace"]), seen.x, seen.y)
@@ -79,38 +79,38 @@ def _is_jump(books: Books, piece: Record, seen: Sighting, time_s: float) -> bool
 
 
 @kernel
-def _after_jump(books: Books, track: Record, seen: Sighting, time_s: float) -> int:
+def _after_jump(state: LedgerState, track: Record, seen: WholePig, time_s: float) -> int:
     """If a track comes straight back from a jump, forget the jump. Return the slot to go on in."""
-    jump = books.pieces[track["slot"]]
-    before = books.pieces[jump["same_track_slot"]]
+    jump = state.pieces[track["slot"]]
+    before = state.pieces[jump["same_track_slot"]]
     if jump["is_open"] and before["serial"] == jump["same_track"]:
         is_nearer = _distance(before, seen) < _distance(jump, seen)
-        if is_nearer and not _is_jump(books, before, seen, time_s):
+        if is_nearer and not _is_jump(state, before, seen, time_s):
             jump["serial"], before["is_cut"] = NOBODY, False
             track["slot"], track["serial"] = jump["same_track_slot"], before["serial"]
     return int(track["slot"])
 
 
 @inline_kernel
-def _distance(piece: Record, seen: Sighting) -> float:
+def _distance(piece: Record, seen: WholePig) -> float:
     return float(abs(seen.x - piece["x"]) + abs(seen.y - piece["y"]))
 
 
 @kernel
-def _begin(books: Books, track: Record, seen: Sighting, place: Place, time_s: float) -> int:
-    progress = books.progress[0]
+def _begin(state: LedgerState, track: Record, seen: WholePig, place: Place, time_s: float) -> int:
+    progress = state.progress[0]
     if progress["pieces"] == progress["slots"]:
-        books.order[progress["slots"]] = progress["slots"]
+        state.order[progress["slots"]] = progress["slots"]
         progress["slots"] += 1
-    slot = books.order[progress["pieces"]]
+    slot = state.order[progress["pieces"]]
     progress["pieces"] += 1
     progress["serial"] += 1
-    piece = books.pieces[slot]
+    piece = state.pieces[slot]
     piece["same_track"] = track["serial"] if track["sightings"] > 1 else NOBODY
     piece["same_track_slot"], track["slot"] = track["slot"], slot
     piece["serial"] = track["serial"] = progress["serial"]
     piece["track_id"], piece["is_open"] = track["track_id"], True
-    start_body(books.herd[0], piece, seen, time_s, progress["pace"])
+    start_body(state.herd[0], piece, seen, time_s, progress["pace"])
     _note_first_velocity(piece)
     piece["first_x"], piece["first_y"], piece["lead_s"] = seen.x, seen.y, progress["step_s"]
     piece["across_px"], piece["along"] = piece["first_across_px"], piece["first_along"] = place
@@ -126,16 +126,16 @@ def _begin(books: Books, track: Record, seen: Sighting, place: Place, time_s: fl
 
 
 @inline_kernel
-def _extend(books: Books, piece: Record, seen: Sighting, place: Place, time_s: float) -> None:
+def _extend(state: LedgerState, piece: Record, seen: WholePig, place: Place, time_s: float) -> None:
     note_step(piece["latest_pass"], piece, place, time_s)
     piece["across_px"], piece["along"] = place
     widen_range(piece, place.across_px, place.across_px)
-    pace = books.progress[0]["pace"]
+    pace = state.progress[0]["pace"]
     is_young = pace * (piece["seen_s"] - piece["born_s"]) < LINKING.young_s
     move_body(piece, seen, time_s, pace)
     if is_young:
         _note_first_velocity(piece)
-    doubt_approach(books, piece)
+    doubt_approach(state, piece)
 
 
 @inline_kernel

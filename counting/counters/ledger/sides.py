@@ -11,7 +11,7 @@ from pigsim.counting.bodies import length_of
 from pigsim.counting.boxes import size
 from pigsim.counting.compiled import inline_kernel
 from pigsim.counting.counters.geometry import GateLine, Place, passes_between_ends
-from pigsim.counting.counters.ledger.books import Books
+from pigsim.counting.counters.ledger.state import LedgerState
 from pigsim.counting.herd import is_cut_off
 from pigsim.counting.kernel_stages import Box, Record
 from pigsim.counting.tables import BACKWARD, FORWARD
@@ -43,14 +43,14 @@ def copy_pass(source: Record, target: Record) -> None:
 
 
 @inline_kernel
-def mark_side(books: Books, slot: int, box: Box) -> None:
+def mark_side(state: LedgerState, slot: int, box: Box) -> None:
     """Leave a mark if a piece has just got clear of the line on a new side."""
-    piece, progress = books.pieces[slot], books.progress[0]
+    piece, progress = state.pieces[slot], state.progress[0]
     side = side_of(piece["across_px"])
     if side == piece["clear_side"]:
         return
-    if abs(piece["across_px"]) > books.rule.band * _body_depth_px(books, piece, box):
-        mark = books.marks[progress["marks"]]
+    if abs(piece["across_px"]) > state.rule.band * _body_depth_px(state, piece, box):
+        mark = state.marks[progress["marks"]]
         progress["marks"] += 1
         mark["slot"], mark["serial"], mark["time_s"] = slot, piece["serial"], piece["seen_s"]
         mark["side"] = piece["clear_side"] = side
@@ -58,16 +58,16 @@ def mark_side(books: Books, slot: int, box: Box) -> None:
 
 
 @inline_kernel
-def _body_depth_px(books: Books, piece: Record, box: Box) -> float:
+def _body_depth_px(state: LedgerState, piece: Record, box: Box) -> float:
     """A pig's extent across the line when it walks as the herd does, and at least its box's."""
-    picture, herd = books.picture, books.herd[0]
+    picture, herd = state.picture, state.herd[0]
     width, height = size(box)
-    depth = _depth_px(books.line, width, height)
+    depth = _depth_px(state.line, width, height)
     if is_cut_off(box[0], box[2], picture.width_px) or is_cut_off(
         box[1], box[3], picture.height_px
     ):
         return depth
-    usual = _depth_px(books.line, herd["width"], herd["height"])
+    usual = _depth_px(state.line, herd["width"], herd["height"])
     share = usual / length_of(herd) if usual < length_of(herd) else 1.0
     return max(depth, share * length_of(piece))
 

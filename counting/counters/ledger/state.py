@@ -6,8 +6,9 @@ import numpy as np
 
 from pigsim.counting.bodies import BODY_FIELDS
 from pigsim.counting.counters.geometry import GateLine
+from pigsim.counting.counters.ledger.doubt_buffer import DoubtBuffer
 from pigsim.counting.counters.roster import Roster
-from pigsim.counting.herd import Picture
+from pigsim.counting.herd import PictureSize
 from pigsim.counting.kernel_stages import Events, Records
 from pigsim.counting.tables import Ints
 from pigsim.counting.trackers.assignment import Matcher
@@ -56,7 +57,7 @@ PIECE = np.dtype(
         ("earlier_pass", _PASS),
     ]
 )
-# A moment at which a piece got clear of the line, waiting to be posted.
+# That a piece got clear of the line, waiting to be posted.
 MARK = np.dtype([*_fields("i8", "slot serial side"), ("time_s", "f8"), ("latest_pass", _PASS)])
 # What tells at a glance whether a piece that has ended may go on in a later one.
 END = np.dtype(_fields("i8", "place serial") + _fields("f8", "x y seen_s until_s"))
@@ -68,13 +69,13 @@ PROGRESS = np.dtype(
     + _fields("f8", "rearmost_px foremost_px")
     # The running mean of how far boxes stray from their forecasts.
     + _fields("f8", "noise noise_weight")
-    # Whether any track has been false, and the seconds of reviewing that minor doubts have run up.
+    # Whether any track has been false, and the seconds of footage that minor doubts have taken.
     + _fields("i8", "has_faults")
     + _fields("f8", "owed_s")
 )
 
 
-class Rule(NamedTuple):
+class LedgerRule(NamedTuple):
     band: float
     settle_s: float
     memory_s: float
@@ -86,10 +87,10 @@ class Rule(NamedTuple):
     reject_duplicates: bool
 
 
-class Books(NamedTuple):
-    rule: Rule
+class LedgerState(NamedTuple):
+    rule: LedgerRule
     line: GateLine
-    picture: Picture
+    picture: PictureSize
     progress: Records  # (1,)
     herd: Records  # (1,)
     roster: Roster  # each track's latest piece
@@ -102,3 +103,4 @@ class Books(NamedTuple):
     nearby: Ints  # the places in `order` of the ends near one start
     matcher: Matcher  # pieces' starts are its tracks and their ends its detections, by `order`
     events: Events
+    doubts: DoubtBuffer
