@@ -1,10 +1,16 @@
 """The ledger says when it had to guess."""
 
+import json
+import os
+import pickle
+import subprocess
+import sys
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
-from tiny_tracks import GATE, tracks_of, walk
+from tiny_tracks import GATE, tracks_of, walk, wandering
 
 from pigsim.api.stages import counter_factory
 from pigsim.counting.counters.ledger.doubt_buffer import MOST_DOUBTS, DoubtBuffer, add_doubt
@@ -108,3 +114,25 @@ def test_doubts_that_nobody_takes_are_bounded_and_none_is_lost():
     assert len(doubts) <= MOST_DOUBTS
     assert (doubts[0].start_s, doubts[0].reason, doubts[-1].end_s) == (0, "a; b", 2 * times - 1)
     assert sum((doubt.end_s - doubt.start_s + 1) / 2 for doubt in doubts) == times
+
+
+def test_listing_doubts_never_changes_the_count():
+    # Whether these glimpses are believed depends on the false tracks before them.
+    glimpses = {
+        50: [None] * 300 + walk(200, 255, step=5),
+        51: [None] * 353 + walk(465, 520, step=5),
+    }
+    glimpses |= {99: [None] * 60 + [(300, 900)], 98: [None] * 450}
+    for tracks in tracks_of(glimpses, (60, 100)), wandering(1, frames=100):
+        counter = counter_factory("ledger")(GATE)
+        events = counter.count(tracks).as_records()
+        silent = subprocess.run(
+            [sys.executable, Path(__file__).with_name("without_doubts.py")],
+            input=pickle.dumps((GATE, tracks)),
+            env=os.environ | {"NUMBA_DISABLE_JIT": "1"},
+            stdout=subprocess.PIPE,
+            check=True,
+        )
+        assert json.loads(silent.stdout) == [events, []]
+    assert events
+    assert counter.take_doubts()

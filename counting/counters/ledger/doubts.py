@@ -1,4 +1,7 @@
-"""Where the ledger had to guess, near enough to the line to matter."""
+"""Where the ledger had to guess, near enough to the line to matter.
+
+Nothing here changes a count.
+"""
 
 from typing import NamedTuple
 
@@ -64,7 +67,6 @@ def doubt_entry(state: LedgerState, piece: Record) -> None:
 
 @kernel
 def doubt_rejection(state: LedgerState, piece: Record) -> None:
-    state.progress[0]["has_faults"] = True
     lengths = _lengths_from_line(piece, piece["first_across_px"], piece["across_px"])
     # One that went far on its own is doubted, whatever its scores.
     travel = lengths_travelled(piece) if piece["alone_s"] > 0 else 0.0

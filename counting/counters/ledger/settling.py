@@ -67,6 +67,7 @@ def _settle_origin(state: LedgerState, place: int) -> None:
     if earlier == place:
         # If its track goes on, that starts a new piece, which gets a new hearing.
         piece["serial"] = NOBODY
+        state.progress[0]["has_faults"] = True
         doubt_rejection(state, piece)
     elif earlier == UNMATCHED:
         piece["credit"] = ENDS.benefit - piece["entry_cost"]
