@@ -31,7 +31,7 @@ def kills(folder, times=100):
 
 def day(folder, hours=24):
     megabytes, result = memory_each_hour(folder, hours)
-    print(f"{result.frames} frames, {len(result.events)} crossings, {len(result.video.gaps)} gaps")
+    print(f"{result.frames} frames, {len(result.events)} crossings, {len(result.gaps)} gaps")
     print("MB at the end of each hour:", " ".join(f"{each:.1f}" for each in megabytes))
 
 

@@ -1,7 +1,7 @@
 """The counting line, and the picture that it lies in."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 
 from pigsim.counting.errors import InputError
 from pigsim.counting.limits import MAX_COORDINATE_PX, MAX_FPS, MAX_FRAME_SIDE_PX, MIN_FPS
@@ -35,8 +35,7 @@ class Gate:
             raise InputError(
                 f"frame size {width}x{height}: each side must be 1 to {MAX_FRAME_SIDE_PX} pixels."
             )
-        if not MIN_FPS <= self.fps <= MAX_FPS:
-            raise InputError(f"frame rate {self.fps:g}: must be {MIN_FPS:g} to {MAX_FPS:g}.")
+        _check_rate(self.fps)
         if not all(abs(value) <= MAX_COORDINATE_PX for value in self.line_px):
             raise InputError(f"{self}: give four finite pixel positions, X1,Y1,X2,Y2.")
         if self.length_px < 1:
@@ -84,6 +83,13 @@ class Gate:
         return -y, x
 
     @property
+    def forward_in_words(self) -> str:
+        x, y = self.normal
+        if abs(x) > abs(y):
+            return "to the right" if x > 0 else "to the left"
+        return "down the picture" if y > 0 else "up the picture"
+
+    @property
     def frame_depth_px(self) -> float:
         """The frame's extent across the line: its height, for a horizontal line."""
         x, y = self.normal
@@ -113,3 +119,32 @@ class Gate:
                 behind, ahead = sorted((-position / step, (size - position) / step))
                 before, after = min(before, -behind), min(after, ahead)
         return before, after
+
+
+@dataclass(frozen=True)
+class GateSpec:
+    """What a user or a file says of a gate. What is None is left to the source, or the default."""
+
+    line: Line | None = None
+    frame_size_px: tuple[int, int] | None = None
+    fps: float | None = None
+
+    def __post_init__(self) -> None:
+        if self.fps is not None:
+            _check_rate(self.fps)
+
+    def __bool__(self) -> bool:
+        return any(value is not None for value in astuple(self))
+
+    def over(self, other: "GateSpec") -> "GateSpec":
+        """This one, with `other`'s values where it has none."""
+        return GateSpec(
+            other.line if self.line is None else self.line,
+            self.frame_size_px or other.frame_size_px,
+            self.fps or other.fps,
+        )
+
+
+def _check_rate(fps: float) -> None:
+    if not MIN_FPS <= fps <= MAX_FPS:
+        raise InputError(f"frame rate {fps:g}: must be {MIN_FPS:g} to {MAX_FPS:g}.")

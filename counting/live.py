@@ -12,7 +12,7 @@ from pigsim.counting.errors import InputError
 from pigsim.counting.gate import Gate
 from pigsim.counting.kernel_stages import KernelCounter, KernelTracker, Rows, entry_point, tracks_of
 from pigsim.counting.limits import MAX_BOXES_PER_FRAME
-from pigsim.counting.stages import Counter, Tracker
+from pigsim.counting.stages import StagePair
 from pigsim.counting.tables import (
     BACKWARD,
     FORWARD,
@@ -37,19 +37,25 @@ class LiveCount:
     The events are those that the same frames give in one batch. Memory does not grow with time.
     """
 
-    def __init__(self, gate: Gate, tracker: Tracker, counter: Counter) -> None:
-        self.gate, self.tracker, self.counter = gate, tracker, counter
+    def __init__(self, gate: Gate, stages: StagePair) -> None:
+        self.gate = gate
         self.forward = self.backward = self.frames = 0
         self._latest_s = -math.inf
         self._tracks: Tracks | None = None
+        self._given = Rows.blank(np.zeros(1), MAX_BOXES_PER_FRAME)
+        self._tracked = Rows.blank(self._given.time_s, MAX_BOXES_PER_FRAME)
+        self.restart(stages)
+
+    def restart(self, stages: StagePair) -> None:
+        """Go on from the totals so far, with a new tracker and counter."""
+        tracker, counter = stages.make_tracker(self.gate), stages.make_counter(self.gate)
+        self.tracker, self.counter = tracker, counter
         # Building tables would cost several times what the kernels do, so they share buffers.
         self._kernels = (
             (tracker, counter)
             if isinstance(tracker, KernelTracker) and isinstance(counter, KernelCounter)
             else None
         )
-        self._given = Rows.blank(np.zeros(1), MAX_BOXES_PER_FRAME)
-        self._tracked = Rows.blank(self._given.time_s, MAX_BOXES_PER_FRAME)
 
     @property
     def net(self) -> int:
@@ -57,7 +63,7 @@ class LiveCount:
 
     @property
     def tracks(self) -> Tracks:
-        """The latest frame's tracks."""
+        """The tracks of the latest frame, or of the latest table."""
         if self._tracks is None:
             rows = Rows._make(column.copy() for column in self._tracked)
             self._tracks = tracks_of(rows, np.array([self.frames - 1]))
@@ -84,22 +90,24 @@ class LiveCount:
             )
         count = self._load(xyxy_px, score, time_s)
         given = self._given
-        if self._kernels is not None and not self.tracker.needs_appearance:
-            tracker, counter = self._kernels
-            self._tracked, self._tracks = tracker.advance_rows(given, self._tracked), None
-            crossings = counter.advance_rows(self._tracked)
-        else:
-            detections = Detections(
-                Frames.of_sizes([self.frames], [time_s], [count]),
-                given.xyxy_px[:count].copy(),
-                given.score[:count].copy(),
-                np.asarray(() if appearance is None else appearance, np.float32),
-            )
-            self._tracks = self.tracker.advance(detections)
-            crossings = self.counter.advance(self._tracks)
+        if self._kernels is None or self.tracker.needs_appearance:
+            frames = Frames.of_sizes([self.frames], [time_s], [count])
+            vectors = np.asarray(() if appearance is None else appearance, np.float32)
+            boxes, scores = given.xyxy_px[:count].copy(), given.score[:count].copy()
+            return self.advance(Detections(frames, boxes, scores, vectors))
+        tracker, counter = self._kernels
+        self._tracked, self._tracks = tracker.advance_rows(given, self._tracked), None
         self._latest_s = time_s
         self.frames += 1
-        return crossings if crossings is NO_CROSSINGS else self._tallied(crossings)
+        return self._tallied(counter.advance_rows(self._tracked))
+
+    def advance(self, boxes: Detections | Tracks) -> Crossings:
+        """Take a table of one frame or more. Tracks go straight to the counter."""
+        self._tracks = boxes if isinstance(boxes, Tracks) else self.tracker.advance(boxes)
+        crossings = self.counter.advance(self._tracks)
+        self._latest_s = boxes.frames.time_s[-1]
+        self.frames += len(boxes.frames)
+        return self._tallied(crossings)
 
     def finish(self) -> Crossings:
         """End the input, and return the crossings that were still pending."""
@@ -125,6 +133,8 @@ class LiveCount:
         return count
 
     def _tallied(self, crossings: Crossings) -> Crossings:
+        if crossings is NO_CROSSINGS:
+            return crossings
         directions = crossings.direction.tolist()
         self.forward += directions.count(FORWARD)
         self.backward += directions.count(BACKWARD)

@@ -5,6 +5,7 @@ Both advance by any number of frames, and any split of the input gives the same 
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
+from typing import NamedTuple
 
 from pigsim.counting.doubt import Doubt
 from pigsim.counting.errors import StageFailure as StageFailure
@@ -49,3 +50,13 @@ class Counter(ABC):
 
 TrackerFactory = Callable[[Gate], Tracker]
 CounterFactory = Callable[[Gate], Counter]
+
+
+class StagePair(NamedTuple):
+    """A tracker and a counter, ready to be made for any gate."""
+
+    tracker_name: str
+    make_tracker: TrackerFactory
+    counter_name: str
+    make_counter: CounterFactory
+    is_built_in: bool

@@ -14,15 +14,18 @@ from typing import NamedTuple
 
 import numpy as np
 
+from pigsim.counting.feed import Feed, StopTest
+from pigsim.counting.gap import Gap
+from pigsim.counting.gate import Gate
 from pigsim.counting.tables import Detections, Frames, Vectors
-from pigsim.edge.appearance import Reidentifier
 from pigsim.edge.backends.network import is_light
-from pigsim.edge.detector import Boxes, Detector
-from pigsim.edge.framing import WHOLE, Corridor, Strip
+from pigsim.edge.detector import Boxes
+from pigsim.edge.framing import WHOLE, Strip, corridor_of
 from pigsim.edge.motion import Look, Motion, half_strip
 from pigsim.edge.photo_views import boxes_in_views
 from pigsim.edge.picture import Image, Picture
-from pigsim.edge.sources.source import DEFAULT_FPS, Gap, Source, StopTest
+from pigsim.edge.settings import VideoSettings
+from pigsim.edge.sources.source import Source
 
 _WAITING_PER_LANE = 4
 # A pig this near to a strip's edge may be cut by it, so the whole frame is looked at after all.
@@ -33,31 +36,25 @@ class Sighting(NamedTuple):
     """A frame and what was found in it."""
 
     picture: Picture
-    boxes: Boxes
-    appearance: Vectors | None
+    boxes: Detections
     rested: bool  # nothing had moved, so these are the boxes of an earlier frame
 
-    def as_detections(self) -> Detections:
-        frames = Frames.of_sizes(
-            [self.picture.index], [self.picture.time_s], [len(self.boxes.score)]
-        )
-        if self.appearance is None:
-            return Detections(frames, *self.boxes)
-        return Detections(frames, *self.boxes, self.appearance)
+    @staticmethod
+    def of(picture: Picture, boxes: Boxes, vectors: Vectors | None, rested: bool) -> "Sighting":
+        frames = Frames.of_sizes([picture.index], [picture.time_s], [len(boxes.score)])
+        appearance = np.empty(0, np.float32) if vectors is None else vectors
+        return Sighting(picture, Detections(frames, *boxes, appearance), rested)
 
 
 _Found = tuple[Boxes, Vectors | None]
 _Pending = tuple[Picture, Future[_Found], bool]
 
 
-class Pipeline:
+class Pipeline(Feed[Sighting]):
     """Finds the pigs in a source. The boxes do not depend on the number of cores or their speed.
 
     Args:
-        corridor: the part of the picture to look at. With it, while only half of that moves, most
-            frames show the network only that half.
-        max_fps: faster video is sampled down to this rate. No image file is skipped.
-        rest: whether to skip the network while the picture does not change.
+        appearance: give each box a vector from the re-identification model.
         own_pixels: give boxes in each photo's own pixels, and not in those of the first.
         keep_pictures: hand on the source's pictures, to draw on, and not just the small inputs.
     """
@@ -65,18 +62,20 @@ class Pipeline:
     def __init__(
         self,
         source: Source,
-        detector: Detector,
-        reidentifier: Reidentifier | None = None,
+        gate: Gate,
+        settings: VideoSettings,
         *,
-        corridor: Corridor | None = None,
-        max_fps: float = DEFAULT_FPS,
-        rest: bool = True,
+        appearance: bool = False,
         own_pixels: bool = False,
         keep_pictures: bool = False,
     ) -> None:
+        detector, reidentifier = settings.detector, settings.reidentifier if appearance else None
         self.source, self.detector, self.reidentifier = source, detector, reidentifier
+        self.name, self.gate, self.duration_s = source.name, gate, source.duration_s
+        corridor = corridor_of(gate) if settings.crop else None
         self.region = corridor.region if corridor else WHOLE
-        self._max_fps, self._rest, self._own_pixels = max_fps, rest, own_pixels
+        self._max_fps, self._rest, self._own_pixels = settings.max_fps, settings.rest, own_pixels
+        self.rested_frames = 0  # in which nothing moved, so that the network was skipped
         self._as_video = not source.is_photos
         self._keeps_pictures = keep_pictures or reidentifier is not None
         shown_px = source.shown_size_px(source.first)
@@ -89,14 +88,21 @@ class Pipeline:
             narrowed = [self.framing.narrowed(self._strip)] if self._strip else []
             detector.expect([framing.input_px for framing in (self.framing, *narrowed)])
 
-    def run(self, should_stop: StopTest) -> Generator[Sighting | Gap, None, None]:
-        """Each sighting and gap, until the source ends or `should_stop`."""
+    @property
+    def damage(self) -> str | None:
+        return self.source.damage
+
+    @property
+    def stopped_early(self) -> bool:
+        return not (self.source.is_live or self.source.was_read_to_end)
+
+    def read(self, should_stop: StopTest) -> Generator[Sighting | Gap, None, None]:
         abandoned = threading.Event()
         lanes = self.detector.network.lanes
         waiting: Queue[_Pending | Gap | None] = Queue(_WAITING_PER_LANE * lanes)
         with ThreadPoolExecutor(lanes) as workers, ThreadPoolExecutor(1) as reader:
             reading = reader.submit(
-                self._read, lambda: abandoned.is_set() or should_stop(), workers, waiting
+                self._submit, lambda: abandoned.is_set() or should_stop(), workers, waiting
             )
             pending = iter(waiting.get, None)
             try:
@@ -105,7 +111,8 @@ class Pipeline:
                         yield item
                     else:
                         picture, found, rested = item
-                        yield Sighting(picture, *found.result(), rested)
+                        self.rested_frames += rested
+                        yield Sighting.of(picture, *found.result(), rested)
             except BaseException:
                 abandoned.set()
                 for _ in pending:  # the reader may be waiting for room
@@ -136,7 +143,7 @@ class Pipeline:
         output = detector.infer(framing.input_of(photo, detector.info.padding_grey))
         return detector.boxes(output, framing, size_px, as_video=False)
 
-    def _read(
+    def _submit(
         self,
         should_stop: StopTest,
         workers: ThreadPoolExecutor,

@@ -4,10 +4,10 @@ import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 
+from pigsim.counting.feed import never
 from pigsim.counting.stages import Counter, Tracker
 from pigsim.edge.picture import Picture
 from pigsim.edge.pipeline import Pipeline, Sighting
-from pigsim.edge.sources.source import never
 
 STAGES = ("decode", "preprocess", "inference", "postprocess", "tracking", "counting")
 WARM_UP_FRAMES = 30
@@ -53,7 +53,7 @@ def stage_times_ms(
                 vectors = None
                 if reidentifier is not None:
                     vectors = reidentifier.vectors(picture, boxes.xyxy_px, source.size_px)
-                tracks = tracker.advance(Sighting(picture, boxes, vectors, False).as_detections())
+                tracks = tracker.advance(Sighting.of(picture, boxes, vectors, False).boxes)
             with timing("counting"):
                 counter.advance(tracks)
             frames += 1

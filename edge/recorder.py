@@ -11,17 +11,17 @@ from typing import Any
 
 from pigsim.counting.doubt import Doubt
 from pigsim.counting.errors import InputError
+from pigsim.counting.gap import JOIN_WITHIN_S, Gap
 from pigsim.counting.gate import Gate
 from pigsim.counting.live import LiveCount
+from pigsim.counting.loop import Listener
 from pigsim.counting.tables import Crossings
-from pigsim.edge.counting_run import Watcher
 from pigsim.edge.event_log import HEARTBEAT_S, SETTLE_S, EventLog, iso_time
 from pigsim.edge.pipeline import Sighting
-from pigsim.edge.sources.source import JOIN_WITHIN_S, Gap
 
 
-class Recorder(Watcher):
-    """Put it first among the watchers, so that nothing is announced before it is on the disk."""
+class Recorder(Listener[Sighting]):
+    """Put it first among the listeners, so that nothing is announced before it is on the disk."""
 
     def __init__(self, log: EventLog, source_name: str, gate: Gate) -> None:
         self.log = log
@@ -39,7 +39,11 @@ class Recorder(Watcher):
             if stopped_at is not None:
                 self._add_moment(db, "gap", stopped_at, now, "the counter was not running")
 
-    def on_frame(self, sighting: Sighting, live: LiveCount) -> None:
+    def opening(self) -> dict[str, Any]:
+        earlier = self.log.totals()
+        return {"log": str(self.log.path), "forward": earlier.forward, "backward": earlier.backward}
+
+    def on_frames(self, sighting: Sighting, live: LiveCount) -> None:
         # A camera's clock drifts, so it is tied to ours again at each frame.
         self._seen_at = time.time()
         self._zero_at = self._seen_at - sighting.picture.time_s
@@ -72,6 +76,9 @@ class Recorder(Watcher):
             )
             if not lengthened.rowcount:
                 self._add_moment(db, "gap", start_at, end_at, gap.reason)
+
+    def on_end(self) -> None:
+        self.save_progress(ended=False)
 
     def save_progress(self, *, ended: bool) -> None:
         self._saved_at = self._seen_at

@@ -9,9 +9,8 @@ from .api.compare import compare as compare
 from .api.compare import disagreements as disagreements
 from .api.compare_video import compare_video as compare_video
 from .api.count import count as count
+from .api.count import count_several as count_several
 from .api.count import live_count as live_count
-from .api.count_outputs import Outputs as Outputs
-from .api.count_several import count_several as count_several
 from .api.detect import detect as detect
 from .api.export import export as export
 from .api.falsify import falsify as falsify
@@ -27,7 +26,6 @@ from .api.train import ablate as ablate
 from .api.train import train as train
 from .api.tune import tune as tune
 from .api.verify import verify as verify
-from .api.video_settings import VideoSettings as VideoSettings
 from .api.write_video import write_video as write_video
 from .counting.errors import InputError as InputError
 from .counting.gate import Gate as Gate
@@ -42,6 +40,8 @@ from .detector.datasets.importing import import_dataset as import_dataset
 from .detector.datasets.prelabel import prelabel as prelabel
 from .detector.datasets.summary import check_dataset as check_dataset
 from .detector.evaluation.evaluate import evaluate as evaluate
+from .edge.outputs.choices import Outputs as Outputs
+from .edge.settings import VideoSettings as VideoSettings
 from .sim.catalogue import load_scenario as load_scenario
 from .sim.catalogue import load_scenarios as load_scenarios
 from .sim.catalogue import save_scenario as save_scenario

@@ -18,7 +18,8 @@ from pigsim.detector.datasets.folders import (
 )
 from pigsim.detector.datasets.labels import LabelledPicture
 from pigsim.detector.datasets.sequences import labelled_videos
-from pigsim.edge.sources.photos import IMAGE_SUFFIXES, write_image
+from pigsim.edge.sources.file_names import IMAGE_SUFFIXES
+from pigsim.edge.sources.photos import write_image
 
 _FEWEST_PIGS = 4
 _LEAST_SIDE_PX = 8

@@ -13,7 +13,7 @@ from pigsim.detector.datasets.labels import Labels
 from pigsim.detector.datasets.naming import KIND_FOLDERS
 from pigsim.detector.datasets.voc_labels import read_voc
 from pigsim.detector.datasets.yolo_labels import read_yolo
-from pigsim.edge.sources.photos import IMAGE_SUFFIXES
+from pigsim.edge.sources.file_names import IMAGE_SUFFIXES
 
 SUFFIX_OF_FORMAT = {"x-anylabeling": ".json", "voc": ".xml", "yolo": ".txt"}
 

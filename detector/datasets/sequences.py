@@ -18,7 +18,8 @@ from pigsim.detector.datasets.description import listed_names
 from pigsim.detector.datasets.folders import files_under
 from pigsim.detector.datasets.labels import class_key, pig_classes
 from pigsim.edge.picture import Picture
-from pigsim.edge.sources.photos import images_in, read_image
+from pigsim.edge.sources.file_names import images_in
+from pigsim.edge.sources.photos import read_image
 from pigsim.edge.sources.source import DEFAULT_FPS
 from pigsim.edge.sources.video_file import read_frames
 

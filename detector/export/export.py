@@ -27,7 +27,8 @@ from pigsim.edge.backends.half_precision import to_half_precision
 from pigsim.edge.framing import WHOLE, Framing
 from pigsim.edge.model_info import ModelInfo
 from pigsim.edge.picture import Image, Picture, Size
-from pigsim.edge.sources.photos import IMAGE_SUFFIXES, read_image
+from pigsim.edge.sources.file_names import IMAGE_SUFFIXES
+from pigsim.edge.sources.photos import read_image
 from pigsim.sim.render.pen import pen_picture
 
 PRECISIONS = ("float32", "float16", "int8")

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from pigsim.counting.live import LiveCount
-from pigsim.edge.counting_run import Watcher
+from pigsim.counting.loop import Listener
 from pigsim.edge.outputs.drawing import Painter
 from pigsim.edge.picture import Image
 from pigsim.edge.pipeline import Sighting
@@ -11,11 +11,11 @@ from pigsim.edge.pipeline import Sighting
 LONGEST_SIDE_PX = 1280
 
 
-class AnnotatedVideo(Watcher):
+class AnnotatedVideo(Listener[Sighting]):
     def __init__(self, painter: Painter, add_frame: Callable[[Image, float], None]) -> None:
         self._painter, self._add_frame = painter, add_frame
 
-    def on_frame(self, sighting: Sighting, live: LiveCount) -> None:
+    def on_frames(self, sighting: Sighting, live: LiveCount) -> None:
         self._add_frame(annotated(self._painter, sighting, live), sighting.picture.time_s)
 
 

@@ -9,29 +9,29 @@ from typing import TextIO
 import numpy as np
 
 from pigsim.counting.files import AnyPath, replacing
+from pigsim.counting.gap import Gap
 from pigsim.counting.gate import Gate
 from pigsim.counting.io.box_files import DETECTIONS_FILE, TRUTH_FILE, append_boxes
 from pigsim.counting.io.sequence_info import INFO_FILE, info_file, write_info
 from pigsim.counting.io.times import write_times
 from pigsim.counting.live import LiveCount
-from pigsim.edge.counting_run import Watcher
+from pigsim.counting.loop import Listener
 from pigsim.edge.framing import WHOLE
 from pigsim.edge.pipeline import Pipeline, Sighting
-from pigsim.edge.sources.source import Gap
 
 
-class SavedDetections(Watcher):
+class SavedDetections(Listener[Sighting]):
     def __init__(self, file: TextIO) -> None:
         self._file = file
         self.index, self.time_s = array("q"), array("d")
         self.first_gap: str | None = None
 
     def add(self, sighting: Sighting) -> None:
-        append_boxes(self._file, sighting.as_detections())
+        append_boxes(self._file, sighting.boxes)
         self.index.append(sighting.picture.index)
         self.time_s.append(sighting.picture.time_s)
 
-    def on_frame(self, sighting: Sighting, live: LiveCount) -> None:
+    def on_frames(self, sighting: Sighting, live: LiveCount) -> None:
         self.add(sighting)
 
     def on_gap(self, gap: Gap) -> None:
@@ -56,7 +56,7 @@ def saving_detections(out: AnyPath, pipeline: Pipeline, gate: Gate) -> Iterator[
     if not path.is_file():
         return
     damage, gap = source.damage, saved.first_gap
-    if not (source.is_live or source.was_read_to_end):
+    if pipeline.stopped_early:
         damage = f"detection was stopped at {max(saved.time_s, default=0):.1f} s"
     region = None if pipeline.region == WHOLE else pipeline.region
     info_file(path).unlink(missing_ok=True)

@@ -1,13 +1,13 @@
-"""Telling files from cameras and streams, and keeping camera passwords out of sight."""
+"""The addresses of cameras and streams, and keeping their passwords out of sight."""
 
 import re
-import stat
 from collections.abc import Iterable
+from enum import Enum
 from pathlib import Path
 
 STANDARD_INPUT = "-"
 
-_SCHEME = re.compile(r"[A-Za-z][A-Za-z0-9+.-]+://")
+URL_SCHEME = re.compile(r"[A-Za-z][A-Za-z0-9+.-]+://")
 # Up to the last @, since passwords are often typed with a bare @, / or # in them.
 _LOGIN = re.compile(r"^(\s*[A-Za-z][A-Za-z0-9+.-]+:?/+)?.*@", re.DOTALL)
 # Some makers put the password in the path or the query: /user=admin_password=secret_channel=1
@@ -16,26 +16,10 @@ _SECRET = re.compile(r"((?:pass|pwd|pw|pas|secret|token|key|auth|sig)\w*=).*", r
 _CHANNEL = re.compile(r"[&_](?:channel|chn)=\d{1,3}(?![^\W_])", re.I)
 
 
-def is_url(source: str) -> bool:
-    return _SCHEME.match(source) is not None
-
-
-def is_camera(source: str) -> bool:
-    """Whether `source` is a device such as /dev/video0, or its number."""
-    return source.startswith(("/dev/video", "/dev/v4l/")) or (
-        source.isdecimal() and not Path(source).exists()
-    )
-
-
-def is_pipe(source: str) -> bool:
-    try:
-        return source == STANDARD_INPUT or stat.S_ISFIFO(Path(source).stat().st_mode)
-    except (OSError, ValueError):
-        return False
-
-
-def is_live(source: str) -> bool:
-    return is_url(source) or is_camera(source) or is_pipe(source)
+class StreamKind(Enum):
+    URL = "url"
+    CAMERA = "camera"
+    PIPE = "pipe"
 
 
 def without_password(address: str) -> str:
@@ -49,7 +33,7 @@ def without_password(address: str) -> str:
 def without_passwords_of(arguments: Iterable[str], message: str) -> str:
     """`message` with no password of a URL among `arguments`, even one that was taken for a path."""
     for argument in arguments:
-        if scheme := _SCHEME.search(argument):
+        if scheme := URL_SCHEME.search(argument):
             url = argument[scheme.start() :]
             for spelling in (url, repr(url)[1:-1], str(Path(url))):
                 message = message.replace(spelling, without_password(url))

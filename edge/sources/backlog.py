@@ -3,8 +3,8 @@
 import threading
 from collections import deque
 
+from pigsim.counting.gap import Gap, merged
 from pigsim.edge.picture import Picture
-from pigsim.edge.sources.source import Gap, merged
 
 _MOST_PIXELS = 60 * 1920 * 1080
 _LEAST_PICTURES = 8

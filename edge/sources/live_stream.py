@@ -10,13 +10,15 @@ from typing import Any
 import av
 
 from pigsim.counting.errors import InputError
+from pigsim.counting.feed import StopTest
+from pigsim.counting.gap import Gap
 from pigsim.edge.picture import Picture, Size
-from pigsim.edge.sources.addresses import STANDARD_INPUT, is_camera, is_pipe, without_password
+from pigsim.edge.sources.addresses import STANDARD_INPUT, StreamKind, without_password
 from pigsim.edge.sources.backlog import Backlog
 from pigsim.edge.sources.decoding import ANY_DECODING, FRAMES_TO_MEASURE_RATE, Decoder, Decoding
 from pigsim.edge.sources.endings import is_short, stated_span_s
 from pigsim.edge.sources.replays import Opening
-from pigsim.edge.sources.source import Gap, Source, StopTest
+from pigsim.edge.sources.source import Source
 from pigsim.edge.sources.timeline import Timeline
 
 TIMEOUT_S = 5.0  # the silence after which a connection is given up
@@ -39,6 +41,7 @@ class LiveStream(Source):
     def __init__(
         self,
         address: str,
+        kind: StreamKind,
         size_px: Size | None = None,
         fps: float | None = None,
         decoding: Decoding = ANY_DECODING,
@@ -46,7 +49,7 @@ class LiveStream(Source):
         self.name = without_password(address)
         self._address, self._decoding = address, decoding
         self._asked_size_px, self._asked_fps = size_px, fps
-        self._is_pipe = is_pipe(address)
+        self.kind, self._is_pipe = kind, kind is StreamKind.PIPE
         try:
             decoder, ahead, frames = self._connect()
         except av.FFmpegError as error:
@@ -126,7 +129,7 @@ class LiveStream(Source):
         address = self._address
         if self._is_pipe:
             return "pipe:0" if address == STANDARD_INPUT else f"file:{address}", {}
-        if is_camera(address):
+        if self.kind is StreamKind.CAMERA:
             options = {}
             if self._asked_size_px:
                 options["video_size"] = "{}x{}".format(*self._asked_size_px)

@@ -2,14 +2,9 @@
 
 import io
 import math
-import re
-from collections import defaultdict
 from collections.abc import Generator, Sequence
 from contextlib import suppress
-from decimal import Decimal
-from os.path import commonprefix
 from pathlib import Path
-from string import digits
 from typing import cast
 
 import cv2
@@ -24,11 +19,11 @@ from PIL import (
 )
 
 from pigsim.counting.errors import InputError
+from pigsim.counting.feed import StopTest, never
 from pigsim.counting.files import AnyPath, reading, replacing
+from pigsim.counting.gap import Gap
 from pigsim.edge.picture import MAX_PIXELS, Image, Picture, usual_pixel_aspect
-from pigsim.edge.sources.source import DEFAULT_FPS, Gap, Source, StopTest, never
-
-IMAGE_SUFFIXES = (".jpg", ".jpeg", ".png", ".bmp", ".webp", ".tif", ".tiff", ".ppm", ".pgm")
+from pigsim.edge.sources.source import DEFAULT_FPS, Source
 
 # Not PIL.Image.open, which Ultralytics replaces with one that installs packages.
 _HEADER_READERS = (
@@ -39,7 +34,6 @@ _HEADER_READERS = (
     PpmImagePlugin.PpmImageFile,
     WebPImagePlugin.WebPImageFile,
 )
-_NUMBER = re.compile(r"\d+(?:\.\d+)?")
 
 
 class Photos(Source):
@@ -49,11 +43,6 @@ class Photos(Source):
     """
 
     def __init__(self, name: str, paths: Sequence[Path], fps: float | None = None) -> None:
-        if not paths:
-            raise InputError(
-                f"{name} holds no images ({', '.join(IMAGE_SUFFIXES)}). "
-                "Name the folder that they are in; folders within it are not searched."
-            )
         self.name, self.paths = name, paths
         self.is_photos, self.fps = fps is None, fps or DEFAULT_FPS
         self.duration_s = len(paths) / self.fps
@@ -111,31 +100,9 @@ def write_image(path: AnyPath, bgr: Image) -> None:
         partial.write_bytes(cv2.imencode(Path(path).suffix, bgr)[1].tobytes())
 
 
-def images_in(folder: Path) -> list[Path]:
-    """The images in name order. Names that differ only in their numbers go by those: 9, then 10."""
-    with reading(folder):
-        names = sorted(
-            path.name
-            for path in folder.iterdir()
-            if path.suffix.lower() in IMAGE_SUFFIXES and not path.name.startswith(".")
-        )
-    forms = [_NUMBER.sub("0", Path(name).stem.lower()) for name in names]
-    of_form = defaultdict(list)
-    for name, form in zip(names, forms, strict=True):
-        of_form[form].append(name)
-    in_order = {form: iter(_by_numbers(each)) for form, each in of_form.items()}
-    return [folder / next(in_order[form]) for form in forms]
-
-
 def _pixels_in(data: bytes) -> int:
     """By the header. OpenCV cannot tell without decoding, and a small file may hold gigabytes."""
     for reader in _HEADER_READERS:
         with suppress(Exception):  # their errors share no narrower base
             return math.prod(reader(io.BytesIO(data)).size)
     return 0
-
-
-def _by_numbers(names: list[str]) -> list[str]:
-    # A point that all the names share is no decimal point: cam1.9 comes before cam1.10.
-    start = len(commonprefix(names).rstrip(digits))  # noqa: RUF071
-    return sorted(names, key=lambda name: list(map(Decimal, _NUMBER.findall(name, start))))

@@ -2,53 +2,17 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Generator, Iterable, Sequence
+from collections.abc import Generator, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
 
+from pigsim.counting.feed import StopTest
+from pigsim.counting.gap import Gap
 from pigsim.edge.picture import Picture, Size
 
 DEFAULT_FPS = 30.0
 
-JOIN_WITHIN_S = 1.0  # gaps of one cause that lie this close are one gap
-
 # Timestamps jitter, so a frame that comes a little early is still taken.
 _EARLIEST_SHARE = 0.82
-
-StopTest = Callable[[], bool]
-
-
-def never() -> bool:
-    return False
-
-
-class Gap(NamedTuple):
-    """A stretch that was not seen, or not seen whole. Pigs may have crossed in it uncounted."""
-
-    start_s: float
-    end_s: float
-    reason: str
-
-    def as_json(self) -> dict[str, Any]:
-        return {
-            "start_s": round(self.start_s, 3),
-            "end_s": round(self.end_s, 3),
-            "reason": self.reason,
-        }
-
-
-def merged(gaps: Iterable[Gap]) -> list[Gap]:
-    """The gaps in order of time, with those of one cause that lie close together made one."""
-    result: list[Gap] = []
-    last_of_cause: dict[str, int] = {}
-    for gap in sorted(gaps):
-        last = last_of_cause.get(gap.reason)
-        if last is not None and gap.start_s <= result[last].end_s + JOIN_WITHIN_S:
-            result[last] = result[last]._replace(end_s=max(gap.end_s, result[last].end_s))
-        else:
-            last_of_cause[gap.reason] = len(result)
-            result.append(gap)
-    return result
 
 
 class Source(ABC):

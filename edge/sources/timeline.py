@@ -2,7 +2,7 @@
 
 import av
 
-from pigsim.edge.sources.source import Gap
+from pigsim.counting.gap import Gap
 
 _LEAST_STEP_S = 1e-4
 # A longer pause than both of these is lost frames, and a shorter one a varying frame rate.

@@ -8,12 +8,14 @@ from pathlib import Path
 import av
 
 from pigsim.counting.errors import InputError
+from pigsim.counting.feed import StopTest, never
 from pigsim.counting.files import AnyPath
+from pigsim.counting.gap import Gap
 from pigsim.edge.picture import MAX_PIXELS, Picture
-from pigsim.edge.sources.addresses import is_url, without_password
+from pigsim.edge.sources.addresses import without_password
 from pigsim.edge.sources.decoding import ANY_DECODING, FRAMES_TO_MEASURE_RATE, Decoder, Decoding
 from pigsim.edge.sources.endings import ends_within_a_packet, is_short, stated_span_s, was_left_open
-from pigsim.edge.sources.source import Gap, Source, StopTest, never
+from pigsim.edge.sources.source import Source
 from pigsim.edge.sources.timeline import Timeline
 
 # FFmpeg also plays text files, as a picture of their characters.
@@ -22,12 +24,13 @@ _DOWNLOAD_TIMEOUT_S = 30.0
 
 
 class VideoFile(Source):
-    """A path or URL. `fps` is used only for a file without timestamps, such as raw H.264."""
+    """A `Path`, or a URL as text. `fps` is only for a file with no timestamps, like raw H.264."""
 
     def __init__(
-        self, path: AnyPath, fps: float | None = None, decoding: Decoding = ANY_DECODING
+        self, path: Path | str, fps: float | None = None, decoding: Decoding = ANY_DECODING
     ) -> None:
-        if is_url(target := str(path)):
+        target = str(path)
+        if isinstance(path, str):
             self.name, waiting = without_password(target), {"timeout": _DOWNLOAD_TIMEOUT_S}
         else:
             self.name, self.paths, waiting = target, [Path(path)], {}
@@ -94,7 +97,7 @@ class VideoFile(Source):
 
 def read_frames(path: AnyPath) -> Iterator[Picture]:
     """Every frame of a video. A damaged file gives what it holds, then raises `InputError`."""
-    with closing(VideoFile(path)) as video:
+    with closing(VideoFile(Path(path))) as video:
         yield from (item for item in video.read(never) if isinstance(item, Picture))
         if video.damage:
             raise InputError(f"{path} is damaged: {video.damage}.")

@@ -8,18 +8,18 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from pigsim.api.count import count
-from pigsim.api.count_outputs import Outputs
 from pigsim.api.profile import Profile, profile
 from pigsim.api.simulate import VIDEO_FILE, simulate
-from pigsim.api.video import opened
-from pigsim.api.video_settings import VideoSettings
 from pigsim.counting.errors import InputError
 from pigsim.counting.files import AnyPath
-from pigsim.counting.gate import Line
+from pigsim.counting.gate import GateSpec, Line
 from pigsim.counting.io.box_files import DETECTIONS_FILE, read_boxes
 from pigsim.edge.backends.choice import ENGINE_SUFFIX
-from pigsim.edge.sources.addresses import is_live
+from pigsim.edge.outputs.choices import Outputs
+from pigsim.edge.settings import VideoSettings
 from pigsim.harness.scoring.agreement import Agreement, agreement
+from pigsim.inputs.opening import opened
+from pigsim.inputs.sources import NamedStream, resolve_pictures
 
 DEFAULT_SCENARIO = "paper/1"
 LEAST_MATCHED_SHARE = 0.99
@@ -74,7 +74,7 @@ def accept(
     installed, an engine is built first and kept as `engine`, by default in the current folder.
     `source` is a video of your own, with its `line`, to use in place of a rendered one.
     """
-    if source is not None and is_live(str(source)):
+    if source is not None and isinstance(resolve_pictures(source), NamedStream):
         raise InputError("both back ends must see the same frames. Give a recording of the camera.")
     video = replace(video or VideoSettings(), crop=False)
     reference = replace(video, backend="onnxruntime")
@@ -98,7 +98,7 @@ def accept(
             from pigsim.edge.backends.engine_building import build_engine
 
             on_step("Building the engine, which takes some minutes")
-            with opened(source, video) as (pictures, _):
+            with opened(resolve_pictures(source), video, GateSpec()) as (pictures, _):
                 shown_px = pictures.shown_size_px(pictures.first)
             build_engine(model, engine, shown_px, video.input_size_px)
             video = replace(video, model=engine, input_size_px=None)

@@ -2,7 +2,6 @@
 
 from pathlib import Path
 
-from pigsim.api.count import holds_boxes
 from pigsim.api.stages import Stage, tracker_factory, tracker_for
 from pigsim.api.trials import seed_range, workers_for
 from pigsim.counting.errors import InputError
@@ -25,6 +24,7 @@ from pigsim.harness.calibration.herd_samples import Samples, herd_samples
 from pigsim.harness.calibration.paths import Paths
 from pigsim.harness.tracking_score import where_labelled
 from pigsim.harness.trials.parallel import Progress
+from pigsim.inputs.sources import NamedBoxes, resolve_source
 from pigsim.sim.ignored import read_ignored
 from pigsim.sim.scenario import Herd, Scenario
 from pigsim.sim.scenario_values import with_settings
@@ -54,7 +54,7 @@ def calibrate(
     """
     source, tracker = Path(source), tracker_for(DEFAULT_COUNTER, tracker)
     make_tracker = tracker_factory(tracker)
-    if not source.is_dir() and not holds_boxes(source):
+    if not source.is_dir() and not isinstance(resolve_source(source), NamedBoxes):
         raise InputError(
             f"{source} is not MOTChallenge rows. Run `pigsim detect` on a video first."
         )

@@ -12,7 +12,6 @@ from pigsim.api.filmed_clips import Watching
 from pigsim.api.simulate import VIDEO_FILE, refuse_other_data
 from pigsim.api.stages import Stage, as_list
 from pigsim.api.trials import Named, load_sources, make_contenders, seed_range
-from pigsim.api.video_settings import VideoSettings
 from pigsim.counting.errors import InputError
 from pigsim.counting.files import AnyPath
 from pigsim.counting.gate import Line
@@ -20,6 +19,7 @@ from pigsim.counting.io.box_files import DETECTIONS_FILE, write_boxes
 from pigsim.counting.io.sequence_info import write_info
 from pigsim.counting.registry import DEFAULT_COUNTER, DEFAULT_TRACKER
 from pigsim.edge.framing import WHOLE, corridor_of
+from pigsim.edge.settings import VideoSettings
 from pigsim.harness.ranking.comparison import Comparison
 from pigsim.harness.trials.trial import Source, clip_of, plan_trials
 from pigsim.harness.trials.video_trial import run_video_trial

@@ -1,30 +1,27 @@
-"""`pigsim.count`."""
+"""`pigsim.count`, `pigsim.count_several` and `pigsim.live_count`."""
 
-from collections.abc import Callable
+import os
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
-from pigsim.api.count_outputs import Outputs
-from pigsim.api.count_result import Count
-from pigsim.api.stages import Stage, counter_factory, stage_name, tracker_factory, tracker_for
-from pigsim.api.video_settings import VideoSettings
+from pigsim.api.stages import Stage, stage_pair
+from pigsim.counting.box_feed import BoxFeed
 from pigsim.counting.errors import InputError
-from pigsim.counting.files import AnyPath, reading
-from pigsim.counting.gate import Gate, Line
-from pigsim.counting.io.box_files import DETECTIONS_FILE, TRUTH_FILE, boxes_file, read_to_count
-from pigsim.counting.io.sequence_info import read_info
+from pigsim.counting.events import EventStream
+from pigsim.counting.feed import StopTest, never
+from pigsim.counting.files import AnyPath, refuse_overwriting
+from pigsim.counting.gate import Gate, GateSpec, Line
 from pigsim.counting.live import LiveCount
+from pigsim.counting.loop import CountingLoop
 from pigsim.counting.registry import DEFAULT_COUNTER, DEFAULT_TRACKER
-from pigsim.counting.tables import Crossings, Detections
-from pigsim.edge.herald import Herald
-from pigsim.edge.sources.addresses import is_live, without_password
-
-# Tracks are made and counted in pieces that stay in the processor's cache.
-_FRAMES_AT_ONCE = 4_096
-# A file with any other suffix is taken for text unless it starts with binary data.
-_TEXT_SUFFIXES = (".txt", ".csv", ".tsv")
-_VIDEO_SUFFIXES = (".mp4", ".mov", ".mkv", ".avi", ".webm", ".y4m", ".m3u8", ".ppm", ".pgm")
-_BYTES_SNIFFED = 4_096
+from pigsim.counting.result import Count, Counts
+from pigsim.counting.stages import StagePair
+from pigsim.edge.outputs.choices import Outputs
+from pigsim.edge.settings import VideoSettings
+from pigsim.edge.sources.addresses import without_password
+from pigsim.inputs.sources import NamedBoxes, resolve_source, stream_kind
 
 
 def count(
@@ -37,7 +34,7 @@ def count(
     fps: float | None = None,
     video: VideoSettings | None = None,
     outputs: Outputs | None = None,
-    should_stop: Callable[[], bool] = lambda: False,
+    should_stop: StopTest = never,
 ) -> Count:
     """Count the crossings of `line` (x1, y1, x2, y2), in the source's pixels.
 
@@ -48,71 +45,94 @@ def count(
     `video` chooses the model, and `outputs` what else to produce. A camera is counted until
     `should_stop` returns true. A damaged video does not raise: see the result's `complete`.
     """
+    spec, stages = GateSpec(line, frame_size_px, fps), stage_pair(counter, tracker)
+    return _count(source, spec, stages, video or VideoSettings(), outputs or Outputs(), should_stop)
+
+
+def count_several(
+    sources: Sequence[AnyPath],
+    line: Line | None = None,
+    *,
+    counter: Stage = DEFAULT_COUNTER,
+    tracker: Stage = DEFAULT_TRACKER,
+    frame_size_px: tuple[int, int] | None = None,
+    fps: float | None = None,
+    video: VideoSettings | None = None,
+    outputs: Outputs | None = None,
+    should_stop: StopTest = never,
+) -> Counts:
+    """Count each file on its own, as `count` does, with the model loaded once.
+
+    A file that cannot be counted does not stop the rest. Each path in `outputs` is a folder here,
+    in which the files are named for their sources.
+    """
+    spec, stages = GateSpec(line, frame_size_px, fps), stage_pair(counter, tracker)
     video, outputs = video or VideoSettings(), outputs or Outputs()
-    tracker = tracker_for(counter, tracker)
-    if not holds_boxes(source, wants_pictures=bool(video.model) or outputs.need_pictures):
-        from pigsim.api.count_video import count_video
-
-        return count_video(
-            source, line, counter, tracker, frame_size_px, fps, video, outputs, should_stop
-        )
-    if video.model or outputs.need_pictures or outputs.log or outputs.batch:
-        raise InputError(f"{source} holds boxes, and these options need a video or a camera.")
-    make_counter, make_tracker = counter_factory(counter), tracker_factory(tracker)
-    path = boxes_file(source)
-    info = read_info(path)
-    gate, boxes = read_to_count(path, info.gate(source, line, frame_size_px, fps), info.frame_count)
-    counting = make_counter(gate)
-    tracking = make_tracker(gate) if isinstance(boxes, Detections) else None
-    settled, doubts = [], []
-    for first in range(0, len(boxes.frames), _FRAMES_AT_ONCE):
-        piece: Any = boxes.between(first, first + _FRAMES_AT_ONCE)
-        settled.append(counting.advance(tracking.advance(piece) if tracking else piece))
-        doubts += counting.take_doubts()
-    events = Crossings.joined([*settled, counting.finish()])
-    doubts += counting.take_doubts()
-    tracker_name = stage_name(tracker) if tracking else None
-    if outputs.on_event is not None:
-        herald = Herald(str(source), outputs.on_event)
-        herald.crossings(events.as_records())
-        for doubt in doubts:
-            herald.doubt(doubt)
-    return Count(
-        str(source),
-        gate,
-        stage_name(counter),
-        tracker_name,
-        len(boxes.frames),
-        events,
-        tuple(doubts),
-        saved_damage=info.damage,
-        saved_gap=info.gap,
-    )
-
-
-def holds_boxes(source: AnyPath, *, wants_pictures: bool = False) -> bool:
-    """Whether `source` is MOTChallenge rows. A folder with both gives them unless asked not to."""
-    path = Path(source)
-    if is_live(str(source)):
-        return False
-    if path.is_dir():
-        return not wants_pictures and any(
-            (path / n).is_file() for n in (DETECTIONS_FILE, TRUTH_FILE)
-        )
-    if not path.exists():
-        raise InputError(
-            f"{without_password(str(source))}: no such file or folder. Check the path."
-        )
-    if (suffix := path.suffix.lower()) in (*_TEXT_SUFFIXES, *_VIDEO_SUFFIXES):
-        return suffix in _TEXT_SUFFIXES
-    with reading(path), path.open("rb") as file:
-        start = file.read(_BYTES_SNIFFED)
-    return b"\0" not in start
+    if any(stream_kind(str(source)) for source in sources):
+        raise InputError("a camera or stream never ends, so give it a command of its own.")
+    for path, times in Counter(map(os.path.realpath, sources)).items():
+        if times > 1:
+            raise InputError(f"{without_password(path)} is given twice. Remove one.")
+    each_outputs = [_within(outputs, name) for name in _distinct_names(sources)]
+    refuse_overwriting(sources, *(each.annotated_video for each in each_outputs))
+    counts, failures = [], {}
+    for source, own in zip(sources, each_outputs, strict=True):
+        try:
+            if should_stop():
+                raise InputError(f"{source}: not counted, since the run was stopped.")
+            counts.append(_count(source, spec, stages, video, own, should_stop))
+        except InputError as error:
+            failures[without_password(str(source))] = str(error)
+    return Counts(tuple(counts), failures)
 
 
 def live_count(
     gate: Gate, *, counter: Stage = DEFAULT_COUNTER, tracker: Stage = DEFAULT_TRACKER
 ) -> LiveCount:
     """A tracker and counter that take one frame of detections at a time, through `update`."""
-    tracker = tracker_for(counter, tracker)
-    return LiveCount(gate, tracker_factory(tracker)(gate), counter_factory(counter)(gate))
+    return LiveCount(gate, stage_pair(counter, tracker))
+
+
+def _count(
+    source: AnyPath,
+    spec: GateSpec,
+    stages: StagePair,
+    video: VideoSettings,
+    outputs: Outputs,
+    should_stop: StopTest,
+) -> Count:
+    named = resolve_source(source, wants_pictures=bool(video.model) or outputs.need_pictures)
+    if isinstance(named, NamedBoxes):
+        if video.model or outputs.need_pictures or outputs.log or outputs.batch:
+            raise InputError(f"{source} holds boxes, and these options need a video or a camera.")
+        feed = BoxFeed(named.name, named.path, spec)
+        events = EventStream(feed, outputs.on_event, outputs.on_status)
+        return CountingLoop(feed, stages, LiveCount(feed.gate, stages), [events]).run(should_stop)
+
+    from pigsim.edge.outputs.saved_detections import detections_file
+    from pigsim.edge.wiring import count_pictures
+    from pigsim.inputs.opening import opened
+
+    saved = outputs.detections and detections_file(outputs.detections)
+    refuse_overwriting([*named.files, video.model, outputs.log], outputs.annotated_video, saved)
+    with opened(named, video, spec) as (pictures, gate):
+        return count_pictures(pictures, gate, stages, video, outputs, should_stop)
+
+
+def _distinct_names(sources: Sequence[AnyPath]) -> list[str]:
+    stems = [Path(source).stem.replace(".", "-") for source in sources]
+    if len({stem.lower() for stem in stems}) == len(stems):
+        return stems
+    return [f"{number}-{stem}" for number, stem in enumerate(stems, 1)]
+
+
+def _within(outputs: Outputs, name: str) -> Outputs:
+    def inside(folder: AnyPath | None, suffix: str = "") -> Path | None:
+        return None if folder is None else Path(folder, name + suffix)
+
+    return replace(
+        outputs,
+        annotated_video=inside(outputs.annotated_video, ".mp4"),
+        review_clips=inside(outputs.review_clips),
+        detections=inside(outputs.detections),
+    )

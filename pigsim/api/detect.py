@@ -5,13 +5,16 @@ from contextlib import closing
 from dataclasses import dataclass
 from typing import Any
 
-from pigsim.api.video import opened, pipeline_for
-from pigsim.api.video_settings import VideoSettings
+from pigsim.counting.feed import StopTest, never
 from pigsim.counting.files import AnyPath, refuse_overwriting
-from pigsim.counting.gate import Line
+from pigsim.counting.gap import Gap, merged
+from pigsim.counting.gate import GateSpec, Line
 from pigsim.edge.outputs.saved_detections import detections_file, saving_detections
+from pigsim.edge.pipeline import Pipeline
+from pigsim.edge.settings import VideoSettings
 from pigsim.edge.sources.photos import Photos
-from pigsim.edge.sources.source import Gap, StopTest, merged, never
+from pigsim.inputs.opening import opened
+from pigsim.inputs.sources import resolve_pictures
 
 
 @dataclass(frozen=True)
@@ -51,15 +54,16 @@ def detect(
     Each photo's boxes are in its own pixels. `line` crops the picture as it does for `count`.
     """
     video = video or VideoSettings()
-    with opened(source, video, line, frame_size_px, fps) as (pictures, gate):
-        refuse_overwriting([*pictures.paths, video.model], detections_file(out))
-        pipeline = pipeline_for(pictures, gate, video, own_pixels=isinstance(pictures, Photos))
+    named = resolve_pictures(source)
+    refuse_overwriting([*named.files, video.model], detections_file(out))
+    with opened(named, video, GateSpec(line, frame_size_px, fps)) as (pictures, gate):
+        pipeline = Pipeline(pictures, gate, video, own_pixels=isinstance(pictures, Photos))
         expected = round((pictures.duration_s or 0) * pictures.fps)
         frames = boxes = 0
         gaps = []
         with (
             saving_detections(out, pipeline, gate) as saved,
-            closing(pipeline.run(should_stop)) as items,
+            closing(pipeline.read(should_stop)) as items,
         ):
             for item in items:
                 if isinstance(item, Gap):
@@ -67,7 +71,7 @@ def detect(
                     saved.on_gap(item)
                     continue
                 saved.add(item)
-                frames, boxes = frames + 1, boxes + len(item.boxes.score)
+                frames, boxes = frames + 1, boxes + len(item.boxes)
                 if progress is not None:
                     progress(item.picture.index + 1, max(expected, item.picture.index + 1))
     return Detected(
@@ -80,6 +84,6 @@ def detect(
         pipeline.framing.input_px,
         [path.name for path in pictures.paths if isinstance(pictures, Photos)],
         merged(gaps),
-        not pictures.damage and (pictures.is_live or pictures.was_read_to_end),
+        not (pipeline.damage or pipeline.stopped_early),
         pictures.damage,
     )

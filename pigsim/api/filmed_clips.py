@@ -7,15 +7,16 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from pigsim.api.video import opened, pipeline_for
-from pigsim.api.video_settings import VideoSettings
 from pigsim.api.write_video import write_video
 from pigsim.counting.errors import InputError
+from pigsim.counting.feed import never
 from pigsim.counting.files import AnyPath
-from pigsim.counting.gate import Gate, Line
+from pigsim.counting.gate import Gate, GateSpec, Line
 from pigsim.counting.tables import Detections, Frames
-from pigsim.edge.pipeline import Sighting
-from pigsim.edge.sources.source import never
+from pigsim.edge.pipeline import Pipeline, Sighting
+from pigsim.edge.settings import VideoSettings
+from pigsim.inputs.opening import opened
+from pigsim.inputs.sources import resolve_pictures
 from pigsim.sim.clip import Clip
 from pigsim.sim.render.look import choose_look
 from pigsim.sim.tallies import Tally
@@ -59,10 +60,14 @@ class Watching:
     def detections(
         self, source: AnyPath, line: Line | None, fps: float | None
     ) -> tuple[Gate, Detections]:
-        with opened(source, self.settings, line, fps=fps) as (pictures, gate):
-            pipeline = pipeline_for(pictures, gate, self.settings, appearance=self.appearance)
-            with closing(pipeline.run(never)) as items:
-                frames = [item.as_detections() for item in items if isinstance(item, Sighting)]
+        spec = GateSpec(line, fps=fps)
+        with opened(resolve_pictures(source), self.settings, spec) as (
+            pictures,
+            gate,
+        ):
+            pipeline = Pipeline(pictures, gate, self.settings, appearance=self.appearance)
+            with closing(pipeline.read(never)) as items:
+                frames = [item.boxes for item in items if isinstance(item, Sighting)]
         if pictures.damage:
             raise InputError(
                 f"{os.fspath(source)} is damaged, so it cannot be scored: {pictures.damage}."

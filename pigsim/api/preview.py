@@ -3,16 +3,17 @@
 from pathlib import Path
 
 from pigsim.api.stages import Stage, counter_factory
-from pigsim.api.video import opened
-from pigsim.api.video_settings import VideoSettings
 from pigsim.counting.errors import InputError
 from pigsim.counting.files import AnyPath, refuse_overwriting
-from pigsim.counting.gate import Gate, Line
+from pigsim.counting.gate import Gate, GateSpec, Line
 from pigsim.counting.registry import DEFAULT_COUNTER
 from pigsim.counting.tables import NO_ID
 from pigsim.edge.framing import WHOLE, corridor_of
 from pigsim.edge.outputs.drawing import Painter
+from pigsim.edge.settings import VideoSettings
 from pigsim.edge.sources.photos import write_image
+from pigsim.inputs.opening import opened
+from pigsim.inputs.sources import resolve_pictures
 
 _SHOWN_SCORE = 0.5
 
@@ -35,7 +36,11 @@ def preview(
     if suffix not in (".png", ".jpg", ".jpeg"):
         raise InputError(f"{out}: a preview's name must end in .png or .jpg.")
     detector = video.detector
-    with opened(source, video, line, frame_size_px, fps) as (pictures, gate):
+    spec = GateSpec(line, frame_size_px, fps)
+    with opened(resolve_pictures(source), video, spec) as (
+        pictures,
+        gate,
+    ):
         refuse_overwriting(pictures.paths, out)
         first, as_video = pictures.first, not pictures.is_photos
     region = corridor_of(gate).region if video.crop else WHOLE

@@ -3,26 +3,25 @@
 import time
 from dataclasses import asdict, dataclass, replace
 from statistics import fmean
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import psutil
 
 from pigsim.api.count import count, live_count
-from pigsim.api.count_outputs import Outputs
 from pigsim.api.stages import Stage
-from pigsim.api.video import opened, pipeline_for
-from pigsim.api.video_settings import VideoSettings
 from pigsim.counting.errors import InputError
+from pigsim.counting.events import Status
 from pigsim.counting.files import AnyPath
-from pigsim.counting.gate import Line
+from pigsim.counting.gate import GateSpec, Line
 from pigsim.counting.registry import DEFAULT_COUNTER, DEFAULT_TRACKER
 from pigsim.edge.backends.choice import is_engine
 from pigsim.edge.model_info import BUNDLED_DETECTOR
+from pigsim.edge.outputs.choices import Outputs
+from pigsim.edge.pipeline import Pipeline
 from pigsim.edge.profiling import STAGES, WARM_UP_FRAMES, stage_times_ms
-from pigsim.edge.sources.addresses import is_live
-
-if TYPE_CHECKING:
-    from pigsim.edge.announcer import Status
+from pigsim.edge.settings import VideoSettings
+from pigsim.inputs.opening import opened
+from pigsim.inputs.sources import NamedStream, resolve_pictures
 
 _MB = 1e6
 
@@ -61,7 +60,7 @@ def profile(
     runs: int = 3,
 ) -> Profile:
     """Time each stage and the whole chain on up to `frames` frames of a video, `runs` times."""
-    if is_live(str(source)):
+    if isinstance(recording := resolve_pictures(source), NamedStream):
         raise InputError("a live source sets its own pace. Profile a recording of it.")
     if frames < 1 or runs < 1:
         raise InputError("give at least one frame and one run.")
@@ -70,7 +69,7 @@ def profile(
     gpu_idle_mb = _gpu_memory_mb(video)
     process, memory_mb, rates, seen_at = psutil.Process(), 0.0, [], list[float]()
 
-    def note(status: "Status") -> None:
+    def note(status: Status) -> None:
         nonlocal memory_mb
         seen_at.append(time.perf_counter())
         if len(seen_at) % 10 == 0:
@@ -94,11 +93,9 @@ def profile(
 
     one_core, times = replace(video, threads=1), []
     for _ in range(runs):
-        with opened(source, one_core, line) as (pictures, gate):
+        with opened(recording, one_core, GateSpec(line)) as (pictures, gate):
             live = live_count(gate, counter=counter, tracker=tracker)
-            pipeline = pipeline_for(
-                pictures, gate, one_core, appearance=live.tracker.needs_appearance
-            )
+            pipeline = Pipeline(pictures, gate, one_core, appearance=live.tracker.needs_appearance)
             times.append(stage_times_ms(pipeline, live.tracker, live.counter, frames))
     return Profile(
         counted.source,

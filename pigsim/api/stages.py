@@ -16,7 +16,7 @@ from pigsim.counting.errors import InputError
 from pigsim.counting.gate import Gate
 from pigsim.counting.registry import COUNTERS, DEFAULT_TRACKER, TRACKERS, built_in_factory
 from pigsim.counting.settings import suggestion
-from pigsim.counting.stages import CounterFactory, TrackerFactory
+from pigsim.counting.stages import CounterFactory, StagePair, TrackerFactory
 from pigsim.counting.supports import Declared
 
 Stage = str | Callable[..., Any]
@@ -47,6 +47,17 @@ def tracker_for(counter: Stage, tracker: Stage) -> Stage:
     if not isinstance(tracker, str) or tracker.strip().lower() != DEFAULT_TRACKER:
         return tracker
     return "corridor" if _target(counter) == "ledger" else "bytetrack"
+
+
+def stage_pair(counter: Stage, tracker: Stage) -> StagePair:
+    tracker = tracker_for(counter, tracker)
+    return StagePair(
+        stage_name(tracker),
+        tracker_factory(tracker),
+        stage_name(counter),
+        counter_factory(counter),
+        is_built_in(counter) and is_built_in(tracker),
+    )
 
 
 def _target(stage: Stage) -> str | None:

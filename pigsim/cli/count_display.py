@@ -12,7 +12,7 @@ from pigsim.cli.stray_output import sole_output
 from pigsim.counting.errors import InputError
 
 if TYPE_CHECKING:
-    from pigsim.edge.announcer import Status
+    from pigsim.counting.events import Status
 
 
 @contextmanager

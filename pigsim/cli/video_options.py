@@ -8,7 +8,7 @@ from pigsim.cli.options import parse_size
 from pigsim.counting.errors import InputError
 
 if TYPE_CHECKING:
-    from pigsim.api.video_settings import VideoSettings
+    from pigsim.edge.settings import VideoSettings
 
 SOURCE_HELP = (
     "A video, a folder of images in name order, a camera (0, /dev/video0), a stream's URL, "
@@ -74,7 +74,7 @@ def video_settings(
     aspect: str | None = None,
     **more: Any,
 ) -> "VideoSettings":
-    from pigsim.api.video_settings import VideoSettings
+    from pigsim.edge.settings import VideoSettings
 
     chosen = classes.split(",") if classes else ()
     return VideoSettings(

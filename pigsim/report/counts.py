@@ -1,61 +1,70 @@
 """Counts and batches in words."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from typing import Any
+from collections.abc import Iterable, Iterator
+from datetime import datetime
 
 from pigsim.counting.doubt import Doubt, without_overlaps
+from pigsim.counting.result import Count, Counts, LoggedBatch, Tallied
 
 _MOST_LISTED = 10
 
 
-def count_lines(result: Mapping[str, Any]) -> Iterator[str]:
-    """A count's JSON as the lines that a person reads."""
-    yield totals_text(result)
-    if result.get("damage"):
-        yield f"The source is damaged: {result['damage']}."
-    if not result["complete"] and "counted_until_s" in result:
-        yield f"Counted up to {result['counted_until_s']:.1f} s."
-    yield from result.get("warnings", ())
-    yield from _moments("Not seen", result.get("gaps", ()))
-    yield from _moments("To review", result["review"])
-    if result.get("log"):
-        yield f"In {result['log']}, over all runs: {totals_text(result['logged'])}"
-        for batch in result["batches"][-_MOST_LISTED:]:
-            yield f"  batch {batch['name']}: {totals_text(batch)}"
-    if "backend" in result:
-        width, height = result["input_size_px"]
-        yield (
-            f"{result['frames']} frames in {result['elapsed_s']:.1f} s on {result['backend']}, "
-            f"input {width}x{height}"
-        )
+def count_lines(count: Count) -> Iterator[str]:
+    yield totals_text(count)
+    yield from _caveats(count)
+    yield from _circumstances(count)
 
 
-def several_lines(result: Mapping[str, Any]) -> Iterator[str]:
-    for each in result["sources"]:
-        first, *rest = count_lines(each)
-        yield f"{each['source']}: {first}"
-        yield from (f"  {line}" for line in rest)
-    yield from (f"{source}: not counted" for source in result["failures"])
-    yield f"In all: {totals_text(result)}"
+def several_lines(several: Counts) -> Iterator[str]:
+    for count in several.counts:
+        yield f"{count.source}: {totals_text(count)}"
+        yield from (f"  {line}" for line in (*_caveats(count), *_circumstances(count)))
+    yield from (f"{source}: not counted" for source in several.failures)
+    yield f"In all: {totals_text(several)}"
 
 
-def log_lines(log: Mapping[str, Any]) -> Iterator[str]:
-    for batch in log["batches"]:
+def log_lines(totals: Tallied, batches: Iterable[LoggedBatch]) -> Iterator[str]:
+    for batch in batches:
         start, end = (
-            at[:19].replace("T", " ") if at else "now"
-            for at in (batch["started_at"], batch["ended_at"])
+            f"{datetime.fromtimestamp(at):%Y-%m-%d %H:%M:%S}" if at else "now"
+            for at in (batch.started_at, batch.ended_at)
         )
-        yield f"{start} to {end}  {batch['name']}: {totals_text(batch)}"
-    yield f"In all: {totals_text(log)}"
+        yield f"{start} to {end}  {batch.name}: {totals_text(batch)}"
+    yield f"In all: {totals_text(totals)}"
 
 
-def totals_text(totals: Mapping[str, Any]) -> str:
-    text = f"forward {totals['forward']}, backward {totals['backward']}, net {totals['net']}"
-    return f"{text} (uncertain)" if totals["uncertain"] else text
+def totals_text(totals: Tallied) -> str:
+    text = f"forward {totals.forward}, backward {totals.backward}, net {totals.net}"
+    return f"{text} (uncertain)" if totals.uncertain else text
 
 
-def _moments(heading: str, moments: Sequence[Mapping[str, Any]]) -> Iterator[str]:
-    spans = without_overlaps(Doubt(m["start_s"], m["end_s"], m["reason"]) for m in moments)
+def _caveats(count: Count) -> Iterator[str]:
+    if count.damage:
+        yield f"The source is damaged: {count.damage}."
+    if not count.complete:
+        yield f"Counted up to {count.counted_until_s:.1f} s."
+    yield from count.warnings
+    yield from _spans("Not seen", (Doubt(*gap) for gap in count.gaps))
+    yield from _spans("To review", count.doubts)
+
+
+def _circumstances(count: Count) -> Iterator[str]:
+    yield f"Counted at {count.gate}, where forward is {count.gate.forward_in_words}."
+    if (video := count.video) is None:
+        return
+    if video.logged:
+        yield f"In {video.log}, over all runs: {totals_text(video.logged)}"
+    for batch in video.batches[-_MOST_LISTED:]:
+        yield f"  batch {batch.name}: {totals_text(batch)}"
+    width, height = video.input_size_px
+    yield (
+        f"{count.frames} frames in {video.elapsed_s:.1f} s on {video.backend}, "
+        f"input {width}x{height}"
+    )
+
+
+def _spans(heading: str, doubts: Iterable[Doubt]) -> Iterator[str]:
+    spans = without_overlaps(doubts)
     for start_s, end_s, reason in spans[:_MOST_LISTED]:
         yield f"{heading}, {start_s:.1f} to {end_s:.1f} s: {reason}"
     if len(spans) > _MOST_LISTED:

@@ -6,8 +6,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from tiny_tracks import GATE, wandering
 
-from pigsim.api.count import count
-from pigsim.api.count_several import count_several
+from pigsim.api.count import count, count_several
 from pigsim.counting.errors import InputError
 from pigsim.counting.io.box_files import read_boxes, write_boxes
 from pigsim.counting.io.sequence_info import read_info, write_info

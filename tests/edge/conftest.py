@@ -3,7 +3,7 @@ import json
 import pytest
 import square_videos
 
-from pigsim.api.video_settings import VideoSettings
+from pigsim.edge.settings import VideoSettings
 
 
 @pytest.fixture(scope="session")

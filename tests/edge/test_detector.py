@@ -221,7 +221,7 @@ def test_detect_never_overwrites_its_source(cli, model, video):
 def test_counting_video_loads_no_torch_and_no_telemetry(model, video):
     script = f"""
 import os, sys, pigsim
-from pigsim.api.video_settings import VideoSettings
+from pigsim.edge.settings import VideoSettings
 sys.addaudithook(lambda event, _: event.startswith("socket.") and print(event))
 for backend in {BACKENDS}:
     pigsim.count({str(video)!r}, video=VideoSettings({str(model)!r}, backend))

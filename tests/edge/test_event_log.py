@@ -15,11 +15,11 @@ from square_videos import TOTALS, write_video
 
 from pigsim.api.batches import end_batch, read_log
 from pigsim.counting.errors import InputError
+from pigsim.counting.gap import Gap
 from pigsim.counting.gate import Gate
 from pigsim.counting.tables import Crossings
 from pigsim.edge.event_log import EventLog
 from pigsim.edge.recorder import default_log_path, recording
-from pigsim.edge.sources.source import Gap
 
 GATE = Gate.across((320, 192), 30)
 
@@ -169,6 +169,6 @@ def test_memory_is_flat_while_a_camera_runs(tmp_path):
     # In a process of its own, since earlier tests leave this one's heap to grow at random.
     with ProcessPoolExecutor(1, get_context("spawn")) as pool:
         megabytes, result = pool.submit(memory_each_hour, tmp_path, hours=4, hour_s=480).result()
-    assert (result.forward, result.backward, len(result.video.gaps)) == (99, 33, 1)
+    assert (result.forward, result.backward, len(result.gaps)) == (99, 33, 1)
     assert result.video.logged.net == 66
     assert megabytes[-1] - megabytes[0] < 10  # keeping each input would take 500

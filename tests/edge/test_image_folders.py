@@ -7,7 +7,8 @@ import pytest
 from square_videos import TOTALS, scene, steady_times
 
 from pigsim.counting.errors import InputError
-from pigsim.edge.sources.photos import images_in, read_image
+from pigsim.edge.sources.file_names import images_in
+from pigsim.edge.sources.photos import read_image
 
 _ORIENTATION = 0x0112
 

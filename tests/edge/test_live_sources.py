@@ -13,7 +13,7 @@ from rtsp_camera import PASSWORD, Camera, CounterProcess, Server
 
 import pigsim
 from pigsim.api.batches import read_log
-from pigsim.api.count_outputs import Outputs
+from pigsim.edge.outputs.choices import Outputs
 from pigsim.edge.sources import backlog, live_stream
 
 pytestmark = pytest.mark.skipif(not shutil.which("mediamtx"), reason="mediamtx is not installed")
@@ -120,7 +120,7 @@ def test_a_counter_that_falls_behind_drops_frames_and_says_so(
         should_stop=lambda: any(e["type"] == "gap" for e in events),
     )
     assert result.uncertain
-    assert "fell behind" in result.video.gaps[0].reason
+    assert "fell behind" in result.gaps[0].reason
 
 
 def test_no_announced_event_is_lost_or_doubled_by_a_kill(server, camera, model, tmp_path):

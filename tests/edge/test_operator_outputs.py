@@ -42,12 +42,10 @@ def test_the_annotated_video_has_every_frame_at_its_time(count, video, tmp_path)
     assert is_green(frames[5].bgr).any()
 
 
-def test_moments_that_overlap_are_listed_as_one_and_share_a_clip(settings, video, tmp_path):
-    moments = [
-        Doubt(*each) for each in ((3, 3.5, "c"), (0, 0.5, "a"), (0.4, 3.2, "b"), (1, 2, "a"))
-    ]
+def test_doubts_that_overlap_are_listed_as_one_and_share_a_clip(settings, video, tmp_path):
+    doubts = [Doubt(*each) for each in ((3, 3.5, "c"), (0, 0.5, "a"), (0.4, 3.2, "b"), (1, 2, "a"))]
     result = pigsim.count(video, video=settings)
-    listed = count_lines(replace(result, doubts=(Doubt(9, 10, "d"), *moments)).as_json())
+    listed = count_lines(replace(result, doubts=(Doubt(9, 10, "d"), *doubts)))
     assert [line for line in listed if "review" in line] == [
         "To review, 0.0 to 3.5 s: a; b; c",
         "To review, 9.0 to 10.0 s: d",
@@ -57,10 +55,10 @@ def test_moments_that_overlap_are_listed_as_one_and_share_a_clip(settings, video
     live, nothing = pigsim.live_count(result.gate), Boxes(np.empty((0, 4)), np.empty(0))
     for second in range(12):
         live.update(*nothing, second)
-        clips.on_frame(Sighting(Picture(second, second, scene(0)), nothing, None, False), live)
+        clips.on_frames(Sighting.of(Picture(second, second, scene(0)), nothing, None, False), live)
         if second in (4, 6, 8, 10):
-            clips.on_doubt(moments.pop(0))
-    clips.finish()
+            clips.on_doubt(doubts.pop(0))
+    clips.on_end()
     assert [path.name for path in clips.paths] == ["v-00000.00s-a.mp4"]
 
 

@@ -7,11 +7,11 @@ import pytest
 from square_videos import TOTALS, scene, write_video
 
 import pigsim
-from pigsim.api.count_outputs import Outputs
-from pigsim.api.video_settings import VideoSettings
 from pigsim.counting.io.box_files import read_boxes
 from pigsim.edge.detector import Detector
 from pigsim.edge.motion import Look, Motion
+from pigsim.edge.outputs.choices import Outputs
+from pigsim.edge.settings import VideoSettings
 from pigsim.harness.scoring.agreement import agreement
 
 LINE = (0, 96, 320, 96)
@@ -113,8 +113,8 @@ def test_stopping_a_file_early_gives_a_result_that_says_so(settings, video):
     result = pigsim.count(
         video, LINE, video=settings, outputs=outputs, should_stop=lambda: len(seen) > 60
     )
-    assert (result.complete, result.uncertain, result.video.damage) == (False, True, None)
-    assert 2 < result.video.counted_until_s < 3
+    assert (result.complete, result.uncertain, result.damage) == (False, True, None)
+    assert 2 < result.counted_until_s < 3
     assert result.forward == 2
 
 

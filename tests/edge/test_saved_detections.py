@@ -59,7 +59,7 @@ def test_a_gap_in_the_video_makes_its_boxes_count_uncertain(count, counted, tmp_
     count(video, "--counter", "hmtc", "--save-detections", tmp_path / "boxes")
     status, result = counted(tmp_path / "boxes")
     assert (status, result["complete"], result["uncertain"]) == (0, True, True)
-    assert "frames are missing at 2.3 s" in result["warnings"][0]
+    assert "frames are missing at 2.3 s" in result["gaps"][0]["reason"]
 
 
 def test_saved_boxes_give_the_json_lines_of_their_video(cli, detect, model, video, tmp_path):

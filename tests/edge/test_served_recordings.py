@@ -62,7 +62,7 @@ def test_a_playback_that_states_none_ends_when_it_starts_again(count_url, tmp_pa
     path = write_video(tmp_path / "v.h264", steady_times(duration_s=7), walkers=walkers)
     result = count_url("rtsp", rtsp_playback(path, "clock=20270102T090000Z-", step_s=0.01))
     assert (result.forward, result.backward, result.uncertain) == (*TOTALS, True)
-    assert "it is a recording" in result.video.gaps[-1].reason
+    assert "it is a recording" in result.gaps[-1].reason
 
 
 def test_a_camera_that_shows_the_same_still_picture_each_time_goes_on(count_url, tmp_path):
@@ -93,7 +93,7 @@ def test_a_live_playlist_that_is_reopened_counts_no_segment_twice(count_url, tmp
         outputs=pigsim.Outputs(on_status=statuses.append),
     )
     assert (result.forward, result.backward) == (1, 1)
-    assert "the stream was lost" in [gap.reason for gap in result.video.gaps]
+    assert "the stream was lost" in [gap.reason for gap in result.gaps]
 
 
 def test_motion_jpeg_from_a_camera_is_timed_by_its_arrival(count_url):

@@ -44,8 +44,8 @@ def end(
     from pigsim.report.counts import totals_text
 
     _protect_log(log, json_path)
-    batch = end_batch(log, wait=wait).as_json()
-    show(batch, json_path, f"batch {batch['name']}: {totals_text(batch)}")
+    batch = end_batch(log, wait=wait)
+    show(batch.as_json(), json_path, f"batch {batch.name}: {totals_text(batch)}")
 
 
 @app.command("list")
@@ -62,10 +62,10 @@ def list_batches(
     from pigsim.report.counts import log_lines
 
     _protect_log(log, events, json_path)
-    result = read_log(log, events=bool(events or json_path)).as_json()
-    show(result, json_path, *log_lines(result))
+    result = read_log(log, events=bool(events or json_path))
+    show(result.as_json(), json_path, *log_lines(result.totals, result.batches))
     if events is not None:
-        rows = ([event[column] for column in _EVENT_COLUMNS] for event in result["events"])
+        rows = ([event[column] for column in _EVENT_COLUMNS] for event in result.events)
         write_csv(events, _EVENT_COLUMNS, rows)
 
 

@@ -14,7 +14,6 @@ from pigsim.counting.errors import InputError
 PANEL = options.COUNTING_PANEL
 
 _EVENT_COLUMNS = ("source", "time_s", "settled_s", "direction", "track_id")
-_RESULT_KEYS = ("forward", "backward", "net", "complete", "uncertain")
 
 
 def _output(name: str, metavar: str, text: str) -> Any:
@@ -78,11 +77,12 @@ def command(
     ] = None,
 ) -> None:
     """Count the pigs that cross a line, both ways."""
-    from pigsim.api.count import count, holds_boxes
-    from pigsim.api.count_outputs import Outputs
-    from pigsim.api.count_several import count_several
+    from pigsim.api.count import count, count_several
     from pigsim.counting.files import write_csv
     from pigsim.counting.registry import DEFAULT_COUNTER, DEFAULT_TRACKER
+    from pigsim.counting.result import Count, Counts, summary_of
+    from pigsim.edge.outputs.choices import Outputs
+    from pigsim.inputs.sources import NamedBoxes, resolve_source
     from pigsim.report.counts import count_lines, several_lines
 
     if json_path == jsonl == "-":
@@ -125,7 +125,8 @@ def command(
         show(drawn, json_path, f"Wrote {preview}. If its {gate} is right, count without --preview.")
         return
 
-    is_one, is_quick = len(sources) == 1, len(sources) == 1 and holds_boxes(sources[0])
+    is_one = len(sources) == 1
+    is_quick = is_one and isinstance(resolve_source(sources[0]), NamedBoxes)
     with (
         nullcontext(lambda: False) if is_quick else stop_on_signal() as should_stop,
         compile_notice(),
@@ -138,20 +139,19 @@ def command(
             "outputs": outputs,
             "should_stop": should_stop,
         }
-        result = (
-            count(sources[0], **scene) if is_one else count_several(sources, **scene)
-        ).as_json()
+        result = count(sources[0], **scene) if is_one else count_several(sources, **scene)
         if on_event is not None:
-            on_event({"type": "result", **{key: result[key] for key in _RESULT_KEYS}})
-    lines = count_lines(result) if is_one else several_lines(result)
-    show(result, json_path, *(() if jsonl == "-" else lines))
+            on_event({"type": "result", **summary_of(result)})
+    lines = count_lines(result) if isinstance(result, Count) else several_lines(result)
+    show(result.as_json(), json_path, *(() if jsonl == "-" else lines))
+    every = Counts((result,), {}) if isinstance(result, Count) else result
     if events is not None:
-        records = ({"source": result.get("source"), **event} for event in result["events"])
-        write_csv(events, _EVENT_COLUMNS, ([each[c] for c in _EVENT_COLUMNS] for each in records))
-    problems = [*result.get("failures", {}).values()] + [
-        f"{each['source']} is damaged, so its count is not whole: {each['damage']}."
-        for each in result.get("sources", [result])
-        if each.get("damage")
+        rows = ([event[column] for column in _EVENT_COLUMNS] for event in every.event_records())
+        write_csv(events, _EVENT_COLUMNS, rows)
+    problems = [*every.failures.values()] + [
+        f"{each.source} is damaged, so its count is not whole: {each.damage}."
+        for each in every.counts
+        if each.damage
     ]
     if problems:
         raise InputError("\npigsim: ".join(dict.fromkeys(problems)))

@@ -2,12 +2,10 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+from pigsim.counting.events import Status
 from pigsim.counting.files import AnyPath
-
-if TYPE_CHECKING:
-    from pigsim.edge.announcer import Status
 
 
 @dataclass(frozen=True)
@@ -30,7 +28,7 @@ class Outputs:
     log: AnyPath | None = None
     batch: str | None = None
     on_event: Callable[[dict[str, Any]], None] | None = None
-    on_status: "Callable[[Status], None] | None" = None
+    on_status: Callable[[Status], None] | None = None
 
     @property
     def need_pictures(self) -> bool:

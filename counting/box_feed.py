@@ -1,0 +1,47 @@
+"""Saved boxes as a feed."""
+
+from collections.abc import Generator
+from typing import NamedTuple
+
+from pigsim.counting.feed import Feed, StopTest
+from pigsim.counting.files import AnyPath
+from pigsim.counting.gap import Gap
+from pigsim.counting.gate import GateSpec
+from pigsim.counting.io.box_files import boxes_file, read_to_count
+from pigsim.counting.io.sequence_info import read_info
+from pigsim.counting.tables import Detections, Tracks
+
+# Tracks are made and counted in pieces that stay in the processor's cache.
+_FRAMES_AT_ONCE = 4_096
+
+
+class SavedFrames(NamedTuple):
+    boxes: Detections | Tracks
+
+
+class BoxFeed(Feed[SavedFrames]):
+    def __init__(self, name: str, source: AnyPath, spec: GateSpec) -> None:
+        path = boxes_file(source)
+        self.name, self._info = name, read_info(path)
+        gate = self._info.gate(name, spec.line, spec.frame_size_px, spec.fps)
+        self.gate, self._boxes = read_to_count(path, gate, self._info.frame_count)
+        self.duration_s = float(self._boxes.frames.time_s[-1])
+        self.holds_tracks = isinstance(self._boxes, Tracks)
+        self._was_stopped = False
+
+    @property
+    def damage(self) -> str | None:
+        return self._info.damage
+
+    @property
+    def stopped_early(self) -> bool:
+        return self._was_stopped
+
+    def read(self, should_stop: StopTest) -> Generator[SavedFrames | Gap, None, None]:
+        if self._info.gap:
+            yield Gap(0.0, 0.0, self._info.gap)
+        for first in range(0, len(self._boxes.frames), _FRAMES_AT_ONCE):
+            if should_stop():
+                self._was_stopped = True
+                return
+            yield SavedFrames(self._boxes.between(first, first + _FRAMES_AT_ONCE))

@@ -1,0 +1,125 @@
+"""Joins an open source to the counting loop, its log and its outputs."""
+
+import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, closing
+from dataclasses import replace
+from datetime import datetime
+from pathlib import Path
+
+from pigsim.counting.errors import InputError
+from pigsim.counting.events import EventStream
+from pigsim.counting.feed import StopTest
+from pigsim.counting.gate import Gate
+from pigsim.counting.live import LiveCount
+from pigsim.counting.loop import CountingLoop, Listener
+from pigsim.counting.result import Count, VideoReport
+from pigsim.counting.stages import StagePair
+from pigsim.edge.event_log import EventLog
+from pigsim.edge.line_check import LineCheck
+from pigsim.edge.outputs import annotated_video, review_clips
+from pigsim.edge.outputs.choices import Outputs
+from pigsim.edge.outputs.drawing import Painter
+from pigsim.edge.outputs.saved_detections import saving_detections
+from pigsim.edge.outputs.video_writer import video_writer
+from pigsim.edge.pipeline import Pipeline, Sighting
+from pigsim.edge.recorder import default_log_path, recording
+from pigsim.edge.settings import VideoSettings
+from pigsim.edge.sources.addresses import StreamKind
+from pigsim.edge.sources.live_stream import LiveStream
+from pigsim.edge.sources.source import Source
+
+
+def count_pictures(
+    source: Source,
+    gate: Gate,
+    stages: StagePair,
+    settings: VideoSettings,
+    outputs: Outputs,
+    should_stop: StopTest,
+) -> Count:
+    started_s = time.perf_counter()
+    live = LiveCount(gate, stages)
+    with ThreadPoolExecutor(1) as loader:
+        loading = loader.submit(
+            Pipeline,
+            source,
+            gate,
+            settings,
+            appearance=live.tracker.needs_appearance,
+            keep_pictures=bool(outputs.annotated_video or outputs.review_clips),
+        )
+        if stages.is_built_in:
+            # Kernels load or compile now. On the first frame, a camera would be kept waiting.
+            LiveCount(gate, stages).update([(0, 0, 1, 1)], appearance=[(1,)])
+    pipeline = loading.result()
+    with ExitStack() as stack:
+        log = _opened_log(stack, source, outputs)
+        recorder = stack.enter_context(recording(log, source.name, gate)) if log else None
+        if log and outputs.batch is not None:
+            log.start_batch(outputs.batch)
+        events = EventStream(pipeline, outputs.on_event, outputs.on_status, recorder)
+        clips = _review_clips(pipeline, live, outputs)
+        # The recorder is first, so that nothing is announced before it is on the disk.
+        listeners: list[Listener[Sighting] | None] = [recorder, events, LineCheck(gate), clips]
+        listeners += _file_writers(stack, pipeline, live, outputs)
+        count = CountingLoop(pipeline, stages, live, filter(None, listeners)).run(should_stop)
+        report = VideoReport(
+            settings.detector.network.description,
+            source.decoder,
+            pipeline.framing.input_px,
+            source.duration_s,
+            pipeline.rested_frames,
+            round(time.perf_counter() - started_s, 3),
+            tuple(map(str, clips.paths if clips else ())),
+            str(log.path) if log else None,
+            log.totals() if log else None,
+            tuple(log.batches() if log else ()),
+        )
+    return replace(count, video=report)
+
+
+def _opened_log(stack: ExitStack, source: Source, outputs: Outputs) -> EventLog | None:
+    if not isinstance(source, LiveStream):
+        if outputs.log or outputs.batch is not None:
+            raise InputError(
+                f"{source.name}: a log and batches are for live sources, since a file counted "
+                "twice would be logged twice. Use --events or --json."
+            )
+        return None
+    needs_log = source.kind is not StreamKind.PIPE or outputs.batch is not None
+    path = outputs.log or (default_log_path(source.name) if needs_log else None)
+    return None if path is None else stack.enter_context(closing(EventLog(path, create=True)))
+
+
+def _file_writers(
+    stack: ExitStack, pipeline: Pipeline, live: LiveCount, outputs: Outputs
+) -> list[Listener[Sighting]]:
+    writers: list[Listener[Sighting]] = []
+    if outputs.annotated_video is not None:
+        painter = _painter(pipeline, live, annotated_video.LONGEST_SIDE_PX)
+        video = video_writer(outputs.annotated_video, painter.size_px, live.gate.fps)
+        writers.append(annotated_video.AnnotatedVideo(painter, stack.enter_context(video)))
+    if outputs.detections is not None:
+        saving = saving_detections(outputs.detections, pipeline, live.gate)
+        writers.append(stack.enter_context(saving))
+    return writers
+
+
+def _review_clips(
+    pipeline: Pipeline, live: LiveCount, outputs: Outputs
+) -> review_clips.ReviewClips | None:
+    if outputs.review_clips is None:
+        return None
+    source = pipeline.source
+    prefix = f"{datetime.now():%Y%m%d-%H%M%S}" if source.is_live else Path(source.name).stem
+    painter = _painter(pipeline, live, review_clips.LONGEST_SIDE_PX)
+    return review_clips.ReviewClips(painter, Path(outputs.review_clips), prefix)
+
+
+def _painter(pipeline: Pipeline, live: LiveCount, longest_px: int) -> Painter:
+    """For video in the picture's true shape, with the even sides that H.264 needs."""
+    shown_px = pipeline.source.shown_size_px(pipeline.source.first)
+    shrink = min(1.0, longest_px / max(shown_px))
+    width, height = (max(2, 2 * round(side * shrink / 2)) for side in shown_px)
+    return Painter(live.counter.zone_edges_px, live.gate, pipeline.framing, (width, height))
