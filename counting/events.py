@@ -65,9 +65,15 @@ class EventStream(Listener[Seen]):
         self._announce("review", doubt._asdict())
 
     def on_gap(self, gap: Gap) -> None:
-        """A run of damaged frames is announced once a second, not once a frame."""
+        """An open gap is announced when it opens and closes, and any other once a second."""
         last = self._last_gap
-        if last is None or last.reason != gap.reason or gap.end_s > last.end_s + JOIN_WITHIN_S:
+        if last is None or (last.reason, last.is_open) != (gap.reason, gap.is_open):
+            is_news = True
+        elif gap.is_open:
+            is_news = gap.start_s != last.start_s
+        else:
+            is_news = gap.end_s > last.end_s + JOIN_WITHIN_S
+        if is_news:
             self._last_gap = gap
             self._announce("gap", gap.as_json())
 

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Generator
-from typing import Generic, NamedTuple, Protocol, TypeVar
+from typing import Generic, Protocol, TypeVar
 
 from pigsim.counting.gap import Gap
 from pigsim.counting.gate import Gate
@@ -22,10 +22,6 @@ class Seen(Protocol):
     def boxes(self) -> Detections | Tracks: ...
 
 
-class Break(NamedTuple):
-    """The next frame may be long in coming. What is pending is settled, and tracks start anew."""
-
-
 SeenByFeed = TypeVar("SeenByFeed", bound=Seen, covariant=True)
 
 
@@ -36,7 +32,7 @@ class Feed(ABC, Generic[SeenByFeed]):
     holds_tracks: bool = False
 
     @abstractmethod
-    def read(self, should_stop: StopTest) -> Generator[SeenByFeed | Gap | Break, None, None]:
+    def read(self, should_stop: StopTest) -> Generator[SeenByFeed | Gap, None, None]:
         """Every frame and gap, until the source ends or `should_stop`."""
 
     @property

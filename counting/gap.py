@@ -12,6 +12,7 @@ class Gap(NamedTuple):
     start_s: float
     end_s: float
     reason: str
+    is_open: bool = False  # a live source is still silent, and will report this gap again
 
     def as_json(self) -> dict[str, Any]:
         return {

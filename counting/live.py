@@ -38,17 +38,13 @@ class LiveCount:
     """
 
     def __init__(self, gate: Gate, stages: StagePair) -> None:
-        self.gate = gate
+        self.gate, self.stages = gate, stages
         self.forward = self.backward = self.frames = 0
         self._latest_s = -math.inf
         self._tracks: Tracks | None = None
         self._given = Rows.blank(np.zeros(1), MAX_BOXES_PER_FRAME)
         self._tracked = Rows.blank(self._given.time_s, MAX_BOXES_PER_FRAME)
-        self.restart(stages)
-
-    def restart(self, stages: StagePair) -> None:
-        """Go on from the totals so far, with a new tracker and counter."""
-        tracker, counter = stages.make_tracker(self.gate), stages.make_counter(self.gate)
+        tracker, counter = stages.make_tracker(gate), stages.make_counter(gate)
         self.tracker, self.counter = tracker, counter
         # Building tables would cost several times what the kernels do, so they share buffers.
         self._kernels = (
@@ -108,6 +104,14 @@ class LiveCount:
         self._latest_s = boxes.frames.time_s[-1]
         self.frames += len(boxes.frames)
         return self._tallied(crossings)
+
+    def wait_until(self, time_s: float) -> Crossings:
+        """No frame has come by this time. Return the crossings that the wait has settled."""
+        if time_s <= self._latest_s:
+            return NO_CROSSINGS
+        crossings = self.update(_NO_BOXES, _NO_SCORES, time_s)
+        self.frames -= 1
+        return crossings
 
     def finish(self) -> Crossings:
         """End the input, and return the crossings that were still pending."""

@@ -11,11 +11,10 @@ from contextlib import closing
 from typing import Generic, TypeVar
 
 from pigsim.counting.doubt import Doubt
-from pigsim.counting.feed import Break, Feed, Seen, StopTest
+from pigsim.counting.feed import Feed, Seen, StopTest
 from pigsim.counting.gap import Gap, merged
 from pigsim.counting.live import LiveCount
 from pigsim.counting.result import Count
-from pigsim.counting.stages import StagePair
 from pigsim.counting.tables import Crossings
 
 # A camera runs for months. Its result keeps the latest doubts and gaps, and its log keeps all.
@@ -56,11 +55,10 @@ class CountingLoop(Generic[Heard]):
     def __init__(
         self,
         feed: Feed[Heard],
-        stages: StagePair,
         live: LiveCount,
         listeners: Iterable[Listener[Heard]],
     ) -> None:
-        self._feed, self._stages, self._live = feed, stages, live
+        self._feed, self._live = feed, live
         self._listeners = list(listeners)
         self._settled: list[Crossings] = []
         self._doubts: deque[Doubt] = deque(maxlen=_MOST_KEPT)
@@ -68,16 +66,15 @@ class CountingLoop(Generic[Heard]):
 
     def run(self, should_stop: StopTest) -> Count:
         """Count until the feed ends or `should_stop`. Either way, what is pending is settled."""
-        feed, stages, live = self._feed, self._stages, self._live
+        feed, live = self._feed, self._live
         witnesses = [each for each in self._listeners if isinstance(each, Witness)]
         until_s = 0.0
         with closing(feed.read(should_stop)) as items:
             for item in items:
                 if isinstance(item, Gap):
                     self._report_gaps([item])
-                elif isinstance(item, Break):
-                    self._settle(live.finish())
-                    live.restart(stages)
+                    if item.is_open:
+                        self._settle(live.wait_until(item.end_s))
                 else:
                     crossings = live.advance(item.boxes)
                     until_s = float(item.boxes.frames.time_s[-1])
@@ -94,8 +91,8 @@ class CountingLoop(Generic[Heard]):
         return Count(
             feed.name,
             feed.gate,
-            stages.counter_name,
-            None if feed.holds_tracks else stages.tracker_name,
+            live.stages.counter_name,
+            None if feed.holds_tracks else live.stages.tracker_name,
             live.frames,
             Crossings.joined(self._settled),
             tuple(self._doubts),

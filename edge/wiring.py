@@ -63,7 +63,7 @@ def count_pictures(
         # The recorder is first, so that nothing is announced before it is on the disk.
         listeners: list[Listener[Sighting] | None] = [recorder, events, LineCheck(gate), clips]
         listeners += _file_writers(stack, pipeline, live, outputs)
-        count = CountingLoop(pipeline, stages, live, filter(None, listeners)).run(should_stop)
+        count = CountingLoop(pipeline, live, filter(None, listeners)).run(should_stop)
         report = VideoReport(
             settings.detector.network.description,
             source.decoder,

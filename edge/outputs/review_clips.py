@@ -63,7 +63,7 @@ class ReviewClips(Listener[Sighting]):
         self._pending = joined
 
     def on_gap(self, gap: Gap) -> None:
-        self.on_doubt(Doubt(*gap))
+        self.on_doubt(Doubt(*gap[:3]))
 
     def on_end(self) -> None:
         while self._pending:

@@ -107,7 +107,7 @@ def _count(
             raise InputError(f"{source} holds boxes, and these options need a video or a camera.")
         feed = BoxFeed(named.name, named.path, spec)
         events = EventStream(feed, outputs.on_event, outputs.on_status)
-        return CountingLoop(feed, stages, LiveCount(feed.gate, stages), [events]).run(should_stop)
+        return CountingLoop(feed, LiveCount(feed.gate, stages), [events]).run(should_stop)
 
     from pigsim.edge.outputs.saved_detections import detections_file
     from pigsim.edge.wiring import count_pictures

@@ -44,7 +44,7 @@ def _caveats(count: Count) -> Iterator[str]:
     if not count.complete:
         yield f"Counted up to {count.counted_until_s:.1f} s."
     yield from count.warnings
-    yield from _spans("Not seen", (Doubt(*gap) for gap in count.gaps))
+    yield from _spans("Not seen", (Doubt(*gap[:3]) for gap in count.gaps))
     yield from _spans("To review", count.doubts)
 
 
