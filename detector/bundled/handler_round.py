@@ -9,7 +9,6 @@ import numpy as np
 import torch
 import typer
 
-from pigsim.counting.files import refuse_unwritable
 from pigsim.detector.bundled.class_branches import cells_of, teach
 from pigsim.detector.bundled.command import run_round
 from pigsim.detector.bundled.completion import partly_labelled
@@ -23,6 +22,8 @@ from pigsim.detector.training.checkpoint import (
     save_checkpoint,
 )
 from pigsim.detector.training.trained import load_detector
+from pigsim.outputs import kinds
+from pigsim.outputs.guard import check_outputs
 from pigsim.sim.catalogue import load_scenarios
 from pigsim.sim.render.look import pick, stream
 from pigsim.sim.render.pen import Still, pen_picture
@@ -41,7 +42,7 @@ def main(
 ) -> None:
     """Lower the scores of boxes on handlers, and hold all others where they are."""
     refuse_used(out)
-    refuse_unwritable(out / BEST_FILE)
+    check_outputs((), kinds.CHECKPOINT.at(out / BEST_FILE))
     torch.manual_seed(0)
     trained = load_detector(start_from)
     teach(trained.network, cells_of(trained.network, pictures(looks, photos)))

@@ -10,6 +10,7 @@ from matplotlib.ticker import MaxNLocator
 from pigsim.counting.files import replacing
 from pigsim.detector.evaluation.metrics import Accuracy
 from pigsim.detector.training.history import Epoch
+from pigsim.outputs.kinds import PLOT
 
 
 def plot_training(history: Sequence[Epoch], path: Path) -> None:
@@ -49,4 +50,4 @@ def plot_precision_recall(accuracy: Accuracy, path: Path) -> None:
 
 def _save(figure: Figure, path: Path) -> None:
     with replacing(path) as partial:
-        figure.savefig(partial, dpi=110)
+        figure.savefig(partial, dpi=110, metadata={"Creator": PLOT.mark})

@@ -12,7 +12,7 @@ import onnx
 import torch
 
 from pigsim.counting.errors import InputError
-from pigsim.counting.files import AnyPath, refuse_unwritable
+from pigsim.counting.files import AnyPath
 from pigsim.counting.settings import validated
 from pigsim.detector.datasets.dataset import load_dataset
 from pigsim.detector.datasets.labels import LabelledPicture
@@ -29,10 +29,16 @@ from pigsim.detector.training.trained import LEAST_SCORE, TrainedDetector, load_
 from pigsim.edge.detector import Detector
 from pigsim.edge.picture import Size
 from pigsim.edge.sources.photos import read_image
+from pigsim.outputs import kinds
+from pigsim.outputs.guard import check_outputs
 
 _WORST_FRAMES = 12
 _GPU_BATCH, _CPU_BATCH = 16, 4  # a processor is fastest on what fits its cache
 _CURVE_FILE = "precision-recall.png"
+_HISTORY_FILE = "training.png"
+_WORST_FILES = [f"worst-{rank + 1:02}.jpg" for rank in range(_WORST_FRAMES)]
+_PICTURES = {_CURVE_FILE: kinds.PLOT, _HISTORY_FILE: kinds.PLOT}
+_PICTURES |= dict.fromkeys(_WORST_FILES, kinds.WORST_FRAME)
 
 
 @dataclass(frozen=True)
@@ -79,6 +85,7 @@ def evaluate(
     out: AnyPath | None = None,
     device: str = "auto",
     progress: Callable[[int, int], None] | None = None,
+    force: bool = False,
 ) -> Evaluation:
     """Measure `model`: a checkpoint, an ONNX file, an engine, or by default the bundled detector.
 
@@ -87,9 +94,12 @@ def evaluate(
         size_px: the input size. Default: a checkpoint's trained size, or an export's for photos.
         classes: which classes of another's export are pigs.
         out: a folder for the curves and the worst frames.
+        force: let those replace pictures that pigsim did not draw.
     """
-    refuse_unwritable(out and Path(out, _CURVE_FILE))
     dataset = load_dataset(data)
+    drawn = [] if out is None else [kind.at(Path(out, name)) for name, kind in _PICTURES.items()]
+    read = (picture.path for each in dataset.splits.values() for picture in each)
+    check_outputs([data, model, *read], *drawn, force=force)
     split = split or ("test" if dataset.splits["test"] else "val")
     pictures = dataset.split_with_pigs(split)
     history: Sequence[Epoch] = ()
@@ -157,10 +167,9 @@ def _write_pictures(
 ) -> None:
     plot_precision_recall(found, out / _CURVE_FILE)
     if history:
-        plot_training(history, out / "training.png")
-    for rank in range(1, _WORST_FRAMES + 1):
-        path = out / f"worst-{rank:02}.jpg"
-        if rank <= len(worst):
-            draw_mistakes(worst[rank - 1], path)
+        plot_training(history, out / _HISTORY_FILE)
+    for rank, name in enumerate(_WORST_FILES):
+        if rank < len(worst):
+            draw_mistakes(worst[rank], out / name)
         else:
-            path.unlink(missing_ok=True)  # an earlier evaluation's
+            (out / name).unlink(missing_ok=True)  # an earlier evaluation's

@@ -12,6 +12,7 @@ from pigsim.detector.datasets.labels import LabelledPicture
 from pigsim.detector.evaluation.metrics import Matched
 from pigsim.edge.picture import Image, Picture
 from pigsim.edge.sources.photos import read_image, write_image
+from pigsim.outputs.kinds import WORST_FRAME
 
 _DRAWN_SIDE_PX = 960
 _LEGEND_HEIGHT_PX = 32
@@ -59,4 +60,4 @@ def draw_mistakes(mistakes: Mistakes, path: Path) -> None:
         origin = (10 + 160 * column, height + 22)
         text = f"{len(boxes)} {name}"
         cv2.putText(canvas, text, origin, cv2.FONT_HERSHEY_SIMPLEX, 0.65, colour, 1, cv2.LINE_AA)
-    write_image(path, canvas)
+    write_image(path, canvas, comment=WORST_FRAME.mark)

@@ -11,7 +11,7 @@ import numpy as np
 import onnx
 
 from pigsim.counting.errors import InputError
-from pigsim.counting.files import AnyPath, refuse_overwriting, refuse_unwritable, replacing
+from pigsim.counting.files import AnyPath, replacing
 from pigsim.counting.settings import suggestion, validated
 from pigsim.detector.datasets.dataset import load_dataset
 from pigsim.detector.datasets.folders import files_under
@@ -84,8 +84,6 @@ def export(
         raise InputError(f"{out}: an ONNX file's name must end in .onnx.")
     if precision == "int8" and data is None:
         raise InputError("int8 is calibrated on pictures like those it will see. Give --data.")
-    refuse_overwriting([checkpoint], out)
-    refuse_unwritable(out)
     paths = [] if data is None else _picture_paths(Path(data))
     stored = load_checkpoint(checkpoint)
     if stored.kind == "detector":

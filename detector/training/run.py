@@ -14,7 +14,7 @@ import torch
 from torch import Tensor, nn
 
 from pigsim.counting.errors import InputError
-from pigsim.counting.files import AnyPath, refuse_unwritable, write_csv
+from pigsim.counting.files import AnyPath, write_csv
 from pigsim.detector.training.checkpoint import (
     BEST_FILE,
     LAST_FILE,
@@ -101,7 +101,6 @@ class Run(ABC, Generic[Record]):
         A fine-tuning validates its first weights too, and keeps them unless an epoch does better.
         """
         if not self._finished:
-            refuse_unwritable(folder / LAST_FILE)
             self._load(data, folder)
         while not self._finished:
             try:

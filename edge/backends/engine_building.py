@@ -6,7 +6,7 @@ import onnx
 import tensorrt
 
 from pigsim.counting.errors import InputError
-from pigsim.counting.files import AnyPath, refuse_overwriting
+from pigsim.counting.files import AnyPath
 from pigsim.edge.backends.choice import ENGINE_SUFFIX, is_engine, load_network
 from pigsim.edge.backends.cuda_memory import require_gpu
 from pigsim.edge.backends.engine_file import write_engine
@@ -32,7 +32,6 @@ def build_engine(
     """
     if not is_engine(out):
         raise InputError(f"{out}: an engine's name must end in {ENGINE_SUFFIX}.")
-    refuse_overwriting([onnx_path], out)
     reference = load_network(onnx_path, "onnxruntime", threads=1)
     width, height = reference.fixed_size_px or reference.info.input_size_px
     if reference.info.kind == "detector":

@@ -20,7 +20,13 @@ _BT601 = 6  # FFmpeg's AVCOL_SPC_SMPTE170M, the matrix of OpenCV's conversion
 
 @contextmanager
 def video_writer(
-    path: AnyPath, size_px: Size, fps: float, *, preset: str = "veryfast", crf: int = 25
+    path: AnyPath,
+    size_px: Size,
+    fps: float,
+    *,
+    preset: str = "veryfast",
+    crf: int = 25,
+    comment: str = "",
 ) -> Iterator[Callable[[Image, float], None]]:
     """Give an `add(image, time_s)`. The file appears, whole, when the block ends."""
     if (form := _FORMATS.get(Path(path).suffix.lower())) is None:
@@ -28,6 +34,7 @@ def video_writer(
     if size_px[0] % 2 or size_px[1] % 2:
         raise InputError("H.264 needs an even width and height, not {}x{}.".format(*size_px))
     with replacing(path) as partial, av.open(f"file:{partial}", "w", form) as container:
+        container.metadata["comment"] = comment
         rate = Fraction(fps).limit_denominator(1001)
         stream = container.add_stream("libx264", rate, {"preset": preset, "crf": str(crf)})
         codec = stream.codec_context

@@ -9,6 +9,7 @@ from typing import cast
 
 import cv2
 import numpy as np
+import PIL.Image
 from PIL import (
     BmpImagePlugin,
     JpegImagePlugin,
@@ -94,10 +95,16 @@ def read_image(path: AnyPath) -> Image:
     return cast(Image, image)
 
 
-def write_image(path: AnyPath, bgr: Image) -> None:
+def write_image(path: AnyPath, bgr: Image, *, comment: str = "") -> None:
     """Write a picture whole or not at all, in the format that its suffix names."""
     with replacing(path) as partial:
-        partial.write_bytes(cv2.imencode(Path(path).suffix, bgr)[1].tobytes())
+        if comment:  # OpenCV writes none
+            text = PngImagePlugin.PngInfo()
+            text.add_text("Comment", comment)
+            picture = PIL.Image.fromarray(bgr[..., ::-1])
+            picture.save(partial, comment=comment, pnginfo=text, quality=95)
+        else:
+            partial.write_bytes(cv2.imencode(Path(path).suffix, bgr)[1].tobytes())
 
 
 def _pixels_in(data: bytes) -> int:

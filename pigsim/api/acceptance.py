@@ -20,6 +20,8 @@ from pigsim.edge.settings import VideoSettings
 from pigsim.harness.scoring.agreement import Agreement, agreement
 from pigsim.inputs.opening import opened
 from pigsim.inputs.sources import NamedStream, resolve_pictures
+from pigsim.outputs import kinds
+from pigsim.outputs.guard import check_outputs
 
 DEFAULT_SCENARIO = "paper/1"
 LEAST_MATCHED_SHARE = 0.99
@@ -67,6 +69,7 @@ def accept(
     line: Line | None = None,
     engine: AnyPath | None = None,
     on_step: Callable[[str], None] = lambda step: None,
+    force: bool = False,
 ) -> Acceptance:
     """Compare a back end's boxes and counts with ONNX Runtime's, and profile it.
 
@@ -80,10 +83,14 @@ def accept(
     reference = replace(video, backend="onnxruntime")
     model = reference.detector.path
     uses_gpu = video.backend == "tensorrt" or (video.backend == "auto" and find_spec("tensorrt"))
-    if engine is None:
-        engine = Path(model).stem + ENGINE_SUFFIX
-        if uses_gpu and Path(engine).exists():
-            raise InputError(f"{engine} exists. To replace it, name it with --engine.")
+    if engine is not None and not uses_gpu:
+        raise InputError("--engine is for TensorRT, which is not the back end here. Remove it.")
+    engine = engine or Path(model).stem + ENGINE_SUFFIX
+    check_outputs(
+        [*(resolve_pictures(source).files if source else ()), model],
+        kinds.ENGINE.at(engine if uses_gpu else None),
+        force=force,
+    )
     with TemporaryDirectory(prefix="pigsim-") as temporary:
         folder, true_counts = Path(temporary), None
         if source is None:

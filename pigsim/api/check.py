@@ -10,7 +10,7 @@ from typing import Any
 import msgspec
 
 from pigsim.api.compare import DEFAULT_SUITES
-from pigsim.api.outputs import check_outputs
+from pigsim.api.outputs import inputs_of
 from pigsim.api.stages import Stage, as_list, is_built_in, stage_name
 from pigsim.api.trials import (
     Named,
@@ -32,6 +32,8 @@ from pigsim.harness.regression.baseline import Baseline, Plan, load_baseline, sa
 from pigsim.harness.regression.findings import Allowance, Check, findings_of, scenarios_gone
 from pigsim.harness.trials.parallel import Progress
 from pigsim.harness.trials.trial import Source
+from pigsim.outputs import kinds
+from pigsim.outputs.guard import check_outputs
 from pigsim.sim.clip import Clip
 from pigsim.sim.scenario import Scenario
 from pigsim.sim.scenario_values import plain_values
@@ -62,6 +64,7 @@ def check(
     report: AnyPath | None = None,
     workers: int | None = None,
     progress: Progress | None = None,
+    force: bool = False,
 ) -> Check:
     """Run a baseline's trials again, and find the scenarios that got worse.
 
@@ -72,7 +75,8 @@ def check(
     allowance, folder = Allowance.parse(allow), Path(baseline).parent
     if not (update or Path(baseline).exists()):
         raise InputError(f"{baseline}: there is no baseline yet. Add --update to write one.")
-    accepted = load_baseline(baseline) if Path(baseline).exists() else None
+    is_new = update and not kinds.BASELINE.wrote(Path(baseline))
+    accepted = None if is_new else load_baseline(baseline)
     stored = _DEFAULT_PLAN if accepted is None else accepted.plan
     named = as_list(scenarios) if scenarios else [_found(name, folder) for name in stored.scenarios]
     counters = _stages(counters, stored.counters, "counter", baseline)
@@ -92,7 +96,12 @@ def check(
             f"{baseline}: has {stored.seeds} seeds from {stored.first_seed}, and only the same "
             "seeds can be compared. Leave out --seeds and --seed, or add --update."
         )
-    check_outputs_beside(baseline, update, named, [*counters, *trackers], report)
+    check_outputs(
+        [*inputs_of(named, [*counters, *trackers]), None if update else baseline],
+        kinds.BASELINE.at(baseline if update else None),
+        kinds.PAGE.at(report),
+        force=force,
+    )
     contenders = make_contenders(counters, trackers)
     refuse_fixed(plan.settings, contenders)
     # The baseline's own options may describe scenarios that this run leaves out.
@@ -121,23 +130,6 @@ def check(
 
         write_check_page(report, result, trials, experiment)
     return result
-
-
-def check_outputs_beside(
-    baseline: AnyPath,
-    update: bool,
-    scenarios: Sequence[Named] | None,
-    stages: Sequence[Stage],
-    *outputs: AnyPath | None,
-) -> None:
-    """`check_outputs` for a check, which reads its baseline's scenarios unless others are named."""
-    if not scenarios and Path(baseline).exists():
-        names = load_baseline(baseline).plan.scenarios
-        scenarios = [_found(name, Path(baseline).parent) for name in names]
-    if update:
-        check_outputs(scenarios, stages, baseline, *outputs)
-    else:
-        check_outputs([baseline, *(scenarios or ())], stages, *outputs)
 
 
 def _stages(

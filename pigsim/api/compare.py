@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from pigsim.api.field_logs import tallied_log
-from pigsim.api.outputs import check_outputs
+from pigsim.api.outputs import inputs_of
 from pigsim.api.stages import Stage, as_list
 from pigsim.api.trials import (
     Named,
@@ -24,6 +24,8 @@ from pigsim.harness.ranking.comparison import Comparison
 from pigsim.harness.ranking.experiment import Experiment
 from pigsim.harness.trials.parallel import Progress
 from pigsim.harness.trials.trial import fixed_for
+from pigsim.outputs import kinds
+from pigsim.outputs.guard import check_outputs
 
 DEFAULT_SUITES = ("paper", "herded", "hard")
 DEFAULT_COUNTERS = (
@@ -54,6 +56,7 @@ def compare(
     report: AnyPath | None = None,
     workers: int | None = None,
     progress: Progress | None = None,
+    force: bool = False,
 ) -> Comparison:
     """Give every counter the same clips, and rank them against the truth.
 
@@ -65,10 +68,11 @@ def compare(
     `frame_size_px` and `fps` apply to recordings. The result does not depend on `workers`.
 
     With `tracking`, it also holds each tracker's MOTA, MOTP, IDF1, IDSW and HOTA, and with `why`,
-    every miscount and the stage at fault. `report` is an HTML file to write.
+    every miscount and the stage at fault. `report` is an HTML file to write, and `force` lets it
+    replace a file that is no such report.
     """
     counters, trackers = as_list(counters), as_list(trackers)
-    check_outputs(scenarios, [*counters, *trackers], report)
+    check_outputs(inputs_of(scenarios, [*counters, *trackers]), kinds.PAGE.at(report), force=force)
     contenders = make_contenders(counters, trackers)
     refuse_fixed(settings or {}, contenders)
     experiment = Experiment(
@@ -99,13 +103,14 @@ def disagreements(
     frame_size_px: tuple[int, int] | None = None,
     fps: float | None = None,
     report: AnyPath | None = None,
+    force: bool = False,
 ) -> list[Disagreement]:
     """For each MOTChallenge file or folder, the moments at which a counter differs from the first.
 
     No truth is needed. `report` is an HTML file to write, with a replay of each moment.
     """
     counters, trackers = as_list(counters), as_list(trackers)
-    check_outputs(logs, [*counters, *trackers], report)
+    check_outputs(inputs_of(logs, [*counters, *trackers]), kinds.PAGE.at(report), force=force)
     contenders = make_contenders(counters, trackers)
     found = []
     for log in as_list(logs):

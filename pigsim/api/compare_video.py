@@ -9,20 +9,23 @@ from typing import Any
 from pigsim.adapters.video_command import VideoCommand
 from pigsim.api.field_logs import is_sheet
 from pigsim.api.filmed_clips import Watching
-from pigsim.api.simulate import VIDEO_FILE, refuse_other_data
+from pigsim.api.outputs import inputs_of
+from pigsim.api.simulate import VIDEO_FILE
 from pigsim.api.stages import Stage, as_list
 from pigsim.api.trials import Named, load_sources, make_contenders, seed_range
 from pigsim.counting.errors import InputError
 from pigsim.counting.files import AnyPath
 from pigsim.counting.gate import Line
 from pigsim.counting.io.box_files import DETECTIONS_FILE, write_boxes
-from pigsim.counting.io.sequence_info import write_info
+from pigsim.counting.io.sequence_info import INFO_FILE, write_info
 from pigsim.counting.registry import DEFAULT_COUNTER, DEFAULT_TRACKER
 from pigsim.edge.framing import WHOLE, corridor_of
 from pigsim.edge.settings import VideoSettings
 from pigsim.harness.ranking.comparison import Comparison
 from pigsim.harness.trials.trial import Source, clip_of, plan_trials
 from pigsim.harness.trials.video_trial import run_video_trial
+from pigsim.outputs import kinds
+from pigsim.outputs.guard import check_outputs
 from pigsim.sim.clip import Clip
 from pigsim.sim.recorded import write_clip
 from pigsim.sim.tallies import Tally, read_tallies
@@ -46,6 +49,7 @@ def compare_video(
     keep: AnyPath | None = None,
     command_timeout_s: float = 3600.0,
     progress: Callable[[int, int], None] | None = None,
+    force: bool = False,
 ) -> Comparison:
     """Score whole chains, detector included, on rendered or real video.
 
@@ -68,11 +72,23 @@ def compare_video(
     names = [f"{re.sub(r'[^A-Za-z0-9]+', '-', each.name).strip('-')}-{seed}" for each, seed in plan]
     if keep is not None and len({name.lower() for name in names}) < len(names):
         raise InputError("two names differ only in case or punctuation. Rename one to keep both.")
+    programs_named = [f"run:{command}" for command in commands]
+    read = inputs_of(scenarios, [*as_list(counters), *as_list(trackers), *programs_named])
+    read += [Path(each.name, VIDEO_FILE) for each in sources if isinstance(each, Clip)]
+    kept: list[kinds.PlannedFile] = []
+    for (source, _), name in zip(plan, names, strict=True):
+        if keep is not None and isinstance(source, Tally):
+            kept += kinds.boxes_at(Path(keep, name, DETECTIONS_FILE))
+            kept.append(kinds.SEQUENCE_INFO.at(Path(keep, name, INFO_FILE)))
+        elif keep is not None:
+            kept += kinds.simulation_at(Path(keep, name))
+    check_outputs(
+        [*read, watching.settings.model, watching.settings.reid_model], *kept, force=force
+    )
     trials = []
     for (source, seed), name in zip(plan, names, strict=True):
         with TemporaryDirectory(prefix="pigsim-") as temporary:
             folder = Path(temporary) if keep is None else Path(keep, name)
-            refuse_other_data(folder)
             if isinstance(source, Tally):
                 path, clip = source.path, watching.tallied(source, line, fps)
             elif isinstance(source, Clip) and source.bodies is None:

@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING, Any
 from pigsim.counting.errors import InputError
 from pigsim.counting.files import AnyPath
 from pigsim.counting.settings import suggestion
+from pigsim.outputs import kinds
+from pigsim.outputs.guard import check_outputs
 
 if TYPE_CHECKING:
     from pigsim.detector.export.export import Export
@@ -32,6 +34,7 @@ def export(
     input_size_px: tuple[int, int] | None = None,
     photo_side_px: int | None = None,
     frame_size_px: tuple[int, int] | None = None,
+    force: bool = False,
 ) -> "Export | BuiltEngine":
     """Turn a checkpoint into ONNX, or an ONNX file into a TensorRT engine for this device.
 
@@ -44,6 +47,7 @@ def export(
         input_size_px: the size at which a detector sees video. Default: its trained size.
         photo_side_px: the longer side at which an ONNX detector sees photos.
         frame_size_px: the size of the video that an engine will see. Default: 1920x1080.
+        force: let `out` replace a file that pigsim did not export.
     """
     names_engine = out is not None and Path(out).suffix.lower() == ".engine"
     file_format = file_format or ("engine" if names_engine else "onnx")
@@ -54,6 +58,8 @@ def export(
         out = Path(model or "yolo-pig").with_suffix(f".{file_format}")
         if out.exists():
             raise InputError(f"{out} exists. To replace it, name it with --out.")
+    kind = kinds.ENGINE if file_format == "engine" else kinds.ONNX_MODEL
+    check_outputs([model, data], kind.at(out), force=force)
     if file_format == "engine":
         if precision not in (None, "float16") or data or photo_side_px:
             raise InputError("an engine is float16, and takes no --data or --photo-side.")

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, get_args
 
-from pigsim.api.outputs import check_folder
+from pigsim.api.outputs import inputs_of
 from pigsim.api.stages import Stage, stage_name, started_ahead
 from pigsim.api.trials import make_contender, seed_range
 from pigsim.counting.errors import InputError
@@ -23,6 +23,8 @@ from pigsim.harness.trials.case import Case, save_case
 from pigsim.harness.trials.failed_inputs import case_path
 from pigsim.harness.trials.trial import Contender
 from pigsim.harness.trials.verdict import Verdict
+from pigsim.outputs import kinds
+from pigsim.outputs.guard import check_outputs
 from pigsim.sim.scenario import FORMAT_VERSION, Scenario
 from pigsim.sim.scenario_values import changed_values
 
@@ -107,7 +109,7 @@ def falsify(
     if not 1 <= scenes <= MAX_SCENES:
         raise InputError(f"scenes: give 1 to {MAX_SCENES:,}, not {scenes}.")
     qualities = _qualities(tracks, tracker)
-    check_folder(out)
+    check_outputs(inputs_of((), [counter, tracker]), kinds.FOLDER.at(out))
     contender = make_contender(counter, tracker or DEFAULT_TRACKER)
     contender = replace(
         contender,

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from pigsim.adapters.factories import PEERS
+from pigsim.api.outputs import inputs_of
 from pigsim.api.stages import Stage, as_list, is_built_in, parse_stage
 from pigsim.api.trials import make_contender
 from pigsim.counting.errors import InputError
@@ -18,6 +19,7 @@ from pigsim.harness.explain.blame import Explanation, explain
 from pigsim.harness.trials.case import SUFFIX, Case, load_case
 from pigsim.harness.trials.trial import Outcome
 from pigsim.harness.trials.verdict import Verdict
+from pigsim.outputs.guard import check_outputs
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,7 +63,9 @@ def replay(
     else behind the one that it was found with.
     """
     replayed, contender_of = [], cache(make_contender)
-    for path in case_files(cases):
+    files = case_files(cases)
+    check_outputs(inputs_of(files, [counter, tracker]))
+    for path in files:
         case = load_case(path)
         needs_tracker = isinstance(case.clip.observed, Detections)
         own_tracker = _trusted(case, "tracker", path) if needs_tracker and not tracker else None

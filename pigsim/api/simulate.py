@@ -8,11 +8,11 @@ from typing import Any
 from pigsim.api.trials import seed_range
 from pigsim.counting.errors import InputError
 from pigsim.counting.files import AnyPath
-from pigsim.counting.io.box_files import DETECTIONS_FILE, TRUTH_FILE
-from pigsim.counting.io.sequence_info import INFO_FILE
+from pigsim.outputs import kinds
+from pigsim.outputs.guard import check_outputs
 from pigsim.sim.catalogue import load_scenario
 from pigsim.sim.clip import Clip
-from pigsim.sim.recorded import CROSSINGS_FILE, holds_simulated_clip, write_clip
+from pigsim.sim.recorded import write_clip
 from pigsim.sim.scenario import Scenario
 from pigsim.sim.scenario_values import with_settings
 from pigsim.sim.simulate import simulate as simulate_clip
@@ -31,11 +31,14 @@ def simulate(
     cutouts: AnyPath | None = None,
     backgrounds: AnyPath | None = None,
     progress: Callable[[int, int], None] | None = None,
+    force: bool = False,
 ) -> Clip:
     """Simulate a scenario, changed by the dotted keys of `settings`, and return the clip.
 
     With `out`, write it there as a MOTChallenge folder with its true crossings, replacing an
-    earlier simulation. With `video`, draw it too: `look` fixes what the seed would otherwise
+    earlier simulation, or with `force` any clip.
+
+    With `video`, draw it too: `look` fixes what the seed would otherwise
     choose, and `cutouts` and `backgrounds` are folders of real photos to draw with.
     """
     loaded = scenario if isinstance(scenario, Scenario) else load_scenario(scenario)
@@ -45,7 +48,8 @@ def simulate(
     if not video and (look or cutouts or backgrounds):
         raise InputError("--look, --cutouts and --backgrounds change the video. Add --video.")
     if out is not None:
-        refuse_other_data(Path(out))
+        inputs = [None if isinstance(scenario, Scenario) else scenario, cutouts, backgrounds]
+        check_outputs(inputs, *kinds.simulation_at(Path(out)), force=force)
     clip = simulate_clip(changed, seed_range(1, seed)[0])
     if out is None:
         return clip
@@ -72,13 +76,3 @@ def folders_for(scenarios: Sequence[Scenario], out: Path) -> list[tuple[Scenario
     if len({name.lower() for name in names}) < len(names):
         raise InputError("two scenarios' names differ only in case or punctuation. Rename one.")
     return [(scenario, out / name) for scenario, name in zip(scenarios, names, strict=True)]
-
-
-def refuse_other_data(folder: Path) -> None:
-    """Raise if writing a clip to `folder` would replace anything but an earlier simulation."""
-    if not holds_simulated_clip(folder):
-        for name in (INFO_FILE, TRUTH_FILE, DETECTIONS_FILE, VIDEO_FILE, CROSSINGS_FILE):
-            if (folder / name).exists():
-                raise InputError(
-                    f"{folder}: its {name} is not from a simulation. Choose another folder."
-                )

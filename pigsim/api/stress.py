@@ -8,7 +8,7 @@ from typing import Any
 
 from pigsim import counting, harness, sim
 from pigsim.api.compare import DEFAULT_COUNTERS
-from pigsim.api.outputs import check_outputs
+from pigsim.api.outputs import inputs_of
 from pigsim.api.stages import Stage, as_list, code_fingerprint, stage_files
 from pigsim.api.sweep_axes import axes_of
 from pigsim.api.sweep_grid import Grid, densities_that_fit
@@ -30,6 +30,8 @@ from pigsim.harness.sweep.curves import Stress, Value
 from pigsim.harness.sweep.totals import SweepTotals, run_sweep, trial_count
 from pigsim.harness.trials.parallel import Progress
 from pigsim.harness.trials.trial import fixed_for
+from pigsim.outputs import kinds
+from pigsim.outputs.guard import check_outputs
 from pigsim.sim.scenario import Scenario
 
 DEFAULT_SCENARIO = Scenario(name="corridor")
@@ -55,6 +57,7 @@ def stress(
     scheduler: str | None = None,
     progress: Progress | None = None,
     on_resume: Callable[[int, int], None] | None = None,
+    force: bool = False,
 ) -> Stress:
     """Sweep settings, and find where each counter falls below `accuracy`.
 
@@ -68,7 +71,12 @@ def stress(
     if not 0 < accuracy <= 1:
         raise InputError(f"accuracy {accuracy:g}: give a share, such as 0.99, or 99%.")
     counters, trackers = as_list(counters), as_list(trackers)
-    check_outputs(scenarios, [*counters, *trackers], csv, report)
+    check_outputs(
+        inputs_of(scenarios, [*counters, *trackers]),
+        kinds.SWEEP_TABLE.at(csv),
+        kinds.PAGE.at(report),
+        force=force,
+    )
     sources = load_sources(scenarios, settings, line, frame_size_px, fps)
     if vary is None:
         vary = {"density": densities_that_fit(sources, make_contenders(counters, trackers))}
@@ -108,9 +116,12 @@ def stress(
 
 
 def _progress_file(csv: AnyPath | None, fingerprint: str) -> Path:
-    if csv is None or Path(csv).is_char_device() or Path(csv).is_fifo():
-        return cache_folder("sweeps") / fingerprint
-    return Path(f"{os.fspath(csv)}.progress")
+    """Beside the CSV file, unless that is a device or a file of the user's has the name."""
+    if csv is not None and not (Path(csv).is_char_device() or Path(csv).is_fifo()):
+        beside = Path(f"{os.fspath(csv)}.progress")
+        if not beside.exists() or kinds.SWEEP_PROGRESS.wrote(beside):
+            return beside
+    return cache_folder("sweeps") / fingerprint
 
 
 def _fingerprint(grid: Grid, seeds: range, users_files: Sequence[str]) -> str:

@@ -1,6 +1,7 @@
 """`pigsim.train`."""
 
 from collections.abc import Callable, Mapping
+from pathlib import Path
 from typing import Any
 
 import msgspec
@@ -11,8 +12,11 @@ from pigsim.counting.settings import suggestion, validated
 from pigsim.detector.networks.reid import CROP_SIDE_PX
 from pigsim.detector.training import ablation, reid
 from pigsim.detector.training import train as detectors
+from pigsim.detector.training.checkpoint import BEST_FILE, LAST_FILE
 from pigsim.detector.training.recipe import RECIPES, Recipe
 from pigsim.detector.training.run import Training
+from pigsim.outputs import kinds
+from pigsim.outputs.guard import check_outputs
 
 
 def train(
@@ -26,6 +30,7 @@ def train(
     resume: bool = False,
     device: str = "auto",
     on_epoch: Callable[[Any], None] | None = None,
+    force: bool = False,
 ) -> Training[Any]:
     """Train a detector on a dataset, or `resnet` or `densenet121` on crops, into `out`.
 
@@ -35,7 +40,11 @@ def train(
         settings: changes to the recipe, such as `{"epochs": 100}`.
         start_from: a detector's checkpoint to fine-tune, or `bundled`.
         resume: finish the run in `out`, by its own recipe. `data` is then optional.
+        force: let the run replace a `history.csv` that is not pigsim's.
     """
+    checkpoints = (kinds.CHECKPOINT.at(Path(out, name)) for name in (BEST_FILE, LAST_FILE))
+    history = kinds.HISTORY.at(Path(out, "history.csv"))
+    check_outputs([data, start_from], *checkpoints, history, force=force)
     if resume:
         if architecture or recipe or settings or start_from:
             raise InputError(
@@ -71,6 +80,7 @@ def ablate(
 
     Called again, it keeps finished runs and resumes the others. `workers` runs train at once.
     """
+    check_outputs([data], kinds.FOLDER.at(out))
     chosen = _changed(_named(recipe, device, None), settings)
     return ablation.ablate(paper, data, out, chosen, device=device, workers=workers, on_run=on_run)
 

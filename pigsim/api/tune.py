@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
+from pigsim.api.outputs import inputs_of
 from pigsim.api.stages import Stage, as_list
 from pigsim.api.trials import (
     Named,
@@ -27,6 +28,7 @@ from pigsim.harness.tuning.clips import Plan, SearchClips, prepared, split
 from pigsim.harness.tuning.judging import OBJECTIVES, losses
 from pigsim.harness.tuning.results import TunedPair, Tuning, tuned_name
 from pigsim.harness.tuning.search import Candidate, Knob, Space, search
+from pigsim.outputs.guard import check_outputs
 
 DEFAULT_COUNTERS = ("hmtc", "twoway", "line", "region", "oneway")
 MAX_BUDGET = 10_000
@@ -65,6 +67,7 @@ def tune(
     given = parse_ranges(ranges or {})
     _check_options(budget, objective, keep, list(given))
     counters, trackers = as_list(counters), as_list(trackers)
+    check_outputs(inputs_of([*as_list(scenarios), *as_list(hold_out)], [*counters, *trackers]))
     shipped = make_contenders(counters, trackers)
     refuse_fixed(settings or {}, shipped)
     by_role = zip(ROLES, zip(*stage_pairs(counters, trackers), strict=True), strict=True)

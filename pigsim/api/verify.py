@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
-from pigsim.api.outputs import check_folder
+from pigsim.api.outputs import inputs_of
 from pigsim.api.stages import Stage, as_list, counter_factory, stage_name, started_ahead
 from pigsim.api.trials import make_contender, seed_range
 from pigsim.counting.errors import InputError, StageFailure
@@ -17,6 +17,8 @@ from pigsim.harness.checks.conduct_checks import hint_for
 from pigsim.harness.explain.blame import Explanation, explain
 from pigsim.harness.trials.case import Case, save_case
 from pigsim.harness.trials.failed_inputs import case_path
+from pigsim.outputs import kinds
+from pigsim.outputs.guard import check_outputs
 
 
 @dataclass(frozen=True)
@@ -72,7 +74,7 @@ def verify(
     expected = dict(expected_failures or {})
     checks_for(tracks, expected)
     chosen = checks_for(tracks, as_list(checks) if isinstance(checks, str) else checks)
-    check_folder(save)
+    check_outputs(inputs_of((), [counter]), kinds.FOLDER.at(save))
     subject = subject_of(counter, seed)
     results = []
     for check in chosen:

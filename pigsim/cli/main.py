@@ -4,15 +4,18 @@ import importlib
 import io
 import pkgutil
 import sys
+from collections import Counter
 from collections.abc import Sequence
+from functools import cache
 from typing import Annotated, Any
 
 import typer
 from typer.core import TyperCommand, TyperGroup
 
-from pigsim.cli import commands
+from pigsim.cli import commands, options
 from pigsim.cli.output import without_controls
 from pigsim.counting.errors import InputError, StageFailure
+from pigsim.outputs.guard import command_outputs
 
 _EXTRA_OF_MODULE = {
     **dict.fromkeys(
@@ -52,8 +55,43 @@ class _PlainHelp:
         return parameters
 
 
-class _Command(_PlainHelp, TyperCommand):
+def _of_every_command(
+    force: Annotated[
+        bool, typer.Option("--force", help="Let an output replace a file that is not pigsim's.")
+    ] = False,
+) -> None:
     pass
+
+
+class _Command(_PlainHelp, TyperCommand):
+    """Adds --force, and refuses an option that is repeated, of which Typer would keep the last."""
+
+    def __init__(self, *arguments: Any, **details: Any) -> None:
+        super().__init__(*arguments, **details)
+        self.params = [*self.params, *_shared_parameters()]
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        values, _, typed = self.make_parser(ctx).parse_args(list(args))
+        rest = super().parse_args(ctx, args)
+        uses = Counter(each for each in typed if each.param_type_name == "option")
+        ctx.meta[options.GIVEN] = {option.opts[0] for option in uses}
+        for option, times in uses.items():
+            if times > (len(set(values[option.name])) if option.multiple else 1):
+                names = " or ".join([*option.opts, *option.secondary_opts])
+                same = " with the same value" * option.multiple
+                raise InputError(f"{names} is given more than once{same}. Keep one.")
+        return rest
+
+    def invoke(self, ctx: Any) -> Any:
+        with command_outputs(ctx.meta.get(options.WRITTEN, ()), force=ctx.params.pop("force")):
+            return super().invoke(ctx)
+
+
+@cache
+def _shared_parameters() -> list[Any]:
+    app = typer.Typer(add_completion=False)
+    app.command()(_of_every_command)
+    return typer.main.get_command(app).params
 
 
 class _Commands(_PlainHelp, TyperGroup):

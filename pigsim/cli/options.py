@@ -1,6 +1,7 @@
 """Options that several commands share."""
 
 import re
+from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated
 
@@ -8,6 +9,7 @@ import typer
 
 from pigsim.cli.stray_output import divert_stray_output
 from pigsim.counting.errors import InputError
+from pigsim.outputs import kinds
 
 COUNTING_PANEL = "Simulate and count"
 TESTING_PANEL = "Test a counter"
@@ -15,20 +17,45 @@ DETECTOR_PANEL = "Detector and device"
 
 STAGE_HELP = "A built-in name, file.py:Name, module:Name or run:COMMAND, then any :key=value."
 
+# Keys of a context's `meta`: the options that were typed, and the files that they name to write.
+GIVEN, WRITTEN = "pigsim.given", "pigsim.written"
+
+
+def writes(kind: kinds.FileKind) -> Callable[[typer.Context, str | None], str | None]:
+    """The callback of an option whose file the command writes itself, so that it is checked."""
+
+    def note(context: typer.Context, path: str | None) -> str | None:
+        if not (path == "-" and kind in (kinds.RESULT, kinds.EVENT_LINES)):
+            context.meta.setdefault(WRITTEN, []).append(kind.at(path))
+        return divert_stray_output(context, path) if kind is kinds.RESULT else path
+
+    return note
+
+
+def refuse_given(context: typer.Context, situation: str, *names: str) -> None:
+    """Refuse those of these options that were typed, since they would be ignored."""
+    for name in names:
+        if name in context.meta[GIVEN]:
+            raise InputError(f"{name} does not apply to {situation}.")
+
+
 JsonOption = Annotated[
     str | None,
     typer.Option(
         "--json",
         metavar="FILE",
         help="Write the result as JSON; - for standard output.",
-        callback=divert_stray_output,
+        callback=writes(kinds.RESULT),
     ),
 ]
+_REPORT_HELP = "Write one self-contained page, with replays."
 ReportOption = Annotated[
+    str | None, typer.Option("--report", metavar="FILE.html", help=_REPORT_HELP)
+]
+# For a command whose function writes no page.
+OwnReportOption = Annotated[
     str | None,
-    typer.Option(
-        "--report", metavar="FILE.html", help="Write one self-contained page, with replays."
-    ),
+    typer.Option("--report", metavar="FILE.html", help=_REPORT_HELP, callback=writes(kinds.PAGE)),
 ]
 LineOption = Annotated[
     str | None,
@@ -98,4 +125,7 @@ def parse_assignments(texts: list[str] | None, option: str = "--set") -> dict[st
     for key, equals, _ in pairs:
         if not (key.strip() and equals):
             raise InputError(f"{option} {key!r}: write it as KEY=VALUE.")
-    return {key.strip(): value.strip() for key, _, value in pairs}
+    values = {key.strip(): value.strip() for key, _, value in pairs}
+    if len({key.lower().replace("-", "_") for key in values}) < len(pairs):
+        raise InputError(f"{option}: a key is given twice. Keep one.")
+    return values

@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any
 
 from pigsim.cli.stray_output import end_diversion
 from pigsim.counting.files import write_text
+from pigsim.outputs.kinds import RESULT_END
 
 if TYPE_CHECKING:
     from rich.console import Console, ConsoleOptions, RenderableType, RenderResult
@@ -50,7 +51,7 @@ def show(result: Mapping[str, Any], json_path: str | None, *shown: "RenderableTy
 
     if json_path == "-":
         end_diversion()
-        print(json.dumps(result, indent=2, allow_nan=False))
+        print(_json_text(result), end="")
         return
     width = shutil.get_terminal_size((_PIPE_COLUMNS, 0)).columns
     console = Console(markup=False, highlight=False, emoji=False, width=width)
@@ -61,7 +62,11 @@ def show(result: Mapping[str, Any], json_path: str | None, *shown: "RenderableTy
         print(*(line.rstrip(" ") for line in capture.get().split("\n")), sep="\n", end="")
     finally:  # such as after `| head` has closed the pipe
         if json_path is not None:
-            write_text(json_path, json.dumps(result, indent=2, allow_nan=False) + "\n")
+            write_text(json_path, _json_text(result))
+
+
+def _json_text(result: Mapping[str, Any]) -> str:
+    return json.dumps(result, indent=2, allow_nan=False) + RESULT_END
 
 
 @contextmanager

@@ -13,6 +13,7 @@ from pigsim.counting.gate import Gate
 from pigsim.counting.tables import Floats
 from pigsim.harness.calibration.fit import Calibration
 from pigsim.harness.calibration.paths import Paths
+from pigsim.outputs.kinds import PLOT
 from pigsim.sim.site import site_of
 
 _SUFFIXES = (".png", ".svg", ".pdf")
@@ -59,7 +60,7 @@ def write_plot(calibration: Calibration, path: AnyPath) -> None:
         if place == 1:
             axes.legend(frameon=False)
     with replacing(path) as partial:
-        figure.savefig(partial, dpi=100)
+        figure.savefig(partial, dpi=100, metadata={"Creator": PLOT.mark})
 
 
 def _draw_paths(axes: Axes, paths: Paths, count: int, gate: Gate, title: str, colour: str) -> None:

@@ -21,6 +21,8 @@ from pigsim.counting.errors import InputError
 from pigsim.counting.files import AnyPath, read_text, write_text
 from pigsim.counting.settings import validated
 from pigsim.counting.versions import refuse_newer
+from pigsim.outputs import kinds
+from pigsim.outputs.guard import check_outputs
 from pigsim.sim.scenario import FORMAT_VERSION, Scenario
 from pigsim.sim.scenario_values import as_toml
 
@@ -66,8 +68,10 @@ def load_scenario(name_or_path: AnyPath) -> Scenario:
     return first
 
 
-def save_scenario(scenario: Scenario, path: AnyPath) -> None:
-    write_text(path, as_toml(scenario))
+def save_scenario(scenario: Scenario, path: AnyPath, *, force: bool = False) -> None:
+    """Write a scenario as TOML. `force` lets it replace a file that a person wrote or edited."""
+    check_outputs((), kinds.SCENARIO.at(path), force=force)
+    write_text(path, kinds.signed_scenario(as_toml(scenario)))
 
 
 @cache

@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 
 from pigsim.counting.errors import InputError
-from pigsim.counting.files import AnyPath, reading, write_csv
+from pigsim.counting.files import AnyPath, write_csv
 from pigsim.counting.gate import Line
 from pigsim.counting.io.box_files import (
     DETECTIONS_FILE,
@@ -69,16 +69,6 @@ def _refuse_shared_ids(labels: Tracks, path: Path) -> None:
             f"{path}: frame {frame[repeats[0]] + 1} has id {pig_id[repeats[0]]} twice. "
             "Give each pig its own id, and one box in a frame."
         )
-
-
-def holds_simulated_clip(folder: Path) -> bool:
-    """Whether `write_clip` wrote here. A `crossings.csv` with another header is the user's."""
-    path = folder / CROSSINGS_FILE
-    with reading(path):
-        if not path.is_file():
-            return False
-        with path.open("rb") as file:
-            return file.readline(1_000).strip() == ",".join(_CROSSINGS_HEADER).encode()
 
 
 def write_clip(clip: Clip, folder: AnyPath) -> None:

@@ -34,14 +34,12 @@ def command(
 ) -> None:
     """Test this device: build the engine, compare it with ONNX Runtime, and profile it."""
     from pigsim.api.acceptance import accept
-    from pigsim.counting.files import refuse_overwriting
     from pigsim.report.profile import acceptance_report
 
     def say(step: str) -> None:
         if sys.stderr.isatty():
             print(step, file=sys.stderr)
 
-    refuse_overwriting([source, model], json_path, engine)
     video = video_options.video_settings(model, backend, classes, input_size, aspect)
     with compile_notice():
         result = accept(

@@ -6,6 +6,8 @@ import typer
 
 from pigsim.cli import options
 from pigsim.cli.output import show
+from pigsim.outputs import kinds
+from pigsim.outputs.guard import check_outputs
 
 PANEL = options.COUNTING_PANEL
 
@@ -26,7 +28,7 @@ def start(name: str, log: _Log = None, json_path: options.JsonOption = None) -> 
     """Start a batch now, and end the one that is open."""
     from pigsim.api.batches import start_batch
 
-    _protect_log(log, json_path)
+    _protect_log(log)
     batch = start_batch(name, log).as_json()
     show(batch, json_path, f"batch {batch['name']} is open since {batch['started_at']}")
 
@@ -43,7 +45,7 @@ def end(
     from pigsim.api.batches import end_batch
     from pigsim.report.counts import totals_text
 
-    _protect_log(log, json_path)
+    _protect_log(log)
     batch = end_batch(log, wait=wait)
     show(batch.as_json(), json_path, f"batch {batch.name}: {totals_text(batch)}")
 
@@ -52,7 +54,12 @@ def end(
 def list_batches(
     log: _Log = None,
     events: Annotated[
-        str | None, typer.Option(metavar="FILE", help="Write every logged crossing as CSV.")
+        str | None,
+        typer.Option(
+            metavar="FILE",
+            help="Write every logged crossing as CSV.",
+            callback=options.writes(kinds.LOGGED_CROSSINGS),
+        ),
     ] = None,
     json_path: options.JsonOption = None,
 ) -> None:
@@ -61,7 +68,7 @@ def list_batches(
     from pigsim.counting.files import write_csv
     from pigsim.report.counts import log_lines
 
-    _protect_log(log, events, json_path)
+    _protect_log(log)
     result = read_log(log, events=bool(events or json_path))
     show(result.as_json(), json_path, *log_lines(result.totals, result.batches))
     if events is not None:
@@ -69,8 +76,7 @@ def list_batches(
         write_csv(events, _EVENT_COLUMNS, rows)
 
 
-def _protect_log(log: str | None, *outputs: str | None) -> None:
+def _protect_log(log: str | None) -> None:
     from pigsim.api.batches import log_path
-    from pigsim.counting.files import refuse_overwriting
 
-    refuse_overwriting([log_path(log)], *outputs)
+    check_outputs([log_path(log)])

@@ -9,6 +9,8 @@ import typer
 from pigsim.cli import options
 from pigsim.cli.output import compile_notice, progress_bar, show
 from pigsim.counting.errors import InputError
+from pigsim.outputs import kinds
+from pigsim.outputs.guard import check_outputs
 
 PANEL = options.TESTING_PANEL
 
@@ -49,7 +51,7 @@ def command(
 ) -> None:
     """Fit a scenario to your own tracks, and plot real against simulated."""
     from pigsim.api.calibrate import DEFAULT_TRACKER, DEFAULT_WEIGHT_KG, calibrate
-    from pigsim.api.outputs import check_outputs
+    from pigsim.api.outputs import inputs_of
     from pigsim.report.calibration import calibration_tables
     from pigsim.report.calibration_plot import check_plot_path, write_plot
     from pigsim.sim.catalogue import save_scenario
@@ -58,7 +60,7 @@ def command(
         raise InputError(f"--out {out}: a scenario is a TOML file. End its name with .toml.")
     plot = plot or out.with_suffix(".fit.png")
     check_plot_path(plot)
-    check_outputs(source, [tracker], out, plot, options.json_file(json_path))
+    check_outputs(inputs_of(source, [tracker]), kinds.SCENARIO.at(out), kinds.PLOT.at(plot))
     with compile_notice(), progress_bar("Rounds") as progress:
         calibration = calibrate(
             source,

@@ -6,6 +6,7 @@ import typer
 
 from pigsim.cli import options, trial_options
 from pigsim.cli.output import compile_notice, progress_bar, show
+from pigsim.outputs import kinds
 
 PANEL = options.TESTING_PANEL
 
@@ -53,9 +54,17 @@ def command(
     fps: options.FpsOption = None,
     tally: trial_options.TallyOption = None,
     workers: options.WorkersOption = None,
-    junit: Annotated[str | None, typer.Option(metavar="FILE", help="Write JUnit XML.")] = None,
+    junit: Annotated[
+        str | None,
+        typer.Option(metavar="FILE", help="Write JUnit XML.", callback=options.writes(kinds.JUNIT)),
+    ] = None,
     markdown: Annotated[
-        str | None, typer.Option(metavar="FILE", help="Write a summary in Markdown.")
+        str | None,
+        typer.Option(
+            metavar="FILE",
+            help="Write a summary in Markdown.",
+            callback=options.writes(kinds.SUMMARY),
+        ),
     ] = None,
     report: options.ReportOption = None,
     json_path: options.JsonOption = None,
@@ -64,14 +73,11 @@ def command(
 
     Exit status: 0 passed, 1 a regression, 2 bad input or a baseline that is out of date.
     """
-    from pigsim.api.check import check, check_outputs_beside
+    from pigsim.api.check import check
     from pigsim.counting.files import write_text
     from pigsim.report.check import check_markdown, check_tables
     from pigsim.report.junit import check_junit
 
-    stages = [*(counters or ()), *(trackers or ())]
-    outputs = junit, markdown, report, options.json_file(json_path)
-    check_outputs_beside(baseline, update, scenarios, stages, *outputs)
     with compile_notice(), progress_bar("Trials") as progress:
         result = check(
             scenarios,

@@ -68,12 +68,9 @@ def command(
 ) -> None:
     """Compare counters head to head, on the same clips and against the truth."""
     from pigsim.api.compare import DEFAULT_SUITES, compare
-    from pigsim.api.outputs import check_outputs
     from pigsim.api.trials import has_no_truth
     from pigsim.report.comparison import comparison_tables
 
-    stages = [*(counters or ()), *(trackers or ())]
-    check_outputs(scenarios, stages, report, options.json_file(json_path))
     shared: dict[str, Any] = {"counters": counters, "trackers": trackers, "fps": fps}
     shared |= {"line": options.parse_line(line), "frame_size_px": options.parse_size(size)}
     shared = {key: value for key, value in shared.items() if value is not None}

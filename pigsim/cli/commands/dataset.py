@@ -7,6 +7,7 @@ import typer
 
 from pigsim.cli import options, video_options
 from pigsim.cli.output import compile_notice, progress_bar, show
+from pigsim.outputs.guard import check_outputs
 
 if TYPE_CHECKING:
     from pigsim.detector.datasets.frame_filter import FrameChoice
@@ -63,9 +64,8 @@ def render(
 ) -> None:
     """Draw a detector's training set, with exact labels, from scenarios."""
     from pigsim.api.render_dataset import render_dataset
-    from pigsim.counting.files import refuse_overwriting
 
-    refuse_overwriting(scenarios or (), json_path)
+    check_outputs([*(scenarios or ()), cutouts, backgrounds])
     with compile_notice(), progress_bar("Pictures") as progress:
         counts = render_dataset(
             scenarios or (),
@@ -95,9 +95,8 @@ def render_crops(
 ) -> None:
     """Draw a re-identification network's training set from scenarios."""
     from pigsim.api.render_dataset import render_crops
-    from pigsim.counting.files import refuse_overwriting
 
-    refuse_overwriting(scenarios or (), json_path)
+    check_outputs([*(scenarios or ()), cutouts, backgrounds])
     with compile_notice(), progress_bar("Pigs") as progress:
         total = render_crops(
             scenarios or (),
@@ -122,10 +121,9 @@ def frames(
     json_path: options.JsonOption = None,
 ) -> None:
     """Take frames out of videos, leaving out near-duplicates or at a fixed interval."""
-    from pigsim.counting.files import refuse_overwriting
     from pigsim.detector.datasets.frames import extract_frames
 
-    refuse_overwriting(videos, json_path)
+    check_outputs(videos)
     with progress_bar("Videos") as progress:
         extracted = extract_frames(videos, out, _choice(every, similarity, window), progress)
     lines = (f"{out / video}: kept {kept} of {total} frames." for video, total, kept in extracted)
@@ -144,10 +142,9 @@ def prelabel(
     json_path: options.JsonOption = None,
 ) -> None:
     """Label pictures with a model, for correction in a labelling tool. Existing labels stay."""
-    from pigsim.counting.files import refuse_overwriting
     from pigsim.detector.datasets.prelabel import prelabel
 
-    refuse_overwriting([model], json_path)
+    check_outputs([folder, model])
     with progress_bar("Pictures") as progress:
         done = prelabel(
             folder,
@@ -196,10 +193,9 @@ def import_(
     json_path: options.JsonOption = None,
 ) -> None:
     """Copy labelled pictures into one dataset, split by video."""
-    from pigsim.counting.files import refuse_overwriting
     from pigsim.detector.datasets.importing import import_dataset
 
-    refuse_overwriting(sources, json_path)
+    check_outputs(sources)
     summary = import_dataset(
         sources,
         out,
@@ -222,10 +218,9 @@ def check(
     json_path: options.JsonOption = None,
 ) -> None:
     """List bad labels by file and line, and near-duplicates across splits. Exits 1 on either."""
-    from pigsim.counting.files import refuse_overwriting
     from pigsim.detector.datasets.summary import check_dataset
 
-    refuse_overwriting([data], json_path)
+    check_outputs([data])
     summary = check_dataset(data)
     _show_summary(summary, json_path, "taken to show no pig", "Near-duplicates across splits")
     if summary.bad or summary.duplicates:
@@ -244,10 +239,9 @@ def crops(
     json_path: options.JsonOption = None,
 ) -> None:
     """Cut a re-identification network's training set out of tracked video."""
-    from pigsim.counting.files import refuse_overwriting
     from pigsim.detector.datasets.crops import write_crops
 
-    refuse_overwriting(sources, json_path)
+    check_outputs(sources)
     of_pig = write_crops(sources, out, every=every, from_zero=from_zero, classes=classes or ())
     pigs, total = len(of_pig), sum(of_pig.values())
     show({"pigs": pigs, "crops": total}, json_path, f"{out}: {total} crops of {pigs} pigs.")

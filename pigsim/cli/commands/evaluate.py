@@ -32,11 +32,9 @@ def command(
 ) -> None:
     """Measure a detector on labelled pictures."""
     options.refuse_missing(data)
-    from pigsim.counting.files import refuse_overwriting
     from pigsim.detector.evaluation.evaluate import evaluate
     from pigsim.report.detectors import evaluation_report
 
-    refuse_overwriting([data, model], json_path)
     with progress_bar("Pictures") as progress:
         result = evaluate(
             data,

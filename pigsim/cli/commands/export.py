@@ -47,9 +47,7 @@ def command(
 ) -> None:
     """Write a checkpoint as ONNX and check it against PyTorch, or build a TensorRT engine."""
     from pigsim.api.export import export
-    from pigsim.counting.files import refuse_overwriting
 
-    refuse_overwriting([model, data], json_path)
     result = export(
         model,
         out,

@@ -34,18 +34,16 @@ def command(
     out: Annotated[
         str, typer.Option("--out", metavar="DIR", help="Where cases are saved.")
     ] = "pigsim-cases",
-    report: options.ReportOption = None,
+    report: options.OwnReportOption = None,
     json_path: options.JsonOption = None,
 ) -> None:
     """Find a plausible scene that a counter gets wrong, shrink it, and save it as a case."""
     from pigsim.api.falsify import falsify
-    from pigsim.api.outputs import check_outputs
     from pigsim.harness.falsifying.story import story
     from pigsim.report.cases import case_lines, write_cases_page
     from pigsim.report.page import Headline
     from pigsim.report.tables import counted, hints
 
-    check_outputs((), [counter, tracker], report, options.json_file(json_path))
     with compile_notice(), progress_bar("Scenes") as progress:
         result = falsify(
             counter, tracks, tracker=tracker, scenes=scenes, seed=seed, out=out, progress=progress

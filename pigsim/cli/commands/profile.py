@@ -30,11 +30,9 @@ def command(
 ) -> None:
     """Time each stage of counting a video, with the frame rate and memory."""
     from pigsim.api.profile import profile
-    from pigsim.counting.files import refuse_overwriting
     from pigsim.counting.registry import DEFAULT_COUNTER, DEFAULT_TRACKER
     from pigsim.report.profile import profile_tables
 
-    refuse_overwriting([source, model, reid], json_path)
     video = video_options.video_settings(
         model,
         backend,

@@ -25,17 +25,15 @@ def command(
         str | None,
         typer.Option(help="For cases that hold detections. Default: the one it was found with."),
     ] = None,
-    report: options.ReportOption = None,
+    report: options.OwnReportOption = None,
     json_path: options.JsonOption = None,
 ) -> None:
     """Count saved cases again, from their own boxes."""
-    from pigsim.api.outputs import check_outputs
-    from pigsim.api.replay import case_files, replay
+    from pigsim.api.replay import replay
     from pigsim.report.cases import case_lines, write_cases_page
     from pigsim.report.page import Headline
     from pigsim.report.tables import counted
 
-    check_outputs(case_files(cases), [counter, tracker], report, options.json_file(json_path))
     with compile_notice():
         result = replay(cases, counter, tracker)
     shown: list[Any] = []

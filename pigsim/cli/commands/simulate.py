@@ -7,6 +7,8 @@ import typer
 
 from pigsim.cli import options
 from pigsim.cli.output import compile_notice, progress_bar, show
+from pigsim.outputs import kinds
+from pigsim.outputs.guard import check_outputs
 
 PANEL = options.COUNTING_PANEL
 
@@ -35,12 +37,13 @@ def command(
 ) -> None:
     """Write a simulated clip as a MOTChallenge folder, with its true crossings."""
     from pigsim.api.simulate import folders_for, simulate
-    from pigsim.counting.files import refuse_overwriting
     from pigsim.sim.catalogue import load_scenarios
 
-    refuse_overwriting([scenario], json_path)
+    places = folders_for(load_scenarios(scenario), out)
+    files = (file for _, folder in places for file in kinds.simulation_at(folder))
+    check_outputs([scenario, cutouts, backgrounds], *files)  # before a suite's first is written
     results, lines = [], []
-    for each, folder in folders_for(load_scenarios(scenario), out):
+    for each, folder in places:
         with compile_notice(), progress_bar(each.name) as progress:
             clip = simulate(
                 each,

@@ -54,18 +54,13 @@ def command(
     If it is stopped, the same command goes on from where it was.
     """
     from pigsim.api.compare import DEFAULT_COUNTERS
-    from pigsim.api.outputs import check_outputs
     from pigsim.api.stress import DEFAULT_SCENARIO, stress
     from pigsim.counting.registry import DEFAULT_TRACKER
     from pigsim.report.stress import stress_tables
 
     axes = options.parse_assignments(vary, "--vary")
-    if len(axes) < len(vary or ()):
-        raise InputError("--vary: a key is given twice. List all its values at once, as in 5,10.")
     if not counters and any(key.startswith("counter.") for key in axes):
         raise InputError("--vary counter.KEY: add --counter, to say whose setting it is.")
-    stages = [*(counters or ()), *(trackers or ())]
-    check_outputs(scenarios, stages, csv, report, options.json_file(json_path))
     with compile_notice(), progress_bar("Trials") as progress:
         result = stress(
             scenarios or DEFAULT_SCENARIO,

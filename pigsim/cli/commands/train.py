@@ -68,11 +68,8 @@ def command(
     """Train a detector or a re-identification network, or run a paper's ablations."""
     options.refuse_missing(data)
     from pigsim.api.train import ablate, train
-    from pigsim.counting.files import refuse_overwriting, refuse_unwritable
     from pigsim.report.detectors import ablation_report
 
-    refuse_overwriting([data, start_from, out / "best.pt", out / "last.pt"], json_path)
-    refuse_unwritable(options.json_file(json_path))
     named = {
         "epochs": epochs,
         "batch": batch,

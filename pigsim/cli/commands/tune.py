@@ -66,13 +66,10 @@ def command(
     json_path: options.JsonOption = None,
 ) -> None:
     """Search trackers' and counters' settings, and report on clips that were not searched."""
-    from pigsim.api.outputs import check_outputs
     from pigsim.api.tune import DEFAULT_COUNTERS, tune
     from pigsim.counting.registry import DEFAULT_TRACKER
     from pigsim.report.tuning import tuning_tables
 
-    stages = [*(counters or ()), *(trackers or ())]
-    check_outputs([*scenarios, *(hold_out or ())], stages, options.json_file(json_path))
     with compile_notice(), progress_bar("Settings") as progress:
         tuning = tune(
             scenarios,

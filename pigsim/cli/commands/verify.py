@@ -37,18 +37,16 @@ def command(
         str | None,
         typer.Option("--save", metavar="DIR", help="Save each failed check's scene as a case."),
     ] = None,
-    report: options.ReportOption = None,
+    report: options.OwnReportOption = None,
     json_path: options.JsonOption = None,
 ) -> None:
     """Run the named checks on a counter, and say where it breaks."""
-    from pigsim.api.outputs import check_outputs
     from pigsim.api.verify import explain_failed, verify
     from pigsim.report.cases import write_cases_page
     from pigsim.report.page import Headline
     from pigsim.report.tables import hints
     from pigsim.report.verification import checks_table, totals
 
-    check_outputs((), [counter], report, options.json_file(json_path))
     with compile_notice(), progress_bar("Checks") as progress:
         verification = verify(
             counter,

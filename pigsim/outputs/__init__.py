@@ -1,0 +1,1 @@
+"""What pigsim may write, and where: no output replaces a file of the user's."""
