@@ -66,7 +66,7 @@ def profile(
     if frames < 1 or runs < 1:
         raise InputError("give at least one frame and one run.")
     video = video or VideoSettings()
-    check_outputs([*named.files, video.model, video.reid_model])
+    check_outputs([*recording.files, video.model, video.reid_model])
     video = replace(video, rest=False, model=video.model or BUNDLED_DETECTOR)
     gpu_idle_mb = _gpu_memory_mb(video)
     process, memory_mb, rates, seen_at = psutil.Process(), 0.0, [], list[float]()

@@ -170,7 +170,7 @@ def test_a_baseline_saved_on_windows_is_read(check):
         (["--baseline", "none.json"], "Add --update"),
         (["--seeds", 2], "only the same seeds"),
         (["--allow", "-1"], "--allow"),
-        (["--baseline", "mine.py", "--update"], "did not write it as a baseline"),
+        (["--baseline", "mine.py", "--update"], "is Python code"),
         (["--json", BASELINE], "also an input"),
         (["--junit", "scene.toml"], "also an input"),
         ([*MINE, "--markdown", "mine.py"], "also an input"),
