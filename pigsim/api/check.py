@@ -9,7 +9,6 @@ from typing import Any
 
 import msgspec
 
-from pigsim.api.compare import DEFAULT_SUITES
 from pigsim.api.outputs import inputs_of
 from pigsim.api.stages import Stage, as_list, is_built_in, stage_name
 from pigsim.api.trials import (
@@ -40,7 +39,7 @@ from pigsim.sim.scenario_values import plain_values
 
 DEFAULT_BASELINE = "pigsim-baseline.json"
 # A fault that strikes once in hundreds of crossings needs a clip that has as many.
-CHECKED_SUITES = (*DEFAULT_SUITES, "long")
+CHECKED_SUITES = ("paper", "herded", "hard", "long")
 
 _DEFAULT_PLAN = Plan(CHECKED_SUITES, (DEFAULT_COUNTER,), (DEFAULT_TRACKER,), 5, 0)
 _TRIALS_TRACED = 3

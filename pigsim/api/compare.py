@@ -27,7 +27,7 @@ from pigsim.harness.trials.trial import fixed_for
 from pigsim.outputs import kinds
 from pigsim.outputs.guard import check_outputs
 
-DEFAULT_SUITES = ("paper", "herded", "hard")
+DEFAULT_SUITES = ("paper", "herded", "hard", "truckload", "random")
 DEFAULT_COUNTERS = (
     "ledger",
     "hmtc",

@@ -9,7 +9,7 @@ from pigsim.counting.compiled import inline_kernel, kernel
 from pigsim.counting.tables import Floats, Frames, Ints, Tracks
 from pigsim.sim.bodies import Bodies, Scenery
 from pigsim.sim.corridor import point_at, station_at
-from pigsim.sim.herd import Motion
+from pigsim.sim.herd import HerdPoses
 from pigsim.sim.incidents import now_and_then
 from pigsim.sim.randomness import stream_of
 from pigsim.sim.scenario import Scenario
@@ -38,7 +38,7 @@ def frame_numbers(scenario: Scenario, stream: int) -> Ints:
     return np.flatnonzero(is_kept)
 
 
-def film(motion: Motion, site: Site, numbers: Ints) -> Footage:
+def film(motion: HerdPoses, site: Site, numbers: Ints) -> Footage:
     """What the camera sees of `motion`, which was sampled at the frames `numbers`."""
     rows, numbers = len(motion.poses), numbers[: len(motion.board_m)]
     seen = _Seen(

@@ -13,14 +13,12 @@ from pigsim.sim.plans import (
     ANY_LANE,
     GO,
     LEAVE,
-    LENGTH_PER_WIDTH,
     NEVER_S,
     REVERSE,
     ROLE,
     STAND,
     STEP,
     Cast,
-    body_length_m,
     body_width_m,
     scripted_cast,
 )
@@ -92,33 +90,37 @@ def draw_pigs(scenario: Scenario, site: Site, stream: int, ways: Ints, crossings
 
 
 def mean_length_m(herd: Herd) -> float:
-    return LENGTH_PER_WIDTH * body_width_m(herd.weight_kg)
+    return herd.length_widths * body_width_m(herd.weight_kg)
 
 
 def longest_pig_m(scenario: Scenario) -> float:
+    return scenario.herd.length_widths * widest_pig_m(scenario)
+
+
+def widest_pig_m(scenario: Scenario) -> float:
     herd = scenario.herd
     weights_kg = [pig.weight_kg or herd.weight_kg for pig in scenario.pigs]
     if scenario.is_endless or scenario.totals or herd.pigs:
         weights_kg.append(herd.weight_kg * (1 + _MOST_DEVIATIONS * herd.weight_spread))
-    return LENGTH_PER_WIDTH * body_width_m(max(weights_kg, default=1.0))
+    return body_width_m(max(weights_kg, default=1.0))
 
 
 def floor_cover(scenario: Scenario, site: Site) -> float:
     """The share of the floor in view that the random herd covers, at its density."""
-    length_m = mean_length_m(scenario.herd)
+    herd, length_m = scenario.herd, mean_length_m(scenario.herd)
     floor_m2 = _seen_m(site, length_m) * scenario.corridor.width_m
-    return scenario.herd.pigs_in_view * length_m * length_m / LENGTH_PER_WIDTH / floor_m2
+    return herd.pigs_in_view * length_m * length_m / herd.length_widths / floor_m2
 
 
 def mean_time_in_view_s(scenario: Scenario, site: Site) -> float:
     """About how long a pig stays in view, which turns density into a flow."""
     herd, length_m = scenario.herd, mean_length_m(scenario.herd)
     walking_s = _seen_m(site, length_m) / herd.speed_m_s
-    walking_s *= 1.05 + scenario.behaviour.pauses_per_min / 60
+    walking_s *= 1.05 + scenario.behaviour.pauses_per_min * scenario.behaviour.pause_s / 60
     dawdling_s = _dawdling_s(scenario.behaviour, length_m / herd.speed_m_s)
     # A pig that dawdles holds up others, the more so as they cover more of the floor.
     cover = min(floor_cover(scenario, site), 0.6)
-    return walking_s * (1 + 0.5 * cover) + dawdling_s * (1 + 6 * cover)
+    return walking_s * (1 + 0.3 * cover) + dawdling_s * (1 + 3 * cover)
 
 
 def _seen_m(site: Site, length_m: float) -> float:
@@ -143,6 +145,7 @@ def _in_order_of_entry(cast: Cast) -> Cast:
 class _Habits(NamedTuple):
     weight_kg: float
     weight_spread: float
+    length_widths: float
     speed_m_s: float
     speed_spread: float
     baulk_share: float
@@ -169,7 +172,8 @@ def _draw_pigs(
         weight = clamp(bell(role["stream"], 0), -_MOST_DEVIATIONS, _MOST_DEVIATIONS)
         pace = clamp(bell(role["stream"], 1), -_MOST_DEVIATIONS, _MOST_DEVIATIONS)
         role["width_m"] = body_width_m(habits.weight_kg * (1 + habits.weight_spread * weight))
-        role["speed_m_s"] = habits.speed_m_s * (1 + habits.speed_spread * pace)
+        role["length_m"] = habits.length_widths * role["width_m"]
+        role["speed_m_s"] = habits.speed_m_s * _pace_share(habits.speed_spread * pace)
         if draw(role, 0.0, 1.0) < habits.baulk_share:
             used = _plan_baulk(role, steps, used)
         if draw(role, 0.0, 1.0) < habits.linger_share:
@@ -178,6 +182,12 @@ def _draw_pigs(
             used = _plan_oscillation(habits, role, steps, used)
         used = _plan_passage(habits, role, crossings[number], steps, used)
     return used
+
+
+@kernel
+def _pace_share(deviation: float) -> float:
+    """Nearly `exp(deviation)`: the quick are further from the usual pace than the slow."""
+    return 1 + deviation if deviation > 0 else 1 / (1 - deviation)
 
 
 @kernel
@@ -216,7 +226,7 @@ def _plan_passage(
     habits: _Habits, role: np.void, crossings: int, steps: np.ndarray, used: int
 ) -> int:
     """Go through; or turn past the line and run back; or do that, and then go through."""
-    length_m = body_length_m(role)
+    length_m = role["length_m"]
     nearest = 0.9 + habits.slant_m / length_m  # far enough to be clear of the line
     if crossings == FREE:
         nearest, crossings = 0.2, 1
@@ -249,7 +259,7 @@ def _plan(
     """Add a step. Its facing and place count from the pig's own way of entering."""
     step = steps[used]
     step["kind"], step["way"] = kind, role["way"] * int(facing)
-    step["to_m"] = role["way"] * to_lengths * body_length_m(role)
+    step["to_m"] = role["way"] * to_lengths * role["length_m"]
     step["speed_m_s"], step["lane"] = pace * role["speed_m_s"], ANY_LANE
     step["for_s"], step["is_essential"] = for_s, 0
     return used + 1

@@ -7,6 +7,7 @@ settings, and its `[vary]` table gives lists of values to combine in every way.
 import itertools
 import math
 import os
+import re
 import zlib
 from collections.abc import Iterator, Mapping
 from difflib import get_close_matches
@@ -29,6 +30,7 @@ from pigsim.sim.scenario_values import as_toml
 MAX_FILE_BYTES = 2_000_000
 MAX_SUITE_SIZE = 1_000
 
+_RANDOM, _RANDOM_WORLDS = "random", 40  # the suite holds the first; any number names a world
 _FREE_TEXT = ("name", "description")
 _BUILT_IN = Path(scenarios.__file__).parent
 
@@ -37,6 +39,8 @@ def load_scenarios(name_or_path: AnyPath) -> list[Scenario]:
     """The scenarios of a TOML file, a built-in name (`paper/7`) or a built-in suite (`paper`)."""
     name = os.fspath(name_or_path)
     suite = name.partition("/")[0]
+    if world := re.fullmatch(rf"{_RANDOM}/([1-9][0-9]{{0,17}})", name):
+        return [_random_world(int(world[1]))]
     if suite in suite_names():
         found = [each for each in _suite(suite) if name.rstrip("/") in (suite, each.name)]
         if found:
@@ -76,7 +80,7 @@ def save_scenario(scenario: Scenario, path: AnyPath, *, force: bool = False) -> 
 
 @cache
 def suite_names() -> tuple[str, ...]:
-    return tuple(sorted(path.stem for path in _BUILT_IN.glob("*.toml")))
+    return tuple(sorted([_RANDOM, *(path.stem for path in _BUILT_IN.glob("*.toml"))]))
 
 
 def built_in_names() -> list[str]:
@@ -155,7 +159,16 @@ def _changed(old: Any, new: Any) -> Any:
 
 @cache
 def _suite(name: str) -> tuple[Scenario, ...]:
+    if name == _RANDOM:
+        return tuple(map(_random_world, range(1, _RANDOM_WORLDS + 1)))
     return tuple(_read(_BUILT_IN / f"{name}.toml", name, name))
+
+
+def _random_world(number: int) -> Scenario:
+    # Drawing one needs the simulator's kernels, which reading a file does not.
+    from pigsim.sim.random_worlds import random_world
+
+    return random_world(number)
 
 
 def _read(path: Path, name: str, place: str) -> list[Scenario]:

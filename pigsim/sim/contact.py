@@ -1,4 +1,8 @@
-"""Keeping bodies out of walls and of one another, by moving them apart where they touch."""
+"""Keeping bodies out of walls and of one another, by moving them apart where they touch.
+
+Flesh gives: bodies that overlap by less than their softness only ease apart, so a pig that leans
+stays pressed in. Any deeper, they are moved apart at once. A push also turns and bends a body.
+"""
 
 import math
 
@@ -8,13 +12,16 @@ from pigsim.counting.compiled import inline_kernel, kernel
 from pigsim.counting.tables import Ints
 from pigsim.sim.arithmetic import clamp
 from pigsim.sim.corridor import locate
-from pigsim.sim.pig import STEP_S, reach_m, turn
+from pigsim.sim.pig import MOST_BEND, STEP_S, bow_m, reach_m, turn
 
-# Depths of overlap, as shares of the two pigs' mean width. Flesh gives a little.
+# Depths of overlap beyond two pigs' softness, as shares of their mean width.
 _SETTLED = 0.12
 MOST_SQUEEZE = 0.3  # a pig that is pressed harder is forced up on to its neighbour
 
-_MOST_PASSES = 5
+_SPRING = 0.1  # the share of a soft overlap that goes in a step
+_BEND_EASE = 1.5  # of a push, the part that bends a body, against that which moves it
+_FRICTION = 7.0  # how much bodies that will give no more slow each other, and wedge in funnels
+_MOST_PASSES = 4
 _LIFT_PER_STEP = 3.5 * STEP_S
 _SLIDING_OFF_PER_S = 0.3  # the longer a pig is up, the harder it works its way down
 _FASTEST_SLIDE = 0.1  # widths in a pass
@@ -26,7 +33,7 @@ def may_touch(first: np.void, second: np.void) -> bool:
     """A quick test, with room for the pushes of this step."""
     x, y = second["x"] - first["x"], second["y"] - first["y"]
     heading_x, heading_y = first["heading_x"], first["heading_y"]
-    girth_m = 1.5 * first["radius_m"]
+    girth_m = 1.3 * first["radius_m"]
     beside_m = girth_m + reach_m(second, -heading_y, heading_x)
     ahead_m = girth_m + first["half_spine_m"] + reach_m(second, heading_x, heading_y)
     is_level = abs(x * heading_x + y * heading_y) < ahead_m
@@ -35,20 +42,21 @@ def may_touch(first: np.void, second: np.void) -> bool:
 
 @kernel
 def settle(
-    stations: np.ndarray, pigs: np.ndarray, on_stage: Ints, pairs: Ints, time_s: float
+    stations: np.ndarray, pigs: np.ndarray, present: Ints, pairs: Ints, time_s: float
 ) -> None:
     """Resolve the contacts of `pairs` (P, 2), and raise or lower the pigs that overlap."""
-    for _ in range(_MOST_PASSES):
-        deepest = 0.0
+    for number in range(_MOST_PASSES):
+        deepest, spring = 0.0, 0.0 if number else _SPRING
         for pair in range(len(pairs)):
-            deepest = max(deepest, _push_apart(pigs[pairs[pair, 0]], pigs[pairs[pair, 1]], time_s))
-        for slot in on_stage:
+            first, second = pigs[pairs[pair, 0]], pigs[pairs[pair, 1]]
+            deepest = max(deepest, _push_apart(first, second, spring, time_s))
+        for slot in present:
             keep_off_walls(stations, pigs[slot])
         if deepest < _SETTLED:
             break
     for pair in range(len(pairs)):
         _note_squeeze(pigs[pairs[pair, 0]], pigs[pairs[pair, 1]])
-    for slot in on_stage:
+    for slot in present:
         _rise_or_fall(pigs[slot], time_s)
 
 
@@ -68,18 +76,27 @@ def gap_between(first: np.void, second: np.void) -> tuple[float, float, float, f
     first_m = clamp(second_m * cosine + on_first, -first_half, first_half)
     x += second_m * second_x - first_m * first_x
     y += second_m * second_y - first_m * first_y
+    # Bends are slight beside the flesh's give, so they only lengthen or shorten the straight
+    # spines' gap. That fades as the spines meet, or two that cross would seem apart.
+    bowed_m2 = bow_m(second, second_m) * (y * second_x - x * second_y)
+    bowed_m2 -= bow_m(first, first_m) * (y * first_x - x * first_y)
+    scale = max(1 + bowed_m2 / max(x * x + y * y, first["radius_m"] * second["radius_m"]), 0.1)
+    x, y = x * scale, y * scale
     return x, y, first_m, second_m
 
 
 @inline_kernel
-def _push_apart(first: np.void, second: np.void, time_s: float) -> float:
-    """Separate two bodies, and return how deeply they overlapped if both are on the floor."""
+def _push_apart(first: np.void, second: np.void, spring: float, time_s: float) -> float:
+    """Separate two bodies. If both are on the floor, return their overlap beyond their softness."""
     x, y, first_m, second_m = gap_between(first, second)
     touching_m = first["radius_m"] + second["radius_m"]
     if x * x + y * y >= touching_m * touching_m:
         return 0.0
     distance_m = math.sqrt(x * x + y * y)
-    depth_m = touching_m - distance_m
+    excess = 1 - distance_m / touching_m - first["softness"]
+    depth_m = max(excess * touching_m, 0.0) + spring * (touching_m - distance_m)
+    if depth_m == 0:
+        return 0.0
     is_grounded = first["lift"] + second["lift"] == 0
     if (first["lift"] > 0) != (second["lift"] > 0):
         if max(first["climb_ends_s"], second["climb_ends_s"]) > time_s:
@@ -100,7 +117,12 @@ def _push_apart(first: np.void, second: np.void, time_s: float) -> float:
     )
     _shove(first, -push * first["give"], x, y, first_spin)
     _shove(second, push * second["give"], x, y, second_spin)
-    return float(depth_m / touching_m) if is_grounded else 0.0
+    if is_grounded and excess > 0:
+        _rub(first, second["velocity_x"], second["velocity_y"], excess)
+        _rub(second, first["velocity_x"], first["velocity_y"], excess)
+    _bend(first, -push * first["give"], x, y, first_m)
+    _bend(second, push * second["give"], x, y, second_m)
+    return float(excess) if is_grounded else 0.0
 
 
 @inline_kernel
@@ -115,6 +137,23 @@ def _shove(pig: np.void, distance_m: float, x: float, y: float, spin: float) -> 
     pig["x"] += distance_m * x
     pig["y"] += distance_m * y
     turn(pig, clamp(distance_m * spin, -0.3, 0.3))
+
+
+@inline_kernel
+def _rub(pig: np.void, velocity_x: float, velocity_y: float, depth: float) -> None:
+    """Slow a pig toward the speed of what it is pressed `depth` widths too deeply against."""
+    beside_m_s = max(velocity_x * pig["heading_x"] + velocity_y * pig["heading_y"], 0.0)
+    sliding_m_s = max(pig["speed_m_s"] - beside_m_s, 0.0)
+    pig["speed_m_s"] -= sliding_m_s * (1 - 1 / (1 + _FRICTION * depth))
+
+
+@inline_kernel
+def _bend(pig: np.void, distance_m: float, x: float, y: float, at_m: float) -> None:
+    """A sideways push moves the part that it meets further than the rest."""
+    right_m = distance_m * (pig["heading_x"] * y - pig["heading_y"] * x)
+    half_m = pig["half_spine_m"]
+    bend = _BEND_EASE * right_m * (abs(at_m) - half_m / 2) / (half_m * half_m)
+    pig["bend"] = clamp(pig["bend"] + bend, -MOST_BEND, MOST_BEND)
 
 
 @inline_kernel
@@ -139,6 +178,7 @@ def _slide_along_wall(stations: np.ndarray, pig: np.void) -> None:
                 # Wedged from wall to wall, a body can only come free by turning.
                 spin *= 1 + attempt * attempt
                 _shove(pig, depth_m / (1 + lever_m * spin), x, y, spin)
+                _rub(pig, 0.0, 0.0, depth_m / (2 * pig["radius_m"]))
                 deepest_m = max(deepest_m, depth_m)
         if deepest_m < 0.1 * pig["radius_m"]:
             break
@@ -149,7 +189,9 @@ def _slide_along_wall(stations: np.ndarray, pig: np.void) -> None:
 @inline_kernel
 def _wall_depth(stations: np.ndarray, pig: np.void, at_m: float) -> tuple[float, float, float]:
     """How far the body is into the nearer wall at a point of its spine, and the way out."""
-    x, y = pig["x"] + at_m * pig["heading_x"], pig["y"] + at_m * pig["heading_y"]
+    heading_x, heading_y, aside_m = pig["heading_x"], pig["heading_y"], bow_m(pig, at_m)
+    x = pig["x"] + at_m * heading_x - aside_m * heading_y
+    y = pig["y"] + at_m * heading_y + aside_m * heading_x
     number, ahead_m, right_m = locate(stations, pig["station"], x, y)
     station = stations[number]
     widening, cosine = station["widening"], 1.0
@@ -176,9 +218,10 @@ def _take_bearings(stations: np.ndarray, pig: np.void) -> None:
 
 @kernel
 def squeeze_between(first: np.void, second: np.void) -> float:
-    """The depth of two bodies' overlap as a share of their mean width; negative if apart."""
+    """Two bodies' overlap beyond their softness, as a share of their mean width."""
     x, y, _, _ = gap_between(first, second)
-    return float(1 - math.sqrt(x * x + y * y) / (first["radius_m"] + second["radius_m"]))
+    apart = math.sqrt(x * x + y * y) / (first["radius_m"] + second["radius_m"])
+    return float(1 - apart - first["softness"])
 
 
 @inline_kernel
@@ -195,7 +238,7 @@ def _note_squeeze(first: np.void, second: np.void) -> None:
 @inline_kernel
 def _rise_or_fall(pig: np.void, time_s: float) -> None:
     if pig["lift"] > 0:
-        height = clamp(1.6 * (pig["squeeze"] - 1.5 * _SETTLED), 0.0, 1.0)
+        height = clamp(1.6 * (pig["squeeze"] - _SETTLED) / (1 - pig["softness"]), 0.0, 1.0)
         if pig["climb_ends_s"] > time_s:
             height = max(height, 0.3)
         pig["lift"] = clamp(height, pig["lift"] - _LIFT_PER_STEP, pig["lift"] + _LIFT_PER_STEP)

@@ -1,8 +1,10 @@
-"""The state of a pig that is being simulated. Its body is a capsule about a straight spine:
+"""The state of a pig that is being simulated. Its body is a capsule about a spine that bends:
 
- .---------------.
-(  o-----x-----o  ) --> heading     o-----x is half_spine_m; the ends' radius is radius_m
- '---------------'
+    o.             .o
+      `-.   x   .-'      --> heading      x to either o is half_spine_m, and radius_m is round all
+         `--.--'
+
+`bend` is the sine of each half's angle to the heading, positive when the ends lie to the right.
 """
 
 import numpy as np
@@ -13,10 +15,11 @@ from pigsim.sim.records import integers, reals
 
 STEPS_PER_S = 30  # whatever the camera's rate, so that the herd does not depend on it
 STEP_S = 1 / STEPS_PER_S
+MOST_BEND = 0.6
 
 PIG = np.dtype(
     # The body. `give` is how easily it is pushed, and `lift` how far it is up on another.
-    reals("x y heading_x heading_y half_spine_m radius_m length_m give lift")
+    reals("x y heading_x heading_y half_spine_m radius_m length_m bend softness give lift")
     # How it lay one step ago, and the velocity since.
     + reals("last_x last_y last_heading_x last_heading_y velocity_x velocity_y")
     # Where it is in the corridor, and which way the corridor runs there.
@@ -30,9 +33,11 @@ PIG = np.dtype(
     + reals("speed_m_s turn_rate turn_side")
     # Its whims, which it changes about once a second.
     + reals("whim_ends_s home_lane lane mood gaze push pause_ends_s daring")
+    # How it carries itself, which changes more often.
+    + reals("sway hunch sway_ends_s")
     # What it has noticed of its neighbours: how fast it can go, and where it would rather be.
     + reals("clear_speed_m_s swerve company_swerve company")
-    # Trouble. `squeeze` is its deepest overlap with another, as a share of their mean width.
+    # Trouble. `squeeze` is its deepest overlap beyond its softness, as a share of a width.
     + reals("blocked_s climb_ends_s squeeze up_s fright_begins_s fright_ends_s")
 )
 
@@ -42,6 +47,12 @@ def reach_m(pig: np.void, x: float, y: float) -> float:
     """How far the body extends from its centre along the unit vector (x, y)."""
     alignment = abs(pig["heading_x"] * x + pig["heading_y"] * y)
     return float(pig["radius_m"] + pig["half_spine_m"] * alignment)
+
+
+@inline_kernel
+def bow_m(pig: np.void, at_m: float) -> float:
+    """How far the spine lies to the right of the heading's line, at `at_m` ahead of the centre."""
+    return float(pig["bend"] * (abs(at_m) - pig["half_spine_m"] / 2))
 
 
 @inline_kernel

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pigsim.counting.compiled import inline_kernel, kernel
+from pigsim.counting.compiled import kernel
 from pigsim.counting.tables import BACKWARD, FORWARD
 from pigsim.sim.arithmetic import fractional_power
 from pigsim.sim.randomness import STREAM_FIELDS, substream
@@ -21,7 +21,6 @@ LEAVE = 3  # walk `way` until out of view: every plan's last step
 
 NEVER_S = 1e12
 ANY_LANE = 2.0
-LENGTH_PER_WIDTH = 3.8  # snout to tail: 0.47 m for a weaner, 1.15 m for a finisher
 
 STEP = np.dtype(
     integers("kind way")
@@ -33,7 +32,7 @@ STEP = np.dtype(
 ROLE = np.dtype(
     integers("id is_scripted first_step has_entered")
     + STREAM_FIELDS
-    + reals("width_m speed_m_s hurry_s")
+    + reals("width_m length_m speed_m_s hurry_s")
     # It comes on at its `way`'s end of the corridor, or at `start_m` if it `starts_in_view`.
     + integers("way starts_in_view")
     + reals("enter_s lane start_m")
@@ -51,11 +50,6 @@ def body_width_m(weight_kg: float) -> float:
     return 0.064 * fractional_power(weight_kg, 0.33)
 
 
-@inline_kernel
-def body_length_m(role: np.void) -> float:
-    return float(LENGTH_PER_WIDTH * role["width_m"])
-
-
 def scripted_cast(scenario: Scenario, stream: int) -> Cast:
     """The scenario's scripted pigs."""
     roles = np.zeros(len(scenario.pigs), ROLE)
@@ -63,6 +57,7 @@ def scripted_cast(scenario: Scenario, stream: int) -> Cast:
     for role, pig in zip(roles, scenario.pigs, strict=True):
         role["id"], role["stream"], role["is_scripted"] = pig.id, substream(stream, pig.id), 1
         role["width_m"] = body_width_m(pig.weight_kg or scenario.herd.weight_kg)
+        role["length_m"] = scenario.herd.length_widths * role["width_m"]
         role["speed_m_s"] = speed_m_s = pig.speed_m_s or scenario.herd.speed_m_s
         role["enter_s"], role["lane"], role["hurry_s"] = pig.enter_s, pig.across, NEVER_S
         role["way"] = way = FORWARD if pig.direction == "forward" else BACKWARD

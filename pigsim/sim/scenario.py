@@ -20,12 +20,12 @@ MAX_PIGS_IN_VIEW = 300
 MAX_PIGS = 1_000_000
 MAX_ACTIONS = 50_000  # of all scripted pigs, counting each sway of an oscillation
 MAX_BOXES = 10_000_000  # in a whole clip, which then takes about 3 GB
+LENGTH_PER_WIDTH = 3.8  # snout to tail: 0.47 m for a weaner, 1.15 m for a finisher
 
 Place = Annotated[float, Meta(ge=-30, le=30)]
 Width = Annotated[float, Meta(ge=0.2, le=10)]
 Weight = Annotated[float, Meta(ge=1, le=400)]
 Speed = Annotated[float, Meta(ge=0.01, le=4)]
-Spread = Annotated[float, Meta(ge=0, le=0.3)]
 Across = Annotated[float, Meta(ge=-1, le=1)]
 Count = Annotated[int, Meta(ge=0, le=MAX_PIGS)]
 FEW = Meta(max_length=8)
@@ -59,9 +59,15 @@ class Herd(Settings, frozen=True):
     pigs: Count | None = None
     pigs_in_view: Annotated[float, Meta(ge=0.05, le=MAX_PIGS_IN_VIEW)] = 10.0  # the density
     weight_kg: Weight = 7.5
-    weight_spread: Spread = 0.15  # standard deviation, as a share of the mean
+    weight_spread: Annotated[float, Meta(ge=0, le=0.3)] = 0.15  # deviation, as a share of the mean
+    length_widths: Annotated[float, Meta(ge=2, le=6)] = LENGTH_PER_WIDTH
+    # How deeply bodies press into one another before they will not give, as a share of a width.
+    softness: Annotated[float, Meta(ge=0, le=0.6)] = 0.45
     speed_m_s: Speed = 0.8
-    speed_spread: Spread = 0.2
+    speed_spread: Annotated[float, Meta(ge=0, le=0.6)] = 0.2
+    # The share of its pace that a pig gains with each body length, as out of a queue.
+    quickening: Annotated[float, Meta(ge=-0.4, le=0.4)] = 0.0
+    surge: Share = 0.35  # the share by which the pace swings, in waves that run back down the herd
     bunching: Share = 0.6  # 0 is an even stream, 1 is tight groups with gaps between
     bunch_pigs: Annotated[float, Meta(ge=1, le=MAX_PIGS_IN_VIEW)] = 6.0
     oncoming_share: Share = 0.0  # enter at the far end and walk backward
@@ -93,8 +99,11 @@ class Behaviour(Settings, frozen=True):
     turn_back_share: Share = 0.05
     recross_share: Share = 0.7  # of those that turn back
     pauses_per_min: Rate = 2.0  # for each random pig
+    pause_s: Spell = 1.1
+    spurts: Share = 0.45  # the share by which a random pig's own pace swings
     # These hold for scripted pigs too.
-    wander: Factor = 1.0  # 0 keeps a lone pig to its lane and pace
+    wander: Factor = 1.0  # 0 keeps a lone pig straight, and to its lane and pace
+    flex: Share = 0.5  # how far bodies bend and stretch of their own accord
     pushiness: Share = 0.3
     climbing: Share = 0.1
     waves_per_min: Rate = 0.0
@@ -108,6 +117,9 @@ class Handler(Settings, frozen=True):
     """Someone with a board who follows the last pig and drives the herd forward."""
 
     speed_m_s: Speed = 0.9
+    # How many are driven at a time. The handler then walks back for more. Unset, all come at once.
+    group_pigs: Annotated[int, Meta(ge=1, le=MAX_PIGS)] | None = None
+    fetch_s: Seconds = 3.0  # out of view, between groups
 
 
 class Walk(Settings, frozen=True, tag_field="do", tag="walk"):

@@ -7,13 +7,12 @@ from pigsim.counting.errors import InputError
 from pigsim.counting.tables import Detections, Tracks
 from pigsim.sim.appearance import with_appearance
 from pigsim.sim.camera import Footage, film, frame_numbers
-from pigsim.sim.casting import cast_of, floor_cover, longest_pig_m
+from pigsim.sim.casting import cast_of, floor_cover, longest_pig_m, widest_pig_m
 from pigsim.sim.clip import Clip
 from pigsim.sim.detector_model import detect
 from pigsim.sim.director import MOST_TAKES, takes
 from pigsim.sim.faults import apply_faults
 from pigsim.sim.herd import walk_herd
-from pigsim.sim.plans import LENGTH_PER_WIDTH
 from pigsim.sim.randomness import stream_of
 from pigsim.sim.scenario import MAX_BOXES, Scenario
 from pigsim.sim.scenario_values import checked
@@ -21,9 +20,9 @@ from pigsim.sim.site import Site, site_of
 from pigsim.sim.truth import Truth, require_room, true_crossings
 
 # Raised whenever some scenario and seed gives another clip, so that baselines can tell.
-SIMULATOR_VERSION = 1
+SIMULATOR_VERSION = 2
 
-_MOST_COVER = 0.8  # of the floor
+_MOST_COVER = 0.8  # of the floor, by bodies that do not give
 
 
 def simulate(scenario: Scenario, seed: int, *, appearance: bool = False) -> Clip:
@@ -54,14 +53,14 @@ def prepare(scenario: Scenario) -> tuple[Scenario, Site]:
 
 def most_pigs_in_view(scenario: Scenario) -> float:
     """The greatest density at which its pigs can keep coming."""
-    return scenario.herd.pigs_in_view * _MOST_COVER / floor_cover(scenario, site_of(scenario))
+    most_cover = _MOST_COVER * (1 + scenario.herd.softness)
+    return scenario.herd.pigs_in_view * most_cover / floor_cover(scenario, site_of(scenario))
 
 
 @lru_cache(maxsize=256)
 def _usable_site(scenario: Scenario) -> Site:
     site, herd, name = site_of(scenario), scenario.herd, scenario.name
-    length_m = longest_pig_m(scenario)
-    width_m = length_m / LENGTH_PER_WIDTH
+    length_m, width_m = longest_pig_m(scenario), widest_pig_m(scenario)
     advice = "Bring gate.position nearer to 0.5, or raise camera.view_m."
     require_room(site.gate, length_m * site.view.px_per_m, name, advice)
     narrowest_m = 2 * site.stations["half_width_m"].min()

@@ -8,9 +8,10 @@ import numpy as np
 from pigsim.counting.compiled import inline_kernel, kernel
 from pigsim.counting.tables import BACKWARD, FORWARD
 from pigsim.sim.arithmetic import clamp
-from pigsim.sim.pig import STEP_S, reach_m, turn
+from pigsim.sim.pig import MOST_BEND, STEP_S, reach_m, turn
 from pigsim.sim.plans import ANY_LANE, GO, LEAVE, NEVER_S, REVERSE, STAND
-from pigsim.sim.randomness import draw
+from pigsim.sim.randomness import draw, stream_of, uniform
+from pigsim.sim.scenario import Scenario
 
 _HEADWAY_S = 0.3  # the time that it keeps behind the pig in front
 _REACTION_S = 0.22  # to reach a new speed
@@ -20,15 +21,46 @@ _HURRY = 1.45
 _FLIGHT = 1.8
 _PATIENCE_S = 3.0
 _UNBLOCKED_M_S = 10.0
+# A pig is carried along by this many that go by, unless it stands this near a wall.
+_STREAM_PIGS, _BY_THE_WALL = 2, 0.8
+_PUSH = 0.45  # the share of its pace at which a pig presses on against another
+_HUNCH = 0.25  # at full flex, the share of a length between standing and running
+_STRETCHED_LENGTHS_S = 1.5  # the speed at which it is fully stretched out
+_SHUFFLE_LENGTHS_S = 0.3  # to and fro, while it pauses
+_SURGE_S = 1.2  # from one strength of surge to the next
+_SURGE_LENGTHS_S = 3.0  # how fast a surge runs back down the herd
+_QUICKENING_LENGTHS = 1.5  # from the line: further off, the pace changes no more
 
 
 class Temper(NamedTuple):
     """The herd's character, from the scenario's behaviour."""
 
     wander: float
+    flex: float
+    spurts: float
     pushiness: float
     climbing: float
     pauses_per_s: float
+    pause_s: float
+    quickening: float
+    surge: float
+    surge_stream: int
+
+
+def temper_of(scenario: Scenario, stream: int) -> Temper:
+    herd, behaviour = scenario.herd, scenario.behaviour
+    return Temper(
+        behaviour.wander,
+        behaviour.flex if behaviour.wander else 0.0,
+        behaviour.spurts,
+        behaviour.pushiness,
+        behaviour.climbing,
+        behaviour.pauses_per_min / 60,
+        behaviour.pause_s,
+        herd.quickening,
+        herd.surge,
+        stream_of(stream, "surges"),
+    )
 
 
 class Situation(NamedTuple):
@@ -57,13 +89,14 @@ def notice(pig: np.void, other: np.void) -> None:
     if ahead_m < 0.4 * pig["length_m"]:
         return
     other_speed_m_s = other["velocity_x"] * x + other["velocity_y"] * y
-    passing_m = pig["radius_m"] + reach_m(other, -y, x)
+    give_m = pig["softness"] * (pig["radius_m"] + other["radius_m"])
+    passing_m = pig["radius_m"] + reach_m(other, -y, x) - give_m
     if abs(right_m) >= passing_m:
         if other_speed_m_s > 0.1 and abs(right_m) < 4 * passing_m:
             pig["company"] += 1
             pig["company_swerve"] += 1.0 if right_m > 0 else -1.0
         return
-    gap_m = ahead_m - pig["length_m"] / 2 - reach_m(other, x, y)
+    gap_m = ahead_m - reach_m(pig, x, y) - reach_m(other, x, y) + give_m
     # A snout slides past a rump that it only half meets.
     gap_m += pig["length_m"] * max(abs(right_m) / passing_m - 0.45, 0.0)
     clear_speed_m_s = max(other_speed_m_s, -0.3) + gap_m * (1 / _HEADWAY_S)
@@ -88,7 +121,7 @@ def act(pig: np.void, steps: np.ndarray, temper: Temper, now: Situation) -> None
     if pig["blocked_s"] > _PATIENCE_S:
         _give_up(pig, step, now.time_s)
 
-    way, speed_m_s = step["way"], _planned_speed_m_s(pig, steps)
+    way, speed_m_s = step["way"], _planned_speed_m_s(pig, steps, _urge(pig, temper, now.time_s))
     if is_driven:
         way, speed_m_s = FORWARD, max(step["speed_m_s"], 1.2 * now.board_speed_m_s)
     elif pig["fright_begins_s"] <= now.time_s < pig["fright_ends_s"]:
@@ -96,7 +129,7 @@ def act(pig: np.void, steps: np.ndarray, temper: Temper, now: Situation) -> None
     elif is_hurried:
         speed_m_s *= _HURRY
     elif now.time_s < pig["pause_ends_s"]:
-        speed_m_s = 0.0
+        speed_m_s = _SHUFFLE_LENGTHS_S * (pig["mood"] - 1) * pig["length_m"]
     if way == FORWARD and pig["along_m"] > now.exit_m:
         speed_m_s *= now.exit_pace
     is_held = way == FORWARD and pig["along_m"] < now.holdup_m + 1.5 * pig["length_m"]
@@ -112,7 +145,7 @@ def act(pig: np.void, steps: np.ndarray, temper: Temper, now: Situation) -> None
     # One that stands or holds back has its feet planted.
     is_planted = abs(speed_m_s) < 0.1 * step["speed_m_s"] or (is_held and speed_m_s < 0)
     pig["give"] = (0.25 if is_planted else 1.0) / (pig["radius_m"] * (1 + pig["blocked_s"]))
-    _walk(pig, speed_m_s, step["speed_m_s"], now.time_s)
+    _walk(pig, speed_m_s, step["speed_m_s"], temper.flex, now.time_s)
 
 
 @kernel
@@ -135,7 +168,22 @@ def _is_done(pig: np.void, step: np.void, time_s: float, is_hurried: bool, is_dr
 
 
 @inline_kernel
-def _planned_speed_m_s(pig: np.void, steps: np.ndarray) -> float:
+def _urge(pig: np.void, temper: Temper, time_s: float) -> float:
+    """The share of its pace that the herd's surges and the place ask of a random pig."""
+    if pig["is_scripted"]:
+        return 1.0
+    lengths = pig["way"] * pig["along_m"] / pig["length_m"]
+    # The offset keeps the counter positive at the furthest place upstream.
+    phase = (time_s + lengths * (1 / _SURGE_LENGTHS_S)) * (1 / _SURGE_S) + 1000
+    knot = math.floor(phase)
+    before, after = uniform(temper.surge_stream, knot), uniform(temper.surge_stream, knot + 1)
+    surge = temper.surge * (2 * (before + (phase - knot) * (after - before)) - 1)
+    gain = temper.quickening * clamp(lengths, -_QUICKENING_LENGTHS, _QUICKENING_LENGTHS)
+    return (1 + surge) * max(1 + gain, 0.5)
+
+
+@inline_kernel
+def _planned_speed_m_s(pig: np.void, steps: np.ndarray, urge: float) -> float:
     """Negative for stepping backwards."""
     step = steps[pig["step"]]
     if step["kind"] == STAND:
@@ -143,7 +191,7 @@ def _planned_speed_m_s(pig: np.void, steps: np.ndarray) -> float:
         fidget_m = 0.25 * (pig["mood"] - 1) * pig["length_m"]
         astray_m = step["way"] * (pig["step_began_m"] - pig["along_m"]) + fidget_m
         return clamp(1.5 * astray_m, -0.1, 0.1)
-    speed_m_s = float(step["speed_m_s"] * pig["mood"])
+    speed_m_s = float(step["speed_m_s"] * pig["mood"] * urge)
     if step["kind"] == LEAVE:
         return speed_m_s
     following = steps[pig["step"] + 1]
@@ -166,13 +214,17 @@ def _change_whims(pig: np.void, temper: Temper, time_s: float) -> None:
     lane = pig["home_lane"] if pig["is_scripted"] else 0.7 * here + 0.3 * pig["home_lane"]
     stray = temper.wander * draw(pig, -0.5, 0.5) * pig["length_m"] / pig["half_width_m"]
     pig["lane"] = clamp(lane + stray, -1.0, 1.0)
-    pig["mood"] = clamp(1 + temper.wander * draw(pig, -0.3, 0.3), 0.3, 2.0)
+    spurt = 0.0 if pig["is_scripted"] else temper.spurts * draw(pig, -1.0, 1.0)
+    pig["mood"] = clamp(1 + spurt + temper.wander * draw(pig, -0.3, 0.3), 0.15, 2.0)
     pig["gaze"] = clamp(temper.wander * draw(pig, -1.0, 1.0), -2.0, 2.0)
     is_pushing = draw(pig, 0.0, 1.0) < temper.pushiness + 0.05 * pig["blocked_s"]
-    pig["push"] = 0.25 if is_pushing else -0.1
-    pause, pause_s = draw(pig, 0.0, 1.0), draw(pig, 0.4, 1.8)
-    if pause < temper.pauses_per_s * lasts_s and not pig["is_scripted"]:
-        pig["pause_ends_s"] = time_s + pause_s
+    pig["push"] = _PUSH if is_pushing else -0.1
+    pause, patience = draw(pig, 0.0, 1.0), draw(pig, 0.0, 1.0)
+    if pig["company"] >= _STREAM_PIGS and abs(here) < _BY_THE_WALL:
+        pig["pause_ends_s"] = 0.0
+    elif pause < temper.pauses_per_s * lasts_s and not pig["is_scripted"]:
+        # Most pauses are short, and a few three times the mean.
+        pig["pause_ends_s"] = time_s + temper.pause_s * (0.3 + 2.8 * patience * patience * patience)
     climb, climb_s = draw(pig, 0.0, 1.0), draw(pig, 0.6, 1.3)
     if pig["blocked_s"] > 0.5 and pig["lift"] == 0 and climb < temper.climbing * lasts_s:
         pig["climb_ends_s"], pig["lift"], pig["blocked_s"] = time_s + climb_s, 0.05, 0.0
@@ -188,7 +240,7 @@ def _give_up(pig: np.void, step: np.void, time_s: float) -> None:
 
 
 @inline_kernel
-def _walk(pig: np.void, speed_m_s: float, pace_m_s: float, time_s: float) -> None:
+def _walk(pig: np.void, speed_m_s: float, pace_m_s: float, flex: float, time_s: float) -> None:
     x, y = pig["way"] * pig["forward_x"], pig["way"] * pig["forward_y"]
     eagerness = clamp(abs(speed_m_s) / pace_m_s, 0.0, 1.0)
     hindrance = (
@@ -196,6 +248,7 @@ def _walk(pig: np.void, speed_m_s: float, pace_m_s: float, time_s: float) -> Non
     )
     veer = _veer(pig, eagerness, hindrance)
     alignment = _turn_toward(pig, x - veer * y, y + veer * x, pace_m_s)
+    _flex(pig, alignment, flex, time_s)
 
     progress_m_s = pig["velocity_x"] * x + pig["velocity_y"] * y
     is_blocked = hindrance > 0.5 and progress_m_s < 0.3 * speed_m_s
@@ -244,7 +297,19 @@ def _turn_toward(pig: np.void, x: float, y: float, pace_m_s: float) -> float:
     wanted = nimbleness * (pig["turn_side"] if cosine < 0 else sine)
     pig["turn_rate"] += 0.35 * (wanted - pig["turn_rate"])
     turn(pig, pig["turn_rate"] * STEP_S)
-    straight_m = pig["length_m"] / 2 - pig["radius_m"]
-    curled_m = straight_m - _CURL * pig["length_m"] / 2 * clamp(1.5 * (0.7 - cosine), 0.0, 1.0)
-    pig["half_spine_m"] += 0.2 * (curled_m - pig["half_spine_m"])
     return float(cosine)
+
+
+@inline_kernel
+def _flex(pig: np.void, alignment: float, flex: float, time_s: float) -> None:
+    """Curl into a turn, swing the head and rump, and stretch out with speed."""
+    if time_s >= pig["sway_ends_s"]:
+        pig["sway_ends_s"] = time_s + draw(pig, 0.15, 0.6)
+        pig["sway"], pig["hunch"] = draw(pig, -1.0, 1.0), draw(pig, 0.0, 1.0)
+    wanted = clamp(flex * pig["sway"] + 0.12 * pig["turn_rate"], -MOST_BEND, MOST_BEND)
+    pig["bend"] += 0.2 * (wanted - pig["bend"])
+    stretch = min(abs(pig["speed_m_s"]) / (_STRETCHED_LENGTHS_S * pig["length_m"]), 1.0)
+    hunch = _HUNCH * flex * (0.4 - stretch + 0.7 * pig["hunch"])
+    shortening = hunch + (_CURL - hunch) * clamp(1.5 * (0.7 - alignment), 0.0, 1.0)
+    half_spine_m = (1 - shortening) * pig["length_m"] / 2 - pig["radius_m"]
+    pig["half_spine_m"] += 0.2 * (half_spine_m - pig["half_spine_m"])

@@ -21,7 +21,7 @@ TRIALS = {
         "corridor.funnels": [{"at_m": 0.1, "width_m": 0.3}],
         "corridor.bends": [{"at_m": 0.6, "angle_deg": 40}],
         "camera": {"view_m": 1.6, "flow_deg": 33, "fps": 25, "drops_per_min": 30},
-        "herd": {"pigs_in_view": 10, "speed_m_s": 1.3},
+        "herd": {"pigs_in_view": 10, "speed_m_s": 1.3, "quickening": 0.2},
         "behaviour": {"climbing": 1, "pushiness": 1, "waves": [{"at_s": 3.5}]},
         "detector": {"drifts": "heavy-tailed", "phantoms": "wandering", "phantoms_in_view": 1},
     },
@@ -29,7 +29,7 @@ TRIALS = {
         "duration_s": 6,
         "herd": {"pigs": 3, "weight_kg": 50, "speed_m_s": 1.4},
         "behaviour": {"baulk_share": 0.5, "oscillate_share": 0.5, "holdups_per_min": 20},
-        "handler": {},
+        "handler": {"group_pigs": 3, "fetch_s": 0},
         "pigs": [
             {"id": 4, "start_m": -0.6, "actions": [{"do": "walk", "to_m": 0.6}, {"do": "turn"}]}
         ],
@@ -40,7 +40,7 @@ TRIALS = {
     "directed": {"duration_s": 9, "camera.fps": 7, "totals": {"forward": 3, "backward": 1}},
 }
 # If these change on purpose, raise SIMULATOR_VERSION: users' baselines depend on it.
-FINGERPRINTS = {1: "88b5c79277e5 b226261247f0 275e2e493236"}
+FINGERPRINTS = {2: "ecdb3cc619f1 59d2537d44ed eedd02357979"}
 
 
 def fingerprints():

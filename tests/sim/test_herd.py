@@ -1,15 +1,23 @@
 import numpy as np
 import pytest
-from body_geometry import depth_in_walls, overlaps, past_line_lengths, rows_by_pig, speeds_m_s
+from body_geometry import (
+    depth_in_walls,
+    overlaps,
+    past_line_lengths,
+    rows_by_pig,
+    speeds_m_s,
+    walked,
+)
 from hypothesis import assume, given
 from hypothesis import strategies as st
 
 from pigsim.counting.errors import InputError
 from pigsim.sim.catalogue import load_scenario
 from pigsim.sim.contact import MOST_SQUEEZE
-from pigsim.sim.scenario import Back, Oscillate, Scenario, ScriptedPig, Turn, Wait, Walk
+from pigsim.sim.scenario import Back, Herd, Oscillate, Scenario, ScriptedPig, Turn, Wait, Walk
 from pigsim.sim.scenario_values import with_settings
 from pigsim.sim.simulate import prepare, simulate
+from pigsim.sim.truth import REQUIRED
 
 seeds = st.integers(0, 2**64)
 
@@ -35,6 +43,9 @@ def corridors(draw):
         herd__weight_kg=draw(st.sampled_from([5, 8, 30, 110])),
         herd__pigs_in_view=draw(st.floats(1, 25)),
         herd__speed_m_s=draw(st.floats(0.3, 2.5)),
+        herd__softness=draw(st.floats(0, 0.6)),
+        herd__length_widths=draw(st.floats(2, 6)),
+        behaviour__flex=draw(st.floats(0, 1)),
         herd__oncoming_share=draw(st.sampled_from([0, 0.4])),
         behaviour__turn_back_share=draw(st.floats(0, 1)),
         behaviour__pushiness=draw(st.floats(0, 1)),
@@ -54,27 +65,84 @@ def corridors(draw):
     return drawn
 
 
-def assert_solid(clip):
-    assert depth_in_walls(clip).max(initial=0) < 0.2
-    depth, is_climbing = overlaps(clip.bodies)
-    assert depth[~is_climbing].max(initial=0) < MOST_SQUEEZE + 0.05
+def assert_solid(drawn, herd):
+    assert depth_in_walls(herd).max(initial=0) < 0.25
+    depth, is_climbing = overlaps(herd)
+    # The tip of a bent body can reach further in, now and then.
+    too_deep = depth[~is_climbing] > drawn.herd.softness + MOST_SQUEEZE + 0.05
+    assert too_deep.sum() <= 5 + 0.06 * len(too_deep)
 
 
-@given(corridors(), seeds)
-def test_bodies_keep_out_of_walls_and_overlap_only_when_climbing(drawn, seed):
-    assert_solid(simulate(drawn, seed))
+@given(corridors(), st.integers(0, 2**62))
+def test_bodies_keep_out_of_walls_and_press_no_deeper_than_they_are_soft(drawn, stream):
+    assert_solid(drawn, walked(drawn, stream))
 
 
 def test_a_jam_is_solid_and_its_climbs_are_brief():
-    clip = simulate(with_settings(load_scenario("hard/jam"), {"duration_s": 25}), 3)
-    assert_solid(clip)
-    depth, is_climbing = overlaps(clip.bodies)
+    jam = with_settings(load_scenario("hard/jam"), {"duration_s": 25})
+    herd = walked(jam, 3)
+    assert_solid(jam, herd)
+    depth, is_climbing = overlaps(herd)
     assert depth[is_climbing].max() > 0.8
-    is_up = np.concatenate(
-        [[0, *(clip.bodies.lift[rows] > 0), 0] for rows in rows_by_pig(clip).values()]
+    lifts = [herd.poses["lift"][herd.poses["id"] == pig] for pig in np.unique(herd.poses["id"])]
+    changes = np.flatnonzero(np.diff(np.concatenate([[0, *(lift > 0), 0] for lift in lifts])))
+    assert np.median(changes[1::2] - changes[::2]) < 2 * 10
+
+
+def test_softer_bodies_press_deeper():
+    crowds = (scenario(duration_s=12, herd__pigs_in_view=40, herd__softness=s) for s in (0.1, 0.5))
+    firm, soft = (np.median(overlaps(walked(crowd, 0))[0]) for crowd in crowds)
+    assert soft > firm + 0.1
+
+
+def test_a_lone_pig_bends_only_with_flex_and_a_crowd_bends_it_anyway():
+    def bend(pigs_in_view, flex):
+        herd = scenario(duration_s=15, herd__pigs_in_view=pigs_in_view, behaviour__flex=flex)
+        return np.quantile(abs(walked(herd, 1).poses["bend"]), 0.8)
+
+    assert 2 * bend(1, 0) < bend(55, 0)
+    assert bend(1, 0) < 0.08 < 0.25 < bend(1, 0.6)
+
+
+def test_a_packed_crowd_in_a_short_view_keeps_moving():
+    clip = simulate(load_scenario("truckload/weaners"), 0)
+    sizes, length_m = clip.perfect.frames.sizes, 0.47
+    assert np.mean(sizes[clip.perfect.frames.position_of_rows()] >= 11) > 0.4
+    assert np.median(speeds_m_s(clip)) > 0.5 * length_m  # as in a real corridor
+
+
+def steady(**settings):
+    calm = dict.fromkeys(["baulk_share", "linger_share", "oscillate_share", "turn_back_share"], 0)
+    calm |= {"pauses_per_min": 0, "spurts": 0, "wander": 0}
+    herd = scenario(duration_s=60, behaviour=calm, herd__speed_spread=0, herd__bunching=0)
+    herd = walked(with_settings(herd, settings), 2)
+    order = np.argsort(herd.poses["id"], kind="stable")
+    poses, is_step = herd.poses[order], np.diff(herd.poses["id"][order]) == 0
+    return (
+        herd.frame[order][1:][is_step],
+        poses["x"][1:][is_step],
+        np.diff(poses["x"])[is_step] * 10,
     )
-    changes = np.flatnonzero(np.diff(is_up))
-    assert np.median(changes[1::2] - changes[::2]) < 2 * clip.gate.fps
+
+
+def test_a_surge_runs_back_down_the_herd():
+    frame, x_m, speed_m_s = steady(**{"herd.surge": 0.7, "herd.pigs_in_view": 20})
+
+    def speeds_at(place_m):
+        is_near = abs(x_m - place_m) < 0.3
+        seen = np.bincount(frame[is_near], minlength=600)
+        means = np.bincount(frame[is_near], speed_m_s[is_near], 600) / np.maximum(seen, 1)
+        return np.where(seen, means - speed_m_s.mean(), 0)
+
+    behind, ahead = speeds_at(-0.5), speeds_at(1.0)
+    likeness = [np.corrcoef(np.roll(ahead, lag), behind)[0, 1] for lag in range(-30, 31)]
+    assert max(likeness) > 0.6
+    assert 5 <= np.argmax(likeness) - 30 <= 15
+
+
+def test_quickening_pigs_leave_faster_than_they_come():
+    _, x_m, speed_m_s = steady(**{"herd.surge": 0, "herd.quickening": 0.3, "herd.pigs_in_view": 3})
+    assert speed_m_s[x_m < -0.8].mean() < 0.6 < 1.1 < speed_m_s[x_m > 1.2].mean()
 
 
 @given(corridors(), seeds)
@@ -186,7 +254,11 @@ def test_a_pass_beyond_a_short_lines_end_is_no_crossing():
 
 
 def test_pigs_placed_on_top_of_one_another_are_solid_from_the_first_frame():
-    assert_solid(simulate(scripted(*(ScriptedPig(n, start_m=-0.5) for n in (1, 2, 3))), 0))
+    herd = walked(
+        scripted(*(ScriptedPig(n, start_m=-0.5) for n in (1, 2, 3)), behaviour__flex=0), 0
+    )
+    depth, is_climbing = overlaps(herd)
+    assert depth[~is_climbing].max(initial=0) < Herd().softness + MOST_SQUEEZE
 
 
 def test_removing_a_pig_leaves_a_distant_one_and_its_detections_alone():
@@ -222,6 +294,17 @@ def test_the_handler_stays_behind_the_pigs_and_drives_them_all_out():
     board_px = clip.scenery.board_px[clip.bodies.frames.position_of_rows(), 0, 1]
     assert (board_px <= clip.perfect.xyxy_px[:, 1]).all()
     assert board_px.max() > clip.gate.start_px[1]
+
+
+def test_the_handler_drives_a_group_out_and_walks_back_before_the_next_comes():
+    driven = {"herd__pigs": 20, "handler": {"group_pigs": 8}, "behaviour__turn_back_share": 0}
+    clip = simulate(scenario(duration_s=200, ends_when_empty=True, **driven), 0)
+    time_s, frames = np.sort(clip.truth.time_s[clip.truth.kind == REQUIRED]), clip.perfect.frames
+    assert clip.truth.forward - clip.truth.backward == len(time_s) == 20
+    assert sorted(np.argsort(np.diff(time_s))[-2:]) == [7, 15]
+    is_returning = np.diff(clip.scenery.board_px[:, 0, 1]) < -1
+    assert frames.sizes[1:][is_returning].sum() < 0.02 * len(clip.perfect)
+    assert is_returning.sum() > 2 * 30
 
 
 def test_a_corridor_with_no_pigs_gives_an_empty_clip():

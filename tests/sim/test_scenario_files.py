@@ -115,7 +115,7 @@ def test_variants_and_vary_combine(saved):
         ("gate.position = 0.05", "needs half its length.* gate.position"),
         ("gate.position = 0.001", "gate: .*too near the edge"),
         ("camera.offset_m = 4", "corridor out of view"),
-        ("herd.pigs_in_view = 100", r"at most 65\.9 such pigs fit"),
+        ("herd.pigs_in_view = 100", r"at most 95\.5 such pigs fit"),
         ("duration_s = 14400\ncamera.fps = 240", "more than 10,000,000 boxes"),
         ("corridor.width_m = 0.2\nherd.weight_kg = 30", "the largest pig needs"),
         ("corridor.funnels = [{ at_m = 1, width_m = 2 }]", r"funnels\[0\].width_m"),

@@ -11,9 +11,10 @@ from hypothesis import strategies as st
 
 from pigsim.counting.tables import BACKWARD, Tracks
 from pigsim.sim import simulate as simulator
+from pigsim.sim.casting import mean_length_m
 from pigsim.sim.catalogue import load_scenario, load_scenarios
 from pigsim.sim.scenario import Scenario
-from pigsim.sim.scenario_values import with_settings
+from pigsim.sim.scenario_values import changed_values, with_settings
 from pigsim.sim.simulate import simulate
 from pigsim.sim.truth import PAIRED, REQUIRED
 
@@ -138,9 +139,30 @@ def test_low_camera(hard):
     assert clip.truth.forward > 30
 
 
+def test_a_truckload_all_passes_in_its_groups():
+    for scenario in load_scenarios("truckload"):
+        clip = simulate(scenario, 0)
+        assert clip.truth.forward - clip.truth.backward == scenario.herd.pigs
+        gaps_s = np.diff(np.sort(clip.truth.time_s))
+        assert np.count_nonzero(gaps_s > 5) >= scenario.herd.pigs / scenario.handler.group_pigs - 1
+
+
+def test_random_worlds_differ_can_be_run_and_reach_past_a_real_corridor_on_both_sides():
+    worlds = [load_scenario(f"random/{number}") for number in range(1, 101)]
+    assert worlds[:40] == load_scenarios("random")
+    lengths_m = np.array([mean_length_m(world.herd) for world in worlds])
+    view = np.array([world.camera.view_m for world in worlds]) / lengths_m
+    step = np.array([world.herd.speed_m_s / world.camera.fps for world in worlds]) / lengths_m
+    missed = np.array([world.detector.miss_share for world in worlds])
+    for values, real in ((view, 2.9), (step, 0.09), (missed, 0.002)):
+        assert min(np.mean(values < real), np.mean(values > real)) > 0.1
+    assert min(simulate(world, 0).truth.forward for world in worlds[:40]) >= 5
+
+
 def test_the_scoring_suites_never_change():
     scenarios = load_scenarios("scoring") + load_scenarios("scoring-guards")
-    assert hashlib.sha256(msgspec.json.encode(scenarios)).hexdigest()[:12] == "01fd7313e4df"
+    stated = msgspec.json.encode([changed_values(each) for each in scenarios], order="sorted")
+    assert hashlib.sha256(stated).hexdigest()[:12] == "911c7db71151"
 
 
 @pytest.mark.parametrize("suite", ["scoring", "scoring-guards", "development"])

@@ -21,7 +21,7 @@ def command(
         typer.Argument(
             metavar="SCENARIO",
             help=f"{trial_options.SCENARIOS_HELP} On logs with no truth, it lists the moments at "
-            "which counters disagree. Default: the suites paper, herded and hard.",
+            "which counters disagree. Default: paper, herded, hard, truckload and random.",
         ),
     ] = None,
     counters: trial_options.CountersOption = None,

@@ -20,8 +20,7 @@ from pigsim.harness.calibration.paths import Paths
 from pigsim.harness.trials.parallel import Progress, Workers, run_all
 from pigsim.harness.trials.trial import tracks_for
 from pigsim.sim.casting import floor_cover, longest_pig_m, mean_time_in_view_s
-from pigsim.sim.plans import LENGTH_PER_WIDTH
-from pigsim.sim.scenario import Behaviour, Scenario
+from pigsim.sim.scenario import LENGTH_PER_WIDTH, Behaviour, Scenario
 from pigsim.sim.scenario_values import changed_values, with_settings
 from pigsim.sim.simulate import simulate
 from pigsim.sim.site import site_of

@@ -24,7 +24,7 @@ from pigsim.sim.arithmetic import unit_vector
 from pigsim.sim.bodies import Bodies
 from pigsim.sim.camera import LEAST_SEEN_SHARE
 from pigsim.sim.clip import Clip
-from pigsim.sim.plans import LENGTH_PER_WIDTH
+from pigsim.sim.scenario import LENGTH_PER_WIDTH
 from pigsim.sim.truth import true_crossings
 
 WALK = 1.7  # body lengths a second

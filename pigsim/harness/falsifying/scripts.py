@@ -10,8 +10,8 @@ from typing import Literal, get_args
 from msgspec.structs import replace
 
 from pigsim.sim.camera_settings import Camera, GatePlacement
+from pigsim.sim.casting import mean_length_m
 from pigsim.sim.fault_settings import Fault, FaultKind, Faults
-from pigsim.sim.plans import LENGTH_PER_WIDTH, body_width_m
 from pigsim.sim.scenario import (
     Action,
     Back,
@@ -35,7 +35,7 @@ def random_scenario(draw: Random, tracks: TrackQuality, most_pigs: int) -> Scena
     scenario = Scenario(duration_s=_LONGEST_S, ends_when_empty=True)
     if draw.randrange(2):
         scenario = _with_other_camera(draw, scenario)
-    length_m = LENGTH_PER_WIDTH * body_width_m(scenario.herd.weight_kg)
+    length_m = mean_length_m(scenario.herd)
     count = draw.randint(1, most_pigs)
     pigs = tuple(_pig(draw, number, length_m, count) for number in range(1, count + 1))
     faults = None

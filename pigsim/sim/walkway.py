@@ -1,4 +1,4 @@
-"""The stage: the stretch of corridor that is simulated, and how pigs come on and go off it.
+"""The walkway: the stretch of corridor that is simulated, and how pigs come on and go off it.
 
 A pig costs nothing before it enters or after it has left.
 """
@@ -15,21 +15,25 @@ from pigsim.sim.casting import FASTEST_INFLOW, floor_cover, longest_pig_m, mean_
 from pigsim.sim.contact import keep_off_walls, may_touch, squeeze_between
 from pigsim.sim.corridor import point_at, station_at
 from pigsim.sim.pig import PIG, STEP_S
-from pigsim.sim.plans import LEAVE, NEVER_S, Cast, body_length_m
+from pigsim.sim.plans import LEAVE, NEVER_S, Cast
 from pigsim.sim.randomness import draw
 from pigsim.sim.records import integers, reals
 from pigsim.sim.scenario import MAX_PIGS_IN_VIEW, Scenario
 from pigsim.sim.site import Site
 from pigsim.sim.steering import begin_step, forget_neighbours
 
-_MOST_ON_STAGE = 2 * MAX_PIGS_IN_VIEW
+_MOST_PRESENT = 2 * MAX_PIGS_IN_VIEW
 _LOOKED_AT_IN_QUEUE = 12
+_ENTRY_EASE = 0.3  # the share of its softness that a pig has left as it squeezes in
 _SLOWEST_FLOW = 0.08
 _PASSAGES_TO_ADJUST = 3
-_FREE_FLOWING_COVER = 0.37  # of the floor: the most that a herd covers with an open way out
+_FREE_FLOWING_COVER = 0.5  # of the floor: the most that bodies with no give cover on the move
 
 _DOORS = np.dtype(
-    integers("on_stage first_waiting entered_forward")
+    integers("present first_waiting entered_forward")
+    # The pigs, from the first, that the handler has fetched, and the time spent waiting for them.
+    + integers("fetched")
+    + reals("waited_s")
     # The clock by which pigs are due, and how fast it runs.
     + reals("clock_s inflow steady_inflow")
     # The share of their pace that pigs keep as they leave the view: below 1 it backs them up.
@@ -38,35 +42,38 @@ _DOORS = np.dtype(
 )
 
 
-class Stage(NamedTuple):
+class Walkway(NamedTuple):
     stations: np.ndarray
     roles: np.ndarray
     steps: np.ndarray
     pigs: np.ndarray  # of PIG
-    slots: Ints  # places in `pigs`: those on stage in order of x, and then the free ones
+    slots: Ints  # places in `pigs`: those present in order of x, and then the free ones
     doors: np.ndarray  # (1,) of _DOORS
     start_m: float
     end_m: float
     view_start_m: float
     view_end_m: float
     longest_m: float  # of any pig
+    softness: float
     # For an endless herd, whose inflow is steered to keep up its density; otherwise 0.
     pigs_in_view: float
     passage_s: float
 
 
-def set_stage(scenario: Scenario, site: Site, cast: Cast) -> Stage:
-    slots = min(len(cast.roles), _MOST_ON_STAGE)
+def lay_walkway(scenario: Scenario, site: Site, cast: Cast) -> Walkway:
+    slots = min(len(cast.roles), _MOST_PRESENT)
     if scenario.is_endless:
         # The rest wait outside during a hold-up, or the crowd would grow without bound.
-        stage_m, view_m = site.stage_m[1] - site.stage_m[0], site.in_view_m[1] - site.in_view_m[0]
-        crowd = 1.6 * scenario.herd.pigs_in_view * (stage_m + 1) / (view_m + 0.5)
+        walkway_m, view_m = (end - start for start, end in (site.stage_m, site.in_view_m))
+        crowd = 1.6 * scenario.herd.pigs_in_view * (walkway_m + 1) / (view_m + 0.5)
         slots = min(slots, math.ceil(crowd) + 4)
     doors = np.zeros(1, _DOORS)
     doors["inflow"] = doors["steady_inflow"] = doors["outflow"] = 1
-    if scenario.is_endless and (cover := floor_cover(scenario, site)) > _FREE_FLOWING_COVER:
+    doors["fetched"] = 0 if scenario.handler else len(cast.roles)
+    cover = floor_cover(scenario, site) / (1 + scenario.herd.softness)
+    if scenario.is_endless and cover > _FREE_FLOWING_COVER:
         doors["outflow"] = 0.55 - cover / 2
-    return Stage(
+    return Walkway(
         site.stations,
         cast.roles.copy(),
         cast.steps.copy(),
@@ -76,26 +83,28 @@ def set_stage(scenario: Scenario, site: Site, cast: Cast) -> Stage:
         *site.stage_m,
         *site.in_view_m,
         longest_pig_m(scenario),
+        scenario.herd.softness,
         scenario.herd.pigs_in_view if scenario.is_endless else 0.0,
         mean_time_in_view_s(scenario, site),
     )
 
 
 @inline_kernel
-def admit(stage: Stage, time_s: float) -> None:
+def admit(walkway: Walkway, time_s: float) -> None:
     """Bring on the pigs that are due, as far as there is room."""
-    doors, roles = stage.doors[0], stage.roles
-    if stage.pigs_in_view == 0:
-        doors["clock_s"] = time_s
+    doors, roles = walkway.doors[0], walkway.roles
+    if walkway.pigs_in_view == 0:
+        doors["waited_s"] += STEP_S * (doors["first_waiting"] == doors["fetched"])
+        doors["clock_s"] = time_s - doors["waited_s"]
     refused = 0
-    for number in range(doors["first_waiting"], len(roles)):
+    for number in range(doors["first_waiting"], doors["fetched"]):
         role = roles[number]
         if role["enter_s"] > doors["clock_s"] or refused == _LOOKED_AT_IN_QUEUE:
             break
         if not role["has_entered"]:
-            if doors["on_stage"] < len(stage.pigs) and _enter(stage, role, time_s):
+            if doors["present"] < len(walkway.pigs) and _enter(walkway, role, time_s):
                 role["has_entered"] = 1
-                doors["on_stage"] += 1
+                doors["present"] += 1
                 doors["entered_forward"] += role["way"] == FORWARD
             else:
                 refused += 1
@@ -107,28 +116,28 @@ def admit(stage: Stage, time_s: float) -> None:
 
 
 @inline_kernel
-def dismiss(stage: Stage, time_s: float) -> None:
+def dismiss(walkway: Walkway, time_s: float) -> None:
     """Free the slots of pigs that have done everything and walked out of view."""
-    doors, slots = stage.doors[0], stage.slots
+    doors, slots = walkway.doors[0], walkway.slots
     staying = in_view = 0
-    for position in range(doors["on_stage"]):
-        pig = stage.pigs[slots[position]]
-        in_view += lengths_out_of_view(stage, pig) < 0.33
-        step = stage.steps[pig["step"]]
-        edge_m = stage.end_m if step["way"] == FORWARD else stage.start_m
+    for position in range(doors["present"]):
+        pig = walkway.pigs[slots[position]]
+        in_view += lengths_out_of_view(walkway, pig) < 0.33
+        step = walkway.steps[pig["step"]]
+        edge_m = walkway.end_m if step["way"] == FORWARD else walkway.start_m
         if step["kind"] != LEAVE or step["way"] * (pig["along_m"] - edge_m) < pig["length_m"]:
             slots[staying], slots[position] = slots[position], slots[staying]
             staying += 1
-    doors["on_stage"] = staying
-    if stage.pigs_in_view > 0 and time_s > stage.passage_s / 2:
-        _steer_density(stage, in_view)
+    doors["present"] = staying
+    if walkway.pigs_in_view > 0 and time_s > walkway.passage_s / 2:
+        _steer_density(walkway, in_view)
 
 
 @inline_kernel
-def _steer_density(stage: Stage, in_view: int) -> None:
-    doors, passages = stage.doors[0], STEP_S / stage.passage_s
+def _steer_density(walkway: Walkway, in_view: int) -> None:
+    doors, passages = walkway.doors[0], STEP_S / walkway.passage_s
     # A handful of pigs says little about the density, so a sparse herd is steered gently.
-    shortfall = (stage.pigs_in_view - in_view) / (stage.pigs_in_view + 6)
+    shortfall = (walkway.pigs_in_view - in_view) / (walkway.pigs_in_view + 6)
     steady = doors["steady_inflow"] * (1 + shortfall * passages / _PASSAGES_TO_ADJUST)
     doors["steady_inflow"] = steady = clamp(steady, _SLOWEST_FLOW, FASTEST_INFLOW)
     doors["inflow"] = min(steady * clamp(1 + 1.5 * shortfall, 0.2, 1.8), FASTEST_INFLOW)
@@ -138,36 +147,38 @@ def _steer_density(stage: Stage, in_view: int) -> None:
 
 
 @inline_kernel
-def lengths_out_of_view(stage: Stage, pig: np.void) -> float:
+def lengths_out_of_view(walkway: Walkway, pig: np.void) -> float:
     """How far a pig's centre is beyond either end of the view; negative within it."""
-    beyond_m = max(stage.view_start_m - pig["along_m"], pig["along_m"] - stage.view_end_m)
+    beyond_m = max(walkway.view_start_m - pig["along_m"], pig["along_m"] - walkway.view_end_m)
     return float(beyond_m / pig["length_m"])
 
 
 @kernel
-def _enter(stage: Stage, role: np.void, time_s: float) -> bool:
-    """Put a pig in the first free slot, and tell whether it stands clear of the others."""
-    count = stage.doors[0]["on_stage"]
-    pig = stage.pigs[stage.slots[count]]
-    length_m, radius_m, way = body_length_m(role), role["width_m"] / 2, role["way"]
+def _enter(walkway: Walkway, role: np.void, time_s: float) -> bool:
+    """Put a pig in the first free slot, and tell whether there is room for it there."""
+    count = walkway.doors[0]["present"]
+    pig = walkway.pigs[walkway.slots[count]]
+    length_m, radius_m, way = role["length_m"], role["width_m"] / 2, role["way"]
     outside_m = length_m * (0.7 if role["is_scripted"] else draw(role, 0.7, 1.7))
-    along_m = (stage.start_m if way == FORWARD else stage.end_m) - way * outside_m
+    along_m = (walkway.start_m if way == FORWARD else walkway.end_m) - way * outside_m
     if role["starts_in_view"]:
         along_m = role["start_m"]
-    pig["station"] = station_at(stage.stations, along_m)
-    station = stage.stations[pig["station"]]
+    pig["station"] = station_at(walkway.stations, along_m)
+    station = walkway.stations[pig["station"]]
     right_m = role["lane"] * (station["half_width_m"] - 1.3 * radius_m)
-    pig["x"], pig["y"] = point_at(stage.stations, along_m, right_m)
+    pig["x"], pig["y"] = point_at(walkway.stations, along_m, right_m)
     pig["heading_x"], pig["heading_y"] = way * station["forward_x"], way * station["forward_y"]
     pig["length_m"], pig["radius_m"] = length_m, radius_m
-    pig["half_spine_m"] = length_m / 2 - radius_m
-    keep_off_walls(stage.stations, pig)
-    for slot in stage.slots[: 0 if role["starts_in_view"] else count]:
-        if may_touch(pig, stage.pigs[slot]) and squeeze_between(pig, stage.pigs[slot]) > 0:
+    pig["half_spine_m"], pig["bend"] = length_m / 2 - radius_m, 0.0
+    pig["softness"] = walkway.softness
+    keep_off_walls(walkway.stations, pig)
+    for slot in walkway.slots[: 0 if role["starts_in_view"] else count]:
+        other = walkway.pigs[slot]
+        if may_touch(pig, other) and squeeze_between(pig, other) > -_ENTRY_EASE * pig["softness"]:
             if not role["is_scripted"]:
                 role["lane"] = draw(role, -1.0, 1.0)
             return False
-    _take_role(pig, role, stage.steps, time_s)
+    _take_role(pig, role, walkway.steps, time_s)
     return True
 
 
@@ -183,6 +194,7 @@ def _take_role(pig: np.void, role: np.void, steps: np.ndarray, time_s: float) ->
     pig["last_heading_x"], pig["last_heading_y"] = pig["heading_x"], pig["heading_y"]
     pig["lift"] = pig["squeeze"] = pig["blocked_s"] = pig["turn_rate"] = 0.0
     pig["whim_ends_s"] = pig["pause_ends_s"] = pig["climb_ends_s"] = pig["fright_ends_s"] = 0.0
+    pig["sway_ends_s"] = 0.0
     pig["fright_begins_s"], pig["mood"], pig["is_turning"] = NEVER_S, 1.0, 0
     pig["give"], pig["daring"], pig["up_s"] = 1 / pig["radius_m"], draw(pig, -0.6, 0.4), 0.0
     forget_neighbours(pig)
