@@ -18,7 +18,7 @@ from rich.table import Table
 import pigsim
 from pigsim.api.trials import load_sources, make_contender
 from pigsim.counting.errors import InputError
-from pigsim.counting.gate import Gate
+from pigsim.counting.gate import Gate, GateSpec
 from pigsim.harness.explain.miscounts import find_miscounts
 from pigsim.harness.scoring.score import Score
 from pigsim.harness.trials.parallel import Workers, run_all
@@ -133,7 +133,7 @@ def guards(arguments):
 
 def at_many_lines(folder):
     """A recording at upright, leaning and level lines, wherever there is room for one."""
-    clip = read_clip(folder, (960, 1080, 960, 0))
+    clip = read_clip(folder, GateSpec((960, 1080, 960, 0)))
     (width, height), boxes = clip.gate.frame_size_px, clip.perfect.xyxy_px
     length_px = float(np.median((boxes[:, 2:] - boxes[:, :2]).max(axis=1)))
     lines = [

@@ -7,8 +7,8 @@ from pigsim.counting.feed import Feed, StopTest
 from pigsim.counting.files import AnyPath
 from pigsim.counting.gap import Gap
 from pigsim.counting.gate import GateSpec
-from pigsim.counting.io.box_files import boxes_file, read_to_count
-from pigsim.counting.io.sequence_info import read_info
+from pigsim.counting.io.layout import BoxLayout
+from pigsim.counting.io.recording import read_recording
 from pigsim.counting.tables import Detections, Tracks
 
 # Tracks are made and counted in pieces that stay in the processor's cache.
@@ -20,26 +20,26 @@ class SavedFrames(NamedTuple):
 
 
 class BoxFeed(Feed[SavedFrames]):
-    def __init__(self, name: str, source: AnyPath, spec: GateSpec) -> None:
-        path = boxes_file(source)
-        self.name, self._info = name, read_info(path)
-        gate = self._info.gate(name, spec.line, spec.frame_size_px, spec.fps)
-        self.gate, self._boxes = read_to_count(path, gate, self._info.frame_count)
+    def __init__(
+        self, name: str, source: AnyPath, spec: GateSpec, layout: BoxLayout | None = None
+    ) -> None:
+        self.recording = read_recording(source, spec, layout)
+        self.name, self.gate, self.warnings = name, self.recording.gate, self.recording.warnings
+        self._boxes = self.recording.boxes
         self.duration_s = float(self._boxes.frames.time_s[-1])
         self.holds_tracks = isinstance(self._boxes, Tracks)
         self._was_stopped = False
 
     @property
     def damage(self) -> str | None:
-        return self._info.damage
+        return self.recording.damage
 
     @property
     def stopped_early(self) -> bool:
         return self._was_stopped
 
     def read(self, should_stop: StopTest) -> Generator[SavedFrames | Gap, None, None]:
-        if self._info.gap:
-            yield Gap(0.0, 0.0, self._info.gap)
+        yield from self.recording.gaps
         for first in range(0, len(self._boxes.frames), _FRAMES_AT_ONCE):
             if should_stop():
                 self._was_stopped = True

@@ -30,6 +30,7 @@ class Feed(ABC, Generic[SeenByFeed]):
     gate: Gate
     duration_s: float | None
     holds_tracks: bool = False
+    warnings: tuple[str, ...] = ()  # what makes the whole count uncertain, once `read` has ended
 
     @abstractmethod
     def read(self, should_stop: StopTest) -> Generator[SeenByFeed | Gap, None, None]:

@@ -36,6 +36,8 @@ class Listener(Generic[Heard]):
 
     def on_gap(self, gap: Gap) -> None: ...
 
+    def on_warning(self, warning: str) -> None: ...
+
     def on_end(self) -> None: ...
 
 
@@ -86,7 +88,11 @@ class CountingLoop(Generic[Heard]):
         self._settle(live.finish())
         for witness in witnesses:
             self._report_gaps(witness.take_gaps(is_over=True))
+        found = (warning for witness in witnesses for warning in witness.warnings())
+        warnings = tuple(dict.fromkeys((*feed.warnings, *found)))
         for listener in self._listeners:
+            for warning in warnings:
+                listener.on_warning(warning)
             listener.on_end()
         return Count(
             feed.name,
@@ -97,7 +103,7 @@ class CountingLoop(Generic[Heard]):
             Crossings.joined(self._settled),
             tuple(self._doubts),
             tuple(merged(self._gaps)),
-            tuple(warning for witness in witnesses for warning in witness.warnings()),
+            warnings,
             feed.damage,
             feed.stopped_early,
             round(until_s, 3),

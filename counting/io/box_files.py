@@ -1,122 +1,179 @@
-"""MOTChallenge files and folders, as tables.
-
-The format has no timestamps, so every frame up to the last is present, empty or not, unless a
-file of times beside it says otherwise, or only every nth frame has rows.
-"""
+"""Files of boxes as tables, and tables as MOTChallenge files."""
 
 from collections.abc import Callable, Collection
-from dataclasses import replace
 from pathlib import Path
-from typing import TextIO
+from typing import NamedTuple, TextIO
 
 import numpy as np
 
 from pigsim.counting.errors import InputError
 from pigsim.counting.files import AnyPath, replacing
-from pigsim.counting.gate import Gate
-from pigsim.counting.io.box_fit import check_boxes_fit
-from pigsim.counting.io.rows import read_rows
-from pigsim.counting.io.sequence_info import info_file
-from pigsim.counting.io.times import read_times, times_file, write_times
-from pigsim.counting.limits import MIN_FPS
-from pigsim.counting.tables import NO_ID, Detections, Frames, Ints, Tracks
+from pigsim.counting.gap import Gap
+from pigsim.counting.io.classes import pig_rows
+from pigsim.counting.io.columns import Columns
+from pigsim.counting.io.frames_seen import frames_looked_at
+from pigsim.counting.io.layout import BoxLayout
+from pigsim.counting.io.neighbours import nearest
+from pigsim.counting.io.rows import Rows, read_rows
+from pigsim.counting.io.sequence_info import SequenceInfo, info_file
+from pigsim.counting.io.times import frames_of_times, read_times, times_file, write_times
+from pigsim.counting.tables import NO_ID, Detections, Flags, Floats, Frames, Ints, Tracks
 
 DETECTIONS_FILE = "det/det.txt"
 TRUTH_FILE = "gt/gt.txt"
 
+ClassChoice = Callable[[list[str]], Collection[str]]
+
 # Above the scores of detectors that give no probability, and the class of any animal in COCO.
 _LEAST_BEST_PERCENT = 25
-_LEAST_TO_TELL_STEP = 16  # frames with rows
+_LEAST_CLIP_ROWS = 10
 _ROWS_PER_WRITE = 65_536
 
 
-def boxes_file(source: AnyPath) -> Path:
-    """The file to count: the source itself, or a folder's detections, or else its labels."""
-    source = Path(source)
-    if not source.is_dir():
-        return source
-    for name in (DETECTIONS_FILE, TRUTH_FILE):
-        if (source / name).is_file():
-            return source / name
-    holds_several = any(any(source.glob(f"*/{name}")) for name in (DETECTIONS_FILE, TRUTH_FILE))
-    advice = f" Name the folders within it, as in {source / '*'}" if holds_several else ""
-    raise InputError(
-        f"{source}: a MOTChallenge folder needs {DETECTIONS_FILE} or {TRUTH_FILE}.{advice}"
-    )
+class FlaggedLabels(NamedTuple):
+    """The labels that are not to be considered, in the file's order."""
+
+    frame: Ints  # from 0
+    xyxy_px: Floats
+    classes: list[str]
+
+
+class BoxFile(NamedTuple):
+    boxes: Detections | Tracks
+    pace: float  # frames from one look to the next
+    gaps: list[Gap]  # that a file of times shows
+    columns: Columns | None
+    flagged: FlaggedLabels | None
 
 
 def read_boxes(
     path: AnyPath,
     fps: float,
     frame_count: int = 0,
-    pigs_among: Callable[[list[str]], Collection[str]] | None = None,
+    pigs_among: ClassChoice | None = None,
 ) -> Detections | Tracks:
-    """Detections if every id is -1, and otherwise tracks, in at least `frame_count` frames.
+    """Detections if no row has an id, and otherwise tracks, in at least `frame_count` frames.
 
     In a file of labels, the rows that are flagged as not to be considered are left out. A file
     with several classes is refused, unless `pigs_among` chooses from them.
     """
-    path = Path(path)
-    rows = read_rows(path)
-    frame, track_id, xyxy_px, score = rows[:4]
-    # Frames are numbered from 1, unless the file itself starts at 0.
-    frame -= min(1, frame.min(initial=1))
-    frame_count = max(frame_count, frame.max(initial=-1) + 1)
+    info = SequenceInfo(frame_count=frame_count, is_complete=True)
+    return read_box_file(Path(path), fps, info, BoxLayout(), pigs_among).boxes
+
+
+def read_box_file(
+    path: Path,
+    fps: float,
+    info: SequenceInfo,
+    layout: BoxLayout,
+    pigs_among: ClassChoice | None = None,
+) -> BoxFile:
+    """A file's boxes in the frames that were looked at, with what else the reading showed."""
+    rows = read_rows(path, layout)
+    frame, track_id, xyxy_px, score, *_, columns = rows
+    is_kept = _kept_rows(path, rows, layout, pigs_among)
+    if columns and "frame" not in columns.positions:
+        frame = frames_of_times(path, frame, fps)
+    else:  # frames are numbered from 1, unless the file itself starts at 0
+        frame -= min(1, frame.min(initial=1))
+    flagged = None
+    if (column := rows.class_column) and (is_flagged := rows.is_flagged).any():
+        classes = np.array(list(column.names))[column.numbers[is_flagged]].tolist()
+        flagged = FlaggedLabels(frame[is_flagged], xyxy_px[is_flagged], classes)
+    del rows, column  # so that sorting can free each column in turn
+    frame_count = max(info.frame_count, frame.max(initial=-1) + 1)
     holds_detections = bool((track_id == NO_ID).all())
-    is_kept = np.ones(len(score), bool)
-    if (score == -1).all():  # the format's "not given"
-        score[:] = 1
-    elif rows.is_labels and not holds_detections and score.any():
-        is_kept = score != 0
-    if rows.classes:
-        classes = [rows.classes[number] for number in np.unique(rows.class_number[is_kept])]
-        is_kept &= rows.is_of(pigs_among(classes) if pigs_among else _only_class(path, classes))
     if not is_kept.all():
         frame, track_id = frame[is_kept], track_id[is_kept]
         xyxy_px, score = xyxy_px[is_kept], score[is_kept]
-    del rows  # so that sorting can free each column in turn
-    if score.min(initial=0) == 0 and _LEAST_BEST_PERCENT < score.max(initial=0) <= 100:
-        score /= 100
+    _mend_scores(score, holds_detections)
+    restart = _restart(frame)
     if (frame[1:] < frame[:-1]).any():
         order = np.argsort(frame, kind="stable")
         track_id, xyxy_px, score = track_id[order], xyxy_px[order], score[order]
+
+    def table(frames: Frames) -> Detections | Tracks:
+        if holds_detections:
+            return Detections(frames, xyxy_px, score)
+        return Tracks(frames, xyxy_px, score, track_id)
+
+    sizes = np.bincount(frame, minlength=frame_count)
     try:
+        index = np.flatnonzero(sizes)
+        filled = table(Frames.of_sizes(index, index / fps, sizes[index]))
+        if restart is not None and (restart.is_crowded or _has_twins(filled)):
+            raise InputError(
+                f"the frame numbers go back from {restart.after + 1} and are used again, as with "
+                "two recordings in one table. Give each its own file, or if it is one recording, "
+                "sort the rows by frame."
+            )
         if times_file(path).is_file():
-            frames = read_times(path, frame)
-        else:
-            frames = _frames_seen(np.bincount(frame, minlength=frame_count), fps)
+            frames, gaps = read_times(path, filled, fps, info)
+            return BoxFile(table(frames), 1, gaps, columns, flagged)
+        index, pace = frames_looked_at(filled, frame_count, is_complete=info.is_complete)
+        frames = Frames.of_sizes(index, index / fps, sizes[index])
+        return BoxFile(table(frames), pace, [], columns, flagged)
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
-    if holds_detections:
-        return Detections(frames, xyxy_px, score)
-    return Tracks(frames, xyxy_px, score, track_id)
 
 
-def _only_class(path: Path, classes: list[str]) -> list[str]:
-    if len(given := sorted(set(classes) - {"", "-1"})) > 1:
-        raise InputError(
-            f"{path}: has several classes, such as {given[0]!r} and {given[1]!r}. "
-            "Keep only the pigs' rows, or remove the class column if all are pigs."
-        )
-    return classes
+def _kept_rows(path: Path, rows: Rows, layout: BoxLayout, pigs_among: ClassChoice | None) -> Flags:
+    if rows.columns and len(rows.frame) and not pigs_among:
+        return pig_rows(path, rows, rows.columns, layout)
+    is_kept = ~rows.is_flagged
+    if pigs_among and (column := rows.class_column):
+        is_kept &= column.is_of(pigs_among(column.present(is_kept)))
+    return is_kept
 
 
-def read_to_count(path: Path, gate: Gate, frame_count: int) -> tuple[Gate, Detections | Tracks]:
-    """Boxes that make sense at `gate`, and the gate at the rate at which they were seen."""
-    boxes = read_boxes(path, gate.fps, frame_count)
-    check_boxes_fit(gate, boxes, path)
-    index = boxes.frames.index
-    if len(index) > 1 and not times_file(path).is_file():
-        gate = replace(gate, fps=max(gate.fps / int(index[1] - index[0]), MIN_FPS))
-    return gate, boxes
+def _mend_scores(score: Floats, holds_detections: bool) -> None:
+    """Give the usual score to boxes that have none, and turn percentages into shares.
+
+    One value at or under 0, well below all others, stands for none: MOTChallenge's -1, or the -0.1
+    of a tracker on frames that its detector skipped. A detector's own low scores vary.
+    """
+    if (is_low := score <= 0).any() and (mark := score[is_low].min()) == score[is_low].max():
+        if not is_low.all():
+            if mark < 0 or score[~is_low].min() > 0.02 * score.max():
+                score[is_low] = np.median(score[~is_low])
+        elif mark < 0 or not holds_detections:
+            score[:] = 1
+    if score.min(initial=0) == 0 and _LEAST_BEST_PERCENT < score.max(initial=0) <= 100:
+        score /= 100
 
 
-def _frames_seen(sizes: Ints, fps: float) -> Frames:
-    """All the frames, or every nth where only those have rows: the rest were never looked at."""
-    filled = np.flatnonzero(sizes)
-    step = int(np.gcd.reduce(np.diff(filled))) if len(filled) >= _LEAST_TO_TELL_STEP else 1
-    index = np.arange(filled[0] % step if step > 1 else 0, len(sizes), step)
-    return Frames.of_sizes(index, index / fps, sizes[index])
+class _Restart(NamedTuple):
+    after: int  # the frame
+    is_crowded: bool  # with several boxes in a frame, so that the rows are not listed pig by pig
+
+
+def _restart(frame: Ints) -> _Restart | None:
+    """Where a long run of rising frames follows another and covers the same frames."""
+    starts = np.flatnonzero(frame[1:] < frame[:-1]) + 1
+    if len(starts) == 0:
+        return None
+    first, last = np.append(0, starts), np.append(starts, len(frame)) - 1
+    risen = np.append(0, np.cumsum(frame[1:] > frame[:-1]))
+    frame_counts = risen[last] - risen[first] + 1
+    # Shuffled frames make short runs, and rows that were written late make thin ones.
+    is_long = frame_counts >= _LEAST_CLIP_ROWS
+    is_crowded = last + 1 - first > 1.2 * frame_counts
+    overlap = np.minimum(frame[last[1:]], frame[last[:-1]])
+    overlap -= np.maximum(frame[first[1:]], frame[first[:-1]])
+    restarts = is_long[1:] & is_long[:-1] & (overlap >= _LEAST_CLIP_ROWS)
+    if not restarts.any():
+        return None
+    crowded = restarts & (is_crowded[1:] | is_crowded[:-1])
+    return _Restart(frame[last[np.argmax(restarts.astype(int) + crowded)]], crowded.any())
+
+
+def _has_twins(boxes: Detections | Tracks) -> bool:
+    """Whether many rows share their frame with another of the same id, or with none, place."""
+    rows = np.arange(0, len(boxes), 1 + len(boxes) // 10_000)
+    if isinstance(boxes, Detections):
+        return bool((nearest(boxes, rows, 0)[1] < 0.25).mean() > 0.1)
+    rows = rows[boxes.track_id[rows] != NO_ID]
+    return bool((nearest(boxes, rows, 0, boxes.track_id)[1] < np.inf).sum() > 0.05 * len(rows))
 
 
 def write_boxes(path: AnyPath, table: Detections | Tracks, *, as_labels: bool = False) -> None:

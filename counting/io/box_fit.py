@@ -5,63 +5,105 @@ import numpy as np
 from pigsim.counting.errors import InputError
 from pigsim.counting.files import AnyPath
 from pigsim.counting.gate import Gate
+from pigsim.counting.io.neighbours import across, nearest
 from pigsim.counting.line_room import too_near_the_edge
-from pigsim.counting.tables import NO_ID, BoxTable, Detections, Floats, Tracks
+from pigsim.counting.tables import BoxTable, Detections, Floats
 
 _BOXES_SAMPLED = 10_000
 _LEAST_TO_TELL_LAYOUT = 50
 _LEAST_SHARE_CUT_OFF = 0.03
 _LEAST_CUT_SIZES = 5
+_SLOWEST_LOOK_S = 2.0  # a pig would cross between two looks
+
+
+def are_shares(boxes: BoxTable) -> bool:
+    return len(boxes) > 0 and bool(_sample(boxes).max() <= 2)
 
 
 def check_boxes_fit(gate: Gate, boxes: BoxTable, path: AnyPath) -> None:
-    """Refuse the mistakes of scale and layout that would otherwise give a wrong count."""
+    """Refuse boxes that cannot be counted at this gate."""
     if len(boxes.frames) == 0:
         raise InputError(
             f"{path}: has no rows, as a failed export leaves. If the corridor was empty, give the "
             "number of frames as seqLength in a seqinfo.ini beside it."
         )
-    sample = boxes.xyxy_px[:: max(1, len(boxes) // _BOXES_SAMPLED)]
-    if len(sample) == 0:
+    if len(sample := _sample(boxes)) == 0:
         return
     width, height = gate.frame_size_px
-    low, high = sample[:, :2], sample[:, 2:]
-    if sample.max() <= 2:
-        raise InputError(f"{path}: the boxes are shares of the frame. Multiply them into pixels.")
-    widest_px, highest_px = (high - low).max(axis=0)
-    if highest_px <= 1 < widest_px / 2:  # a centroid tracker's points are not wide either
-        raise InputError(
-            f"{path}: no box is over a pixel high, as when the id column is missing. "
-            "Give frame,id,left,top,width,height, or a header that names the columns."
-        )
-    if (low > (width, height)).any(axis=1).mean() > 0.25:
+    if (sample[:, :2] > (width, height)).any(axis=1).mean() > 0.25:
         raise InputError(
             f"{path}: many boxes lie outside the {width}x{height} frame. Correct --size."
         )
-    # Corners that are read as sizes always exceed the position, and carry boxes out of the frame.
-    holds_corners = (high - low >= low).all() and (high > (width, height)).any()
-    if holds_corners and len(sample) >= _LEAST_TO_TELL_LAYOUT:
-        raise InputError(
-            f"{path}: the boxes look like corners. Give left,top,width,height, or a header that "
-            "names them x1,y1,x2,y2."
-        )
-    if len(sample) >= _LEAST_TO_TELL_LAYOUT and _holds_centres(sample, gate):
-        raise InputError(
-            f"{path}: the boxes look like centres and sizes, as Ultralytics' xywh is. Give "
-            "left,top,width,height, or a header that names them cx,cy,w,h."
-        )
-    if isinstance(boxes, Tracks) and _ids_repeat(boxes):
-        raise InputError(
-            f"{path}: ids repeat within frames, as if they were classes or the file held several "
-            "runs. Give each pig its own id, and -1 to detections and unconfirmed boxes."
-        )
-    if isinstance(boxes, Detections) and boxes.score.max() <= 0:
-        raise InputError(
-            f"{path}: no detection has a score above 0. The seventh column must be the score, "
-            "and not a class."
-        )
     if problem := too_near_the_edge(gate, sample):
         raise InputError(f"{path}: {problem}")
+
+
+def check_columns_fit(gate: Gate, boxes: BoxTable, pace: float, path: AnyPath) -> None:
+    """Refuse boxes which show that their columns are not what they were taken for."""
+    if len(boxes) and (problem := _misread_boxes(gate, boxes) or _misread_clock(gate, boxes, pace)):
+        raise InputError(f"{path}: {problem}.")
+
+
+def _misread_boxes(gate: Gate, boxes: BoxTable) -> str | None:
+    sample, name = _sample(boxes), "Name the columns, as in --columns frame"
+    low, high = sample[:, :2], sample[:, 2:]
+    widest_px, highest_px = (high - low).max(axis=0)
+    if are_shares(boxes):
+        return (
+            f"the boxes are shares of the frame, from a corner or the centre. {name},id,cx,cy,w,h"
+        )
+    if highest_px <= 1 < widest_px / 2:  # a centroid tracker's points are not wide either
+        return (
+            f"no box is over a pixel high, as when the id column is missing. {name},x,y,w,h,score"
+        )
+    if isinstance(boxes, Detections) and boxes.score.max() <= 0:
+        return f"no detection has a score above 0. {name},id,x,y,w,h,class,score"
+    if len(sample) < _LEAST_TO_TELL_LAYOUT:
+        return None
+    # Corners that are read as sizes always exceed the position, and carry boxes out of the frame.
+    if (high - low >= low).all() and (high > gate.frame_size_px).any():
+        return f"the boxes look like corners. {name},id,x1,y1,x2,y2,score"
+    if _holds_centres(sample, gate):
+        return f"the boxes look like centres and sizes. {name},id,cx,cy,w,h,score"
+    return None
+
+
+def _misread_clock(gate: Gate, boxes: BoxTable, pace: float) -> str | None:
+    advice = "Say with --columns whether that column is frame, time_s or time_ms"
+    paces_if_ms = pace * gate.fps / 1000
+    is_like_ms = paces_if_ms > 0.5 and abs(paces_if_ms - round(paces_if_ms)) < 0.025
+    if pace > 2 and (is_like_ms or pace / gate.fps > _SLOWEST_LOOK_S):
+        return f"the frame numbers rise by about {pace:.0f}, as times would. {advice}"
+    sizes = boxes.frames.sizes
+    if isinstance(boxes, Detections) and np.median(sizes[sizes > 0]) >= 5:
+        rows = np.arange(0, len(boxes), 1 + len(boxes) // 500)
+        if (nearest(boxes, rows, 0)[1] < 0.1).mean() > 0.9:
+            return f"each box is many times in its frame, as if frames were seconds. {advice}"
+    return None
+
+
+def other_size(gate: Gate, boxes: BoxTable) -> str | None:
+    """A warning, if the boxes' extents show a picture of another size than the gate's."""
+    if len(sample := _sample(boxes)) < _LEAST_TO_TELL_LAYOUT:
+        return None
+    (width, height), reach_px = gate.frame_size_px, sample[:, 2:].max(axis=0)
+    past_px, extent_px = across(gate, sample)
+    on_line = sample[abs(past_px) < extent_px / 2]
+    outside = (on_line[:, :2] + on_line[:, 2:] > (2 * width, 2 * height)).any(axis=1)
+    is_larger = outside.sum() > max(2, 0.02 * len(on_line))
+    # A detector cuts its boxes off at the edge of the picture, so those that meet it vary in size.
+    cut_sizes = (sample[sample[:, 2 + n] >= reach_px[n] - 1, n].round() for n in (0, 1))
+    has_edge = max(len(np.unique(sizes)) for sizes in cut_sizes) >= 2 * _LEAST_CUT_SIZES
+    if is_larger or (has_edge and (reach_px < 0.8 * np.array(gate.frame_size_px)).all()):
+        return (
+            f"The boxes reach to {reach_px[0]:.0f},{reach_px[1]:.0f}, as if they were from a "
+            f"{'larger' if is_larger else 'smaller'} picture than {width}x{height}. Check --size."
+        )
+    return None
+
+
+def _sample(boxes: BoxTable) -> Floats:
+    return boxes.xyxy_px[:: max(1, len(boxes) // _BOXES_SAMPLED)]
 
 
 def _holds_centres(xyxy_px: Floats, gate: Gate) -> bool:
@@ -77,12 +119,3 @@ def _holds_centres(xyxy_px: Floats, gate: Gate) -> bool:
     cut_sizes = np.unique(half[nearest <= 1].round(1), axis=0)
     is_cut_off = len(cut_sizes) >= _LEAST_CUT_SIZES and (nearest <= 1).mean() > _LEAST_SHARE_CUT_OFF
     return bool(nearest.min() >= -1 and is_cut_off)
-
-
-def _ids_repeat(tracks: Tracks) -> bool:
-    sample = tracks.between(0, np.searchsorted(tracks.frames.first_row, _BOXES_SAMPLED).item())
-    sample = sample.keeping_rows(sample.track_id != NO_ID)
-    if len(sample) < _LEAST_TO_TELL_LAYOUT:
-        return False
-    sightings = np.column_stack((sample.frames.position_of_rows(), sample.track_id))
-    return len(np.unique(sightings, axis=0)) < 0.75 * len(sample)

@@ -1,6 +1,6 @@
 """Where a file of boxes has its rows, and what their columns mean.
 
-They are MOTChallenge's, unless a header names them otherwise.
+They are what `--columns` or a header says, and in a file with neither, MOTChallenge's.
 """
 
 import csv
@@ -10,87 +10,82 @@ from pathlib import Path
 from typing import NamedTuple
 
 from pigsim.counting.errors import InputError
+from pigsim.counting.io.layout import (
+    COLUMNS_ADVICE,
+    BoxLayout,
+    named_columns,
+    plain_heading,
+    usable,
+)
 
-LAYOUT_ADVICE = (
-    "Each row must begin frame,id,left,top,width,height, and then any score; "
-    "or a header must name the columns."
+ROW_ADVICE = (
+    "Each row must begin frame,id,left,top,width,height, unless a header or --columns names the "
+    "columns."
 )
 MOST_TITLE_LINES = 50
 
 _MOT_COLUMNS = ("frame", "id", "left", "top", "width", "height", "score")
-# Corners come first, since a width and height beside them may be the picture's.
-_BOX_FORMS = (
-    ("left", "top", "right", "bottom"),
-    ("left", "top", "width", "height"),
-    ("centre_x", "centre_y", "width", "height"),
-)
-# What headers call each column, in letters and digits alone, the surest name first.
-_HEADINGS = {
-    "frame": (r"frame(no|nr|num|number|id|idx|index)?", r"frame.*"),
-    "id": (r"track(er|ing)?id|track", r"(object|obj|pig|animal)id", r"id"),
-    "left": (r"left|x1|xmin", r"x"),
-    "top": (r"top|y1|ymin", r"y"),
-    "width": (r"w", r"width"),
-    "height": (r"h", r"height"),
-    "right": (r"right|x2|xmax",),
-    "bottom": (r"bottom|y2|ymax",),
-    "centre_x": (r"cx|xc|xcent(er|re)|cent(er|re)x",),
-    "centre_y": (r"cy|yc|ycent(er|re)|cent(er|re)y",),
-    "score": (r"conf|confidence|score|prob|probability",),
-    "kind": (r"classname", r"class(id)?|cls"),
-}
 _LEAST_HEADINGS = 3  # a line with fewer is a title
 _DELIMITERS = (";", "\t", "|", ",", " ")
 _COMMENT = re.compile(r"(?:^|\s)#(?!N/A|[A-Z/0]+[!?])")  # and not a spreadsheet's #REF!
-_FRACTION = re.compile(r"[.,]\d*[1-9]\d*\s*$")  # a place, say, and no class
 _FIRST_ROW = re.compile(r'\s*"?[-+]?\d[\d.,eE+]*?"?(?:\s*[;,|]\s*|\s+)"?[-+]?\d')
+_SHARE = re.compile(r"\s*0?[.,]\d*[1-9]\d*\s*")
+_NO_CLASS = re.compile(r".*(time|date|stamp).*|vis.*|occluded|truncated")
 
 
-class Layout(NamedTuple):
+class Columns(NamedTuple):
     title_lines: int  # all the lines before the first row
     delimiter: str
-    positions: dict[str, int]  # of the frame, one of `_BOX_FORMS`, and any id, score and kind
-    is_labels: bool  # so that a score of 0 flags a row as not to be considered
+    headings: list[str]  # empty if there is no header
+    positions: dict[str, int]  # of the clock, the box, and any id, score and flag
+    classes: list[int]  # the positions of those that are known to hold classes
+    unexplained: list[int]  # and of those that might
+    is_named: bool  # and not taken to be in MOTChallenge's order
+    is_box_named: bool  # as x,y is not, since it may be a corner or the centre
+    is_labels: bool  # so that scores of just 0 and 1 are flags
+
+    def title(self, position: int) -> str:
+        heading = "".join(self.headings[position : position + 1]).strip()
+        return f"column {position + 1}" + (f" ({heading[:40]})" if heading else "")
 
 
-class _Header(NamedTuple):
-    place: str
-    cells: list[str]
-    positions: dict[str, int]
-
-
-def find_layout(path: Path, head: Sequence[str]) -> Layout | None:
-    """The layout that a file's first lines show, or None if it has no rows."""
-    header = None
-    for position, line in enumerate(head):
-        place = f"{path}, line {position + 1}"
-        if found := _as_header(place, line):
-            header = found
+def find_columns(path: Path, head: Sequence[str], layout: BoxLayout) -> Columns | None:
+    """The columns that a file's first lines show, or None if it has no rows."""
+    given = layout.positions() if layout.columns else {}
+    header: list[str] = []
+    above = place = ""
+    for number, line in enumerate(head):
+        if found := _as_header(line):
+            header, place = found, f"{path}, line {number + 1}"
             continue
-        text, least = without_comment(line), 5 if header else 6
-        delimiter, cells = _columns_of(text, least)
+        text, least = without_comment(line), 5 if header or given else 6
+        delimiter, cells = _separated(text, least)
+        rows = [row for n in head[number:] if (row := cells_of(without_comment(n), delimiter))]
+        # A sheet may leave columns empty at its left.
+        first = min((next(n for n, c in enumerate(row) if c.strip()) for row in rows), default=0)
         # A row may begin with text: its picture's name under a header, or else a mistake.
-        first = _empty_columns(head[position:], delimiter)
-        numbers = sum(map(_is_number, cells if header else cells[first : first + least]))
+        expected = given.values() or (range(len(cells)) if header else range(first, first + least))
+        numbers = sum(_is_number(cells[n]) for n in expected if n < len(cells))
         if cells and (_FIRST_ROW.match(line) or numbers >= least - 1):
-            first = min(first, max(0, len(cells) - 6))
-            positions = _positions(header, len(cells)) if header else _mot_order(first, len(cells))
-            is_usual = positions == _mot_order(positions["frame"], len(cells))
-            spare = len(cells) - 1 - max(positions.values()) if is_usual else 0
-            # Labels add a class and a visibility. With more columns, the eighth is a place.
-            is_labels = spare == 2 or path.name.lower() == "gt.txt"
-            if header and header.positions.get("kind", len(cells)) < len(cells):
-                positions["kind"] = header.positions["kind"]
-            elif (
-                not header and is_labels and spare in (1, 2) and not _FRACTION.search(cells[-spare])
-            ):
-                positions["kind"] = positions["score"] + 1
-            return Layout(position, delimiter, positions, is_labels)
+            words = cells_of(above.lstrip("# "), delimiter)
+            if not header and len(words) >= len(cells) and not any(map(_is_number, words)):
+                header, place = words, str(path)
+            first, width = min(first, max(0, len(cells) - 6)), max(map(len, [header, *rows]))
+            found_at = Columns(number, delimiter, header, {}, [], [], True, True, False)
+            if given:
+                classes = [given.pop("class")] if "class" in given else []
+                return found_at._replace(positions=given, classes=classes)
+            if header[:1] == [""] and header[1:2] == ["0"]:  # pandas' row index
+                first = 1
+            if not header or _is_number(header[-1]):
+                return _in_usual_order(path, found_at, first, width)
+            return _under_header(path, place, found_at, cells, width)
         if _FIRST_ROW.match(line) and not re.search(r"[^\W\d_eE]", text):
-            raise InputError(f"{place}: too few columns. {LAYOUT_ADVICE}")
+            raise InputError(f"{path}, line {number + 1}: too few columns. {ROW_ADVICE}")
+        above = line if re.search(r"\w", line) else above
     if len(head) < MOST_TITLE_LINES and (header or not "".join(head).strip()):
         return None
-    raise InputError(f"{path}: no MOTChallenge rows were found. {LAYOUT_ADVICE}")
+    raise InputError(f"{path}: no MOTChallenge rows were found. {ROW_ADVICE}")
 
 
 def without_comment(line: str) -> str:
@@ -106,63 +101,78 @@ def cells_of(line: str, delimiter: str) -> list[str]:
     return cells
 
 
-def _columns_of(line: str, least: int) -> tuple[str, list[str]]:
-    """The first delimiter that gives enough cells, and those cells; or no cells."""
+def _separated(line: str, least: int) -> tuple[str, list[str]]:
+    """The first delimiter that gives enough cells, and those cells; or no cells.
+
+    `csv.Sniffer` would split decimal commas, and needs a sample that is free of titles.
+    """
     for delimiter in _DELIMITERS:
         if len(cells := cells_of(line, delimiter)) >= least:
             return delimiter, cells
     return ",", []
 
 
-def _empty_columns(lines: Sequence[str], delimiter: str) -> int:
-    """How many columns a sheet leaves empty at its left."""
-    rows = filter(None, (cells_of(without_comment(line), delimiter) for line in lines))
-    return min((next(n for n, cell in enumerate(row) if cell.strip()) for row in rows), default=0)
-
-
 def _is_number(cell: str) -> bool:
     return bool(re.fullmatch(r"[-+]?[\d.,]+([eE][-+]?\d+)?", cell.strip()))
 
 
-def _as_header(place: str, line: str) -> _Header | None:
-    _, cells = _columns_of(line.lstrip("# "), least=5)
+def _as_header(line: str) -> list[str]:
+    _, cells = _separated(line.lstrip("# "), least=5)
     # pandas numbers the columns that have no names, and may put its row index before them.
     first = int(cells[:1] == [""])
     if cells[first:] == [str(number) for number in range(max(6, len(cells) - first))]:
-        return _Header(place, cells, _mot_order(first, len(cells)))
-    names = [re.sub(r"^(bbox|bb|box)|px$", "", re.sub(r"[\W_]", "", c.lower())) for c in cells]
-    positions: dict[str, int] = {}
-    for column, patterns in _HEADINGS.items():
-        matches = (n for p in patterns for n, name in enumerate(names) if re.fullmatch(p, name))
-        if (found := next(matches, None)) is not None:
-            positions[column] = found
+        return cells
+    is_words = not any(map(_is_number, cells))
+    return cells if is_words and len(named_columns(cells)) >= _LEAST_HEADINGS else []
+
+
+def _in_usual_order(path: Path, columns: Columns, first: int, width: int) -> Columns:
+    later, is_labels = list(range(first + len(_MOT_COLUMNS), width)), _is_truth(path)
+    # Labels add a class and a visibility. With more columns, the eighth is a place.
+    has_class = len(later) == 2 or (is_labels and len(later) == 1)
+    return columns._replace(
+        positions=dict(zip(_MOT_COLUMNS, range(first, width), strict=False)),
+        classes=later[:has_class],
+        unexplained=[] if is_labels else later[has_class:],
+        is_named=False,
+        is_box_named=False,
+        is_labels=is_labels,
+    )
+
+
+def _under_header(path: Path, place: str, columns: Columns, row: list[str], width: int) -> Columns:
+    names, named = list(map(plain_heading, columns.headings)), named_columns(columns.headings)
     # A bare id is often a row number, but not in MOTChallenge's place: an ear tag may follow it.
-    if names[1:2] == ["id"] and not names[positions["id"]].startswith("track"):
-        positions["id"] = 1
-    if len(positions) < _LEAST_HEADINGS or any(map(_is_number, cells)):
-        return None
-    return _Header(place, cells, positions)
-
-
-def _positions(header: _Header, cell_count: int) -> dict[str, int]:
-    """The columns to read. Where a header agrees with MOTChallenge, it need not name them all."""
-    usual = _mot_order(0, max(6, cell_count))
-    named = header.positions
-    box = next((form for form in _BOX_FORMS if named.keys() >= set(form)), None)
-    # Later names may mislead: MOTChallenge's own x, y and z are a place in the world.
-    leading = {column: n for column, n in named.items() if n <= usual["height"]}
-    is_box_usual = box is None or ("right" not in box and len(leading) >= _LEAST_HEADINGS)
-    if leading.items() <= usual.items() and is_box_usual:
-        if usual.get("score") in named.values():
-            del usual["score"]
-        return usual | {column: named[column] for column in ("id", "score") if column in named}
-    if box is None or "frame" not in named or cell_count > len(header.cells):
+    if names[1:2] == ["id"] and not names[named["id"]].startswith("track"):
+        named["id"] = 1
+    positions = usable(named) or {}
+    is_usual = list(positions.values())[:6] == list(range(6)) and "right" not in positions
+    if not positions or (len(row) > len(names) and not is_usual):
         raise InputError(
-            f"{header.place}: the header is not in MOTChallenge's order, so it must have a name "
-            "for every column, among them frame, and either left,top,width,height or x1,y1,x2,y2."
+            f"{place}: the header must have a name for every column, among them frame, and either "
+            f"left,top,width,height or x1,y1,x2,y2. Otherwise: {COLUMNS_ADVICE}"
         )
-    return {column: named[column] for column in ("frame", "id", *box, "score") if column in named}
+    is_labels = _is_truth(path) or (is_usual and "".join(names[8:9]).startswith("vis"))
+    meanings = [named_columns(columns.headings[n : n + 1]) for n in range(width)]
+    unknown = [n for n in range(width) if not meanings[n]]
+    unknown = [n for n in unknown if not _NO_CLASS.fullmatch("".join(names[n : n + 1]))]
+    if "score" not in positions and is_usual and 6 in unknown and (is_labels or len(names) == 6):
+        positions["score"] = unknown.pop(0)
+    shares = [n for n in unknown if _SHARE.fullmatch("".join(row[n : n + 1]))]
+    if shares and "score" not in positions:
+        raise InputError(
+            f"{place}: {columns.title(shares[0])} may or may not be the score. {COLUMNS_ADVICE}"
+        )
+    surest = positions.pop("class", None)
+    classes = sorted((n for n in range(width) if "class" in meanings[n]), key=lambda n: n != surest)
+    return columns._replace(
+        positions=positions,
+        classes=classes,
+        unexplained=unknown,
+        is_box_named=bool(named.keys() & {"left", "cx"}),
+        is_labels=is_labels,
+    )
 
 
-def _mot_order(first: int, cell_count: int) -> dict[str, int]:
-    return dict(zip(_MOT_COLUMNS, range(first, cell_count), strict=False))
+def _is_truth(path: Path) -> bool:
+    return path.name.lower() == "gt.txt"

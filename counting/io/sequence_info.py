@@ -1,19 +1,23 @@
 """`seqinfo.ini`: the facts about a recording that its boxes do not give."""
 
 import configparser
-from dataclasses import dataclass
+import json
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
 
 from pigsim.counting.errors import InputError
 from pigsim.counting.files import AnyPath, read_text, write_text
-from pigsim.counting.gate import Gate, Line
+from pigsim.counting.gap import Gap
+from pigsim.counting.gate import Gate, GateSpec, Line
 from pigsim.counting.limits import MAX_FRAMES
 from pigsim.counting.settings import validated
 from pigsim.counting.versions import refuse_newer
 
-FORMAT_VERSION = 1  # of what pigsim adds to a folder: its line, times and true crossings
+FORMAT_VERSION = 2  # of what pigsim adds to a folder: its line, times, gaps and true crossings
 INFO_FILE = "seqinfo.ini"
 
 Region = tuple[float, float, float, float]  # left, top, right, bottom, as shares of the picture
@@ -21,34 +25,28 @@ Region = tuple[float, float, float, float]  # left, top, right, bottom, as share
 
 @dataclass(frozen=True)
 class SequenceInfo:
-    """What `seqinfo.ini` says. All from the line onward are pigsim's own additions."""
+    """What `seqinfo.ini` says. The line, and all from the damage on, are pigsim's additions."""
 
-    frame_size_px: tuple[int, int] | None = None
-    fps: float | None = None
+    spec: GateSpec = field(default_factory=GateSpec)
     frame_count: int = 0
-    line: Line | None = None
     damage: str | None = None  # why the boxes are not those of a whole recording
-    gap: str | None = None  # the first stretch of the recording that was not seen
+    gaps: tuple[Gap, ...] = ()
+    warnings: tuple[str, ...] = ()
     region: Region | None = None  # the only part of the picture that a detector was shown
+    is_complete: bool = False  # pigsim wrote it, so it would say if any frames were not seen
 
-    def gate(
-        self,
-        place: AnyPath,
-        line: Line | None = None,
-        frame_size_px: tuple[int, int] | None = None,
-        fps: float | None = None,
-    ) -> Gate:
-        """The gate from these facts, each of which an argument overrides."""
-        frame_size_px = frame_size_px or self.frame_size_px
-        fps = self.fps if fps is None else fps
+    def gate(self, place: AnyPath, spec: GateSpec) -> Gate:
+        """The gate from these facts, each of which `spec` overrides."""
+        spec = spec.over(self.spec)
+        frame_size_px, fps = spec.frame_size_px, spec.fps
         if frame_size_px is None or fps is None:
             needed = {"--size WxH": frame_size_px, "--fps F": fps}
             options = " and ".join(option for option, value in needed.items() if value is None)
             raise InputError(
-                f"{place}: MOTChallenge rows do not give the frame size or rate, and no "
+                f"{place}: rows of boxes do not give the frame size or rate, and no "
                 f"{INFO_FILE} beside them does. Add {options}."
             )
-        gate = Gate.across(frame_size_px, fps, line or self.line)
+        gate = Gate.across(frame_size_px, fps, spec.line)
         if self.region is not None:
             ends = np.array(gate.visible_ends_px()) / frame_size_px
             if not np.allclose(ends, ends.clip(self.region[:2], self.region[2:]), atol=0.01):
@@ -67,9 +65,11 @@ class _InfoKeys:
     seqlength: int = 0
     countingline: Line | None = None
     sourcedamage: str | None = None
-    sourcegap: str | None = None
+    sourcegap: str = ""  # version 1 kept only the first gap, as "REASON at 1.5 s"
+    sourcegaps: tuple[Gap, ...] = ()
+    sourcewarnings: tuple[str, ...] = ()
     seenregion: Region | None = None
-    pigsimversion: int = FORMAT_VERSION
+    pigsimversion: int = 0
 
 
 def info_file(place: AnyPath) -> Path:
@@ -77,14 +77,18 @@ def info_file(place: AnyPath) -> Path:
     return Path(f"{Path(place)}.ini") if Path(place).is_file() else Path(place, INFO_FILE)
 
 
-def read_info(source: AnyPath) -> SequenceInfo:
-    """The facts about a folder, a file, or the folder that the file belongs to; empty if none."""
+def find_info(source: AnyPath) -> Path | None:
+    """The file of facts about a folder, a file, or the folder that the file belongs to."""
     source = Path(source)
     folders = [source] if source.is_dir() else [source.parent]
     if not source.is_dir() and source.absolute().parent.name.lower() in ("det", "gt"):
         folders.append(source.absolute().parent.parent)
-    path = next(filter(Path.is_file, map(info_file, (source, *folders))), None)
-    if path is None:
+    return next(filter(Path.is_file, map(info_file, (source, *folders))), None)
+
+
+def read_info(source: AnyPath) -> SequenceInfo:
+    """The facts that `find_info` finds; empty if none."""
+    if (path := find_info(source)) is None:
         return SequenceInfo()
     parser = configparser.ConfigParser(interpolation=None, inline_comment_prefixes=(";", "#"))
     try:
@@ -93,11 +97,7 @@ def read_info(source: AnyPath) -> SequenceInfo:
         problem = " ".join(error.message.split())
         raise InputError(f"{path}: needs [Sequence], then key=value lines. {problem}") from None
     values = {
-        key: [part.strip(' "') for part in text.split(",")]
-        if key in ("countingline", "seenregion")
-        else text
-        if key.startswith("source")
-        else text.strip('"').replace(",", ".")
+        key: _value(path, key, text)
         for section in parser.sections()
         for key, text in parser[section].items()
     }
@@ -106,15 +106,35 @@ def read_info(source: AnyPath) -> SequenceInfo:
     if not 0 <= keys.seqlength <= MAX_FRAMES:
         raise InputError(f"{path}: seqLength must be 0 to {MAX_FRAMES:,}. Split the recording.")
     size = None if keys.imwidth is None or keys.imheight is None else (keys.imwidth, keys.imheight)
+    gaps = keys.sourcegaps
+    if first := re.fullmatch(r"(.+?)(?: at (\d+\.\d) s)?", keys.sourcegap):
+        gaps = (Gap(float(first[2] or 0), float(first[2] or 0), first[1]),)
     return SequenceInfo(
-        size,
-        keys.framerate,
+        GateSpec(keys.countingline, size, keys.framerate or None),
         keys.seqlength,
-        keys.countingline,
         keys.sourcedamage,
-        keys.sourcegap,
+        gaps,
+        keys.sourcewarnings,
         keys.seenregion,
+        keys.pigsimversion > 0,
     )
+
+
+def _value(path: Path, key: str, text: str) -> object:
+    if key in ("sourcegaps", "sourcewarnings"):
+        try:
+            return json.loads(text)
+        except ValueError:
+            raise InputError(f"{path}: {key} is not a JSON list. Detect again.") from None
+    if key in ("countingline", "seenregion"):
+        return [part.strip(' "') for part in text.split(",")]
+    return text if key.startswith("source") else text.strip('"').replace(",", ".")
+
+
+def _as_json(items: Iterable[object]) -> str | None:
+    """One line that no reader takes for a comment, or None for no items."""
+    text = json.dumps(list(items)).replace(";", r"\u003b").replace("#", r"\u0023")
+    return None if text == "[]" else text
 
 
 def write_info(
@@ -124,7 +144,8 @@ def write_info(
     frame_count: int,
     *,
     damage: str | None = None,
-    gap: str | None = None,
+    gaps: Iterable[Gap] = (),
+    warnings: Iterable[str] = (),
     region: Region | None = None,
 ) -> None:
     """Describe a folder, or a file of boxes that exists. See `SequenceInfo`."""
@@ -138,7 +159,8 @@ def write_info(
         "imExt": ".jpg",
         "countingLine": ",".join(f"{value:.12g}" for value in gate.line_px),
         "sourceDamage": damage,
-        "sourceGap": gap,
+        "sourceGaps": _as_json((float(gap.start_s), float(gap.end_s), gap.reason) for gap in gaps),
+        "sourceWarnings": _as_json(warnings),
         "seenRegion": region and ",".join(f"{share:.4f}" for share in region),
         "pigsimVersion": FORMAT_VERSION,
     }

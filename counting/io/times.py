@@ -1,7 +1,7 @@
-"""The timestamps that MOTChallenge lacks, in a file beside the boxes: det.txt has det.times.csv.
+"""The timestamps that MOTChallenge lacks: in place of frame numbers, or in a file beside the boxes.
 
-It has the header `frame,time_s` and one row for each frame that was seen, numbered from 1. It is
-written only where frames are missing or unevenly timed.
+det.txt has det.times.csv, with the header `frame,time_s` and one row for each frame that was seen,
+numbered from 1. It is written only where frames are missing or unevenly timed.
 """
 
 import io
@@ -11,10 +11,15 @@ import numpy as np
 
 from pigsim.counting.errors import InputError
 from pigsim.counting.files import AnyPath, read_text, write_csv
-from pigsim.counting.tables import Floats, Frames, Ints
+from pigsim.counting.gap import Gap
+from pigsim.counting.io.neighbours import best_rows, nearest
+from pigsim.counting.io.sequence_info import SequenceInfo
+from pigsim.counting.limits import MAX_FRAMES
+from pigsim.counting.tables import BoxTable, Floats, Frames, Ints
 
 _HEADER = ("frame", "time_s")
 _ROUNDING_S = 0.0015  # some containers keep only milliseconds
+_LEAST_JUMP_S, _LEAST_JUMP_STEPS = 0.5, 3.5  # a shorter pause is a varying frame rate
 
 
 def times_file(boxes_path: AnyPath) -> Path:
@@ -31,24 +36,72 @@ def write_times(boxes_path: AnyPath, index: Ints, time_s: Floats) -> None:
         write_csv(times_file(boxes_path), _HEADER, rows)
 
 
-def read_times(boxes_path: AnyPath, frame_of_row: Ints) -> Frames:
-    """The frames of a file of boxes whose rows lie in these frames, numbered from 0."""
+def frames_of_times(path: Path, microseconds: Ints, fps: float) -> Ints:
+    """Frame numbers from 0 for rows that have times. Rows of different times never share one."""
+    times, frame_of_row = np.unique(microseconds, return_inverse=True)
+    order = np.arange(len(times))
+    frames = np.maximum.accumulate(((times - times[:1]) * (fps / 1e6)).round() - order) + order
+    if frames.max(initial=0) >= MAX_FRAMES:
+        raise InputError(f"{path}: its times span over {MAX_FRAMES:,} frames. Check their unit.")
+    return frames.astype(np.int64)[frame_of_row]
+
+
+def read_times(
+    boxes_path: AnyPath, boxes: BoxTable, fps: float, info: SequenceInfo
+) -> tuple[Frames, list[Gap]]:
+    """All the frames that were seen, given those with rows, and the gaps that the times show."""
     path = times_file(boxes_path)
     header, _, rows = read_text(path).strip().partition("\n")
     try:
         if tuple(header.strip().split(",")) != _HEADER or not rows:
             raise ValueError
         number, time_s = np.loadtxt(io.StringIO(rows), "i8,f8", delimiter=",", ndmin=1, unpack=True)
-        if (np.diff(number) <= 0).any() or not (np.diff(time_s) > 0).all():
+        if (np.diff(number) <= 0).any() or not np.isfinite(time_s).all():
             raise ValueError
     except ValueError:
         raise InputError(
-            f"{path}: needs the header {','.join(_HEADER)}, then rows in which both rise."
+            f"{path}: needs the header {','.join(_HEADER)}, then a time for each frame, in order."
         ) from None
-    position = np.searchsorted(number, frame_of_row + 1).clip(max=len(number) - 1)
-    if len(unlisted := frame_of_row[number[position] != frame_of_row + 1]):
+    index, filled = number - 1, boxes.frames.index
+    if len(unlisted := filled[~np.isin(filled, index)]):
         raise InputError(
             f"{path} gives no time for frame {unlisted[0] + 1}. "
             "Remove it if it belongs to an earlier file of boxes."
         )
-    return Frames.of_sizes(number - 1, time_s, np.bincount(position, minlength=len(number)))
+    sizes = np.zeros(len(index), np.int64)
+    sizes[np.searchsorted(index, filled)] = boxes.frames.sizes
+    time_s, gaps = _steadied(index, time_s, boxes, fps, info) if len(index) > 1 else (time_s, [])
+    return Frames.of_sizes(index, time_s, sizes), gaps
+
+
+def _steadied(
+    index: Ints, time_s: Floats, boxes: BoxTable, fps: float, info: SequenceInfo
+) -> tuple[Floats, list[Gap]]:
+    """Times without stray stamps or steps of the clock, and the gaps that remain.
+
+    A time may jump where the frame numbers do not. If the pigs jump too, frames were lost;
+    otherwise the clock was wrong.
+    """
+    steps, steps_s = np.diff(index), np.diff(time_s)
+    period_s = float(np.median(steps_s / steps))
+    due_s = steps * (period_s if period_s > 0 else 1 / fps)
+    least_s = max(_LEAST_JUMP_S, _LEAST_JUMP_STEPS * float(np.median(due_s)))
+    is_back, is_ahead = steps_s <= 0, steps_s - due_s > least_s
+    is_stray = np.convolve(is_back, [1, 0, 1])[1:-1] > 0
+    is_jump = np.zeros(len(steps), bool)
+    if len(boxes):
+        frame = np.searchsorted(boxes.frames.index, index).clip(max=len(boxes.frames) - 1)
+        has_rows = boxes.frames.index[frame] == index
+        asked = np.flatnonzero(is_ahead & ~is_stray & has_rows[:-1] & has_rows[1:])
+        rows = best_rows(boxes, frame[asked])
+        usual = np.minimum(nearest(boxes, rows, -1)[1], 0.5)
+        is_jump[asked] = nearest(boxes, rows, 1)[1] > 0.15 + 3 * usual
+    # The gaps that were saved with the boxes are in these times.
+    is_wrong = is_back | (is_ahead & (is_stray | ~(is_jump | bool(info.gaps))))
+    if is_wrong.any():
+        start_s = time_s[1] - due_s[0] if is_back[0] else time_s[0]
+        steps_s = np.where(is_wrong, due_s, steps_s)
+        time_s = start_s + np.append(0, np.cumsum(steps_s))
+    is_lost = (is_jump & (not info.gaps)) | ((steps_s > 2 * least_s) & (not info.is_complete))
+    spans_s = np.column_stack((time_s[:-1], time_s[1:]))[is_lost].tolist()
+    return time_s, [Gap(start_s, end_s, "frames are missing") for start_s, end_s in spans_s]

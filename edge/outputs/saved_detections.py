@@ -9,7 +9,7 @@ from typing import TextIO
 import numpy as np
 
 from pigsim.counting.files import AnyPath, replacing
-from pigsim.counting.gap import Gap
+from pigsim.counting.gap import Gap, merged
 from pigsim.counting.gate import Gate
 from pigsim.counting.io.box_files import DETECTIONS_FILE, TRUTH_FILE, append_boxes
 from pigsim.counting.io.sequence_info import INFO_FILE, info_file, write_info
@@ -24,7 +24,8 @@ class SavedDetections(Listener[Sighting]):
     def __init__(self, file: TextIO) -> None:
         self._file = file
         self.index, self.time_s = array("q"), array("d")
-        self.first_gap: str | None = None
+        self.gaps: list[Gap] = []
+        self.warnings: list[str] = []
 
     def add(self, sighting: Sighting) -> None:
         append_boxes(self._file, sighting.boxes)
@@ -35,7 +36,10 @@ class SavedDetections(Listener[Sighting]):
         self.add(sighting)
 
     def on_gap(self, gap: Gap) -> None:
-        self.first_gap = self.first_gap or f"{gap.reason} at {gap.start_s:.1f} s"
+        self.gaps[-8:] = merged([*self.gaps[-8:], gap])
+
+    def on_warning(self, warning: str) -> None:
+        self.warnings.append(warning)
 
 
 def detections_file(out: AnyPath) -> Path:
@@ -55,7 +59,8 @@ def saving_detections(out: AnyPath, pipeline: Pipeline, gate: Gate) -> Iterator[
     write_times(path, np.array(saved.index), np.array(saved.time_s))
     if not path.is_file():
         return
-    damage, gap = source.damage, saved.first_gap
+    damage, gaps = source.damage, merged(saved.gaps)
+    warnings = list(dict.fromkeys([*pipeline.warnings, *saved.warnings]))
     if pipeline.stopped_early:
         damage = f"detection was stopped at {max(saved.time_s, default=0):.1f} s"
     region = None if pipeline.region == WHOLE else pipeline.region
@@ -63,7 +68,16 @@ def saving_detections(out: AnyPath, pipeline: Pipeline, gate: Gate) -> Iterator[
     # A sequence's own description may hold more than ours would, so ours goes beside the boxes.
     is_inside = any(Path(out).resolve() in file.resolve().parents for file in source.paths[:1])
     is_described = Path(out, INFO_FILE).exists() and (is_inside or Path(out, TRUTH_FILE).exists())
-    if damage or gap or region or not (is_described and is_inside):
+    if damage or gaps or warnings or region or not (is_described and is_inside):
         name, frame_count = Path(source.name).stem, max(saved.index, default=-1) + 1
         place = path if is_described else out
-        write_info(place, name, gate, frame_count, damage=damage, gap=gap, region=region)
+        write_info(
+            place,
+            name,
+            gate,
+            frame_count,
+            damage=damage,
+            gaps=gaps,
+            warnings=warnings,
+            region=region,
+        )

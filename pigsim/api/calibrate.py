@@ -6,15 +6,10 @@ from pigsim.api.stages import Stage, tracker_factory, tracker_for
 from pigsim.api.trials import seed_range, workers_for
 from pigsim.counting.errors import InputError
 from pigsim.counting.files import AnyPath
-from pigsim.counting.gate import Line
-from pigsim.counting.io.box_files import (
-    DETECTIONS_FILE,
-    TRUTH_FILE,
-    boxes_file,
-    read_boxes,
-    read_to_count,
-)
-from pigsim.counting.io.sequence_info import read_info
+from pigsim.counting.gate import Gate, GateSpec, Line
+from pigsim.counting.io.box_files import DETECTIONS_FILE, TRUTH_FILE
+from pigsim.counting.io.layout import BoxLayout, Names
+from pigsim.counting.io.recording import BoxRecording, read_recording
 from pigsim.counting.registry import DEFAULT_COUNTER
 from pigsim.counting.tables import NO_ID, Detections, Tracks
 from pigsim.harness.calibration.detector_samples import detector_samples
@@ -25,7 +20,8 @@ from pigsim.harness.calibration.paths import Paths
 from pigsim.harness.tracking_score import where_labelled
 from pigsim.harness.trials.parallel import Progress
 from pigsim.inputs.sources import NamedBoxes, resolve_source
-from pigsim.sim.ignored import read_ignored
+from pigsim.sim.ignored import ignored_boxes
+from pigsim.sim.recorded import read_detections, read_labels
 from pigsim.sim.scenario import Herd, Scenario
 from pigsim.sim.scenario_values import with_settings
 
@@ -42,6 +38,8 @@ def calibrate(
     tracker: Stage = DEFAULT_TRACKER,
     frame_size_px: tuple[int, int] | None = None,
     fps: float | None = None,
+    columns: Names = None,
+    classes: Names = None,
     seed: int = 0,
     workers: int | None = None,
     progress: Progress | None = None,
@@ -60,23 +58,23 @@ def calibrate(
         )
     base = Scenario(name=_name_of(source), description="Fitted to recorded tracks.")
     base = with_settings(base, {"herd.weight_kg": weight_kg})
-    info = read_info(source)
-    gate = info.gate(source, line, frame_size_px, fps)
-    keeps_line = (line or info.line) is not None
+    has_labels = (source / TRUTH_FILE).is_file()
+    spec = GateSpec(line, frame_size_px, fps)
+    layout = BoxLayout.of(columns, classes)
+    recording = (read_labels if has_labels else read_recording)(source, spec, layout)
+    gate, boxes, keeps_line = recording.gate, recording.boxes, recording.has_line
     if not keeps_line:
         width_px, height_px = gate.frame_size_px
-        gate = info.gate(source, (0, height_px / 2, width_px, height_px / 2), frame_size_px, fps)
-    has_labels = (source / TRUTH_FILE).is_file()
-    path = source / TRUTH_FILE if has_labels else boxes_file(source)
-    video_fps = gate.fps
-    gate, boxes = read_to_count(path, gate, info.frame_count)
+        gate = Gate.across(
+            gate.frame_size_px, gate.fps, (0, height_px / 2, width_px, height_px / 2)
+        )
     is_tracked_here = isinstance(boxes, Detections)
     tracks = make_tracker(gate).advance(boxes) if isinstance(boxes, Detections) else boxes
 
     paths = Paths.of(tracks, gate.frame_size_px)
     guess, ruler = first_guess(base, paths, tracks.frames, gate, keeps_line=keeps_line)
     has_truth = has_labels and not is_tracked_here
-    errors = _detector_errors(source, tracks, video_fps) if has_truth else {}
+    errors = _detector_errors(source, tracks, recording, layout) if has_truth else {}
     return fit(
         guess,
         ruler,
@@ -96,10 +94,12 @@ def _name_of(source: Path) -> str:
     return source.parent.parent.name if source.parent.name in ("det", "gt") else source.stem
 
 
-def _detector_errors(folder: Path, labels: Tracks, fps: float) -> Samples:
+def _detector_errors(
+    folder: Path, labels: Tracks, labelled: BoxRecording, layout: BoxLayout
+) -> Samples:
     if not (folder / DETECTIONS_FILE).is_file():
         return {}
-    found = read_boxes(folder / DETECTIONS_FILE, fps, labels.frames.index[-1] + 1)
+    found = read_detections(folder, labelled, layout).boxes
     found = where_labelled(found, labels.frames)
     if len(found.frames) < 2:
         raise InputError(
@@ -109,5 +109,5 @@ def _detector_errors(folder: Path, labels: Tracks, fps: float) -> Samples:
     return detector_samples(
         labels.keeping_rows(labels.track_id != NO_ID),
         found.as_detections() if isinstance(found, Tracks) else found,
-        read_ignored(folder / TRUTH_FILE, fps),
+        ignored_boxes(labelled),
     )

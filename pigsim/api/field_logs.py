@@ -8,10 +8,9 @@ from pathlib import Path
 
 from pigsim.counting.errors import InputError
 from pigsim.counting.files import AnyPath
-from pigsim.counting.gate import Line
-from pigsim.counting.io.box_files import DETECTIONS_FILE, TRUTH_FILE, boxes_file, read_to_count
-from pigsim.counting.io.sequence_info import INFO_FILE, info_file, read_info
-from pigsim.counting.io.times import times_file
+from pigsim.counting.gate import GateSpec, Line
+from pigsim.counting.io.box_files import TRUTH_FILE
+from pigsim.counting.io.recording import files_of, read_recording
 from pigsim.sim.clip import Clip
 from pigsim.sim.tallies import checked_total, is_tally_sheet, read_tallies
 from pigsim.sim.truth import Truth
@@ -35,9 +34,8 @@ def tallied_log(
             "or list it in a tally sheet for `pigsim compare --video`."
         )
     forward, backward = [checked_total(total, f"{log}: tally") for total in (forward, backward)]
-    path, info = boxes_file(log), read_info(log)
-    gate = info.gate(log, line, frame_size_px, fps)
-    gate, boxes = read_to_count(path, gate, info.frame_count)
+    recording = read_recording(log, GateSpec(line, frame_size_px, fps))
+    gate, boxes = recording.gate, recording.boxes
     first_s, last_s = boxes.frames.time_s[[0, -1]]
     return Clip(os.fspath(log), 0, gate, Truth.of_tally(forward, backward, first_s, last_s), boxes)
 
@@ -81,8 +79,4 @@ def files_read(paths: Sequence[AnyPath]) -> list[AnyPath]:
     """`paths`, the logs that any sheets among them list, and the files that go with a log."""
     sheets = [path for path in paths if os.path.isfile(path) and is_sheet(path)]  # noqa: PTH113
     named = [*paths, *(row.path for sheet in sheets for row in read_tallies(sheet))]
-    inside = (INFO_FILE, DETECTIONS_FILE, TRUTH_FILE)
-    files = [*map(Path, named), *(Path(path, name) for path in named for name in inside)]
-    beside = (file.parent / up / INFO_FILE for file in files for up in (".", ".."))
-    logs = list(filter(os.path.isfile, files))
-    return [*files, *beside, *map(times_file, logs), *map(info_file, logs)]
+    return [*named, *(file for path in named if os.path.exists(path) for file in files_of(path))]  # noqa: PTH110

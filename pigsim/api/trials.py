@@ -18,7 +18,7 @@ from pigsim.api.stages import (
 )
 from pigsim.counting.errors import InputError
 from pigsim.counting.files import AnyPath
-from pigsim.counting.gate import Gate, Line
+from pigsim.counting.gate import Gate, GateSpec, Line
 from pigsim.harness.trials.case import load_case
 from pigsim.harness.trials.fitting import refuse_changing_fixed
 from pigsim.harness.trials.parallel import Workers
@@ -117,7 +117,7 @@ def _sources_of(
             "a tally sheet. Given alone to `pigsim compare`, it shows where counters disagree."
         )
     if Path(named).is_dir():
-        return [read_clip(named, line, frame_size_px, fps)]
+        return [read_clip(named, GateSpec(line, frame_size_px, fps))]
     if is_sheet(named):
         return logs_of_sheet(named, line, frame_size_px, fps)
     if Path(named).suffix.lower() == ".json":

@@ -5,7 +5,7 @@ from contextlib import closing, contextmanager
 
 from pigsim.counting.errors import InputError
 from pigsim.counting.gate import Gate, GateSpec, Line
-from pigsim.counting.io.sequence_info import SequenceInfo, read_info
+from pigsim.counting.io.sequence_info import read_info
 from pigsim.edge.settings import VideoSettings
 from pigsim.edge.sources.decoding import Decoding
 from pigsim.edge.sources.live_stream import LiveStream
@@ -26,18 +26,18 @@ def opened(
     The pictures of a MOTChallenge folder take its line and rate, unless others are given.
     """
     sequence = None if isinstance(named, NamedStream) else named.sequence
-    info = read_info(sequence) if sequence else SequenceInfo()
+    stated = read_info(sequence).spec if sequence else GateSpec()
     # A live source delivers frames from the moment that it is opened, so the model loads first.
     _ = settings.detector
     decoding = Decoding(settings.hardware_decoding, settings.threads)
-    with closing(_open(named, spec.over(GateSpec(fps=info.fps)), decoding)) as pictures:
+    with closing(_open(named, spec.over(GateSpec(fps=stated.fps)), decoding)) as pictures:
         pictures.aspect = settings.aspect
         (width, height), line = pictures.size_px, spec.line
         if line is not None:
             _refuse_stretched_line(line, pictures)
-        elif info.line and info.frame_size_px:
-            x_scale, y_scale = width / info.frame_size_px[0], height / info.frame_size_px[1]
-            x1, y1, x2, y2 = info.line
+        elif stated.line and stated.frame_size_px:
+            x_scale, y_scale = width / stated.frame_size_px[0], height / stated.frame_size_px[1]
+            x1, y1, x2, y2 = stated.line
             line = x1 * x_scale, y1 * y_scale, x2 * x_scale, y2 * y_scale
         yield pictures, Gate.across((width, height), pictures.sampled_fps(settings.max_fps), line)
 

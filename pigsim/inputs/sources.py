@@ -8,8 +8,8 @@ from urllib.parse import unquote
 from pigsim.counting.errors import InputError
 from pigsim.counting.files import AnyPath, reading
 from pigsim.counting.io.box_files import DETECTIONS_FILE, TRUTH_FILE
-from pigsim.counting.io.sequence_info import INFO_FILE, info_file
-from pigsim.counting.io.times import times_file
+from pigsim.counting.io.recording import files_of, holds_boxes
+from pigsim.counting.io.sequence_info import INFO_FILE
 from pigsim.edge.sources.addresses import STANDARD_INPUT, URL_SCHEME, StreamKind, without_password
 from pigsim.edge.sources.file_names import IMAGE_SUFFIXES, images_in
 
@@ -24,7 +24,7 @@ _BYTES_SNIFFED = 4_096
 
 @dataclass(frozen=True)
 class NamedBoxes:
-    """A text file, or a MOTChallenge folder with detections or labels."""
+    """A text file, a MOTChallenge folder, or a folder that Ultralytics' `save_txt` wrote."""
 
     name: str
     path: Path
@@ -32,9 +32,7 @@ class NamedBoxes:
     @property
     def files(self) -> list[Path]:
         """All that may be read for it."""
-        tables = [self.path, self.path / DETECTIONS_FILE, self.path / TRUTH_FILE]
-        beside = [*map(times_file, filter(Path.is_file, tables)), *map(info_file, tables)]
-        return [*tables, *beside, *(self.path.parent / up / INFO_FILE for up in (".", ".."))]
+        return list(files_of(self.path))
 
 
 @dataclass(frozen=True)
@@ -120,7 +118,7 @@ def _folder(name: str, path: Path, wants_pictures: bool) -> NamedSource:
             images = images_in(path / _SEQUENCE_IMAGES)
         if images:
             return NamedImages(name, tuple(images), path)
-    if has_boxes:
+    if holds_boxes(path):
         return NamedBoxes(name, path)
     raise InputError(
         f"{name} holds no images ({', '.join(IMAGE_SUFFIXES)}), {DETECTIONS_FILE} or "

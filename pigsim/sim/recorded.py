@@ -1,25 +1,20 @@
 """Clips to and from MOTChallenge folders."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
 from pigsim.counting.errors import InputError
 from pigsim.counting.files import AnyPath, write_csv
-from pigsim.counting.gate import Line
-from pigsim.counting.io.box_files import (
-    DETECTIONS_FILE,
-    TRUTH_FILE,
-    boxes_file,
-    read_boxes,
-    read_to_count,
-    write_boxes,
-)
-from pigsim.counting.io.box_fit import check_boxes_fit
-from pigsim.counting.io.sequence_info import read_info, write_info
+from pigsim.counting.gate import GateSpec
+from pigsim.counting.io.box_files import DETECTIONS_FILE, TRUTH_FILE, write_boxes
+from pigsim.counting.io.layout import BoxLayout
+from pigsim.counting.io.recording import BoxRecording, read_recording
+from pigsim.counting.io.sequence_info import write_info
 from pigsim.counting.tables import NO_ID, Tracks, direction_name
 from pigsim.sim.clip import Clip
-from pigsim.sim.ignored import read_ignored
+from pigsim.sim.ignored import ignored_boxes
 from pigsim.sim.truth import KIND_NAMES, require_room, true_crossings
 
 CROSSINGS_FILE = "crossings.csv"
@@ -27,22 +22,18 @@ _CROSSINGS_HEADER = ("time_s", "direction", "pig_id", "kind", "start_s", "end_s"
 
 
 def read_clip(
-    folder: AnyPath,
-    line: Line | None = None,
-    frame_size_px: tuple[int, int] | None = None,
-    fps: float | None = None,
+    folder: AnyPath, spec: GateSpec | None = None, layout: BoxLayout | None = None
 ) -> Clip:
     """A folder's detections, or else its labels, to be judged by the crossings of its labels."""
     folder = Path(folder)
     if not (folder / TRUTH_FILE).is_file():
         raise InputError(f"{folder}: has no {TRUTH_FILE} to score against. Try `pigsim count`.")
-    info = read_info(folder)
-    gate = info.gate(folder, line, frame_size_px, fps)
-    labels = read_boxes(folder / TRUTH_FILE, gate.fps, info.frame_count)
+    has_detections = (folder / DETECTIONS_FILE).is_file()
+    labelled = read_labels(folder, spec, layout)
+    gate, labels = labelled.gate, labelled.boxes
     if not isinstance(labels, Tracks):
         raise InputError(f"{folder / TRUTH_FILE}: has no ids. Truth needs an id for each pig.")
     perfect = labels.keeping_rows(labels.track_id != NO_ID)
-    check_boxes_fit(gate, perfect, folder / TRUTH_FILE)
     _refuse_shared_ids(perfect, folder / TRUTH_FILE)
     if (
         len(np.unique(perfect.track_id)) == len(perfect)
@@ -55,9 +46,23 @@ def read_clip(
     sizes_px = perfect.xyxy_px[:, 2:] - perfect.xyxy_px[:, :2]
     length_px = float(np.median(sizes_px.max(axis=1)))
     require_room(gate, length_px, str(folder), "Move --line toward the middle.")
-    truth, ignored = true_crossings(gate, perfect), read_ignored(folder / TRUTH_FILE, gate.fps)
-    gate, observed = read_to_count(boxes_file(folder), gate, perfect.frames.index[-1] + 1)
-    return Clip(str(folder), 0, gate, truth, observed, perfect, ignored=ignored)
+    truth, ignored = true_crossings(gate, perfect), ignored_boxes(labelled)
+    observed = read_detections(folder, labelled, layout) if has_detections else labelled
+    return Clip(str(folder), 0, observed.gate, truth, observed.boxes, perfect, ignored=ignored)
+
+
+def read_labels(folder: Path, spec: GateSpec | None, layout: BoxLayout | None) -> BoxRecording:
+    """A folder's labels. Where it has detections too, the columns of `layout` are theirs."""
+    if layout and (folder / DETECTIONS_FILE).is_file():
+        layout = BoxLayout(classes=layout.classes, is_shared=True)
+    return read_recording(folder / TRUTH_FILE, spec, layout)
+
+
+def read_detections(folder: Path, labelled: BoxRecording, layout: BoxLayout | None) -> BoxRecording:
+    """The detections that go with a folder's labels."""
+    spec = GateSpec(labelled.gate.line_px, labelled.gate.frame_size_px, labelled.source_fps)
+    layout = replace(layout or BoxLayout(), is_shared=True)
+    return read_recording(folder, spec, layout, labelled.boxes.frames.index[-1] + 1)
 
 
 def _refuse_shared_ids(labels: Tracks, path: Path) -> None:

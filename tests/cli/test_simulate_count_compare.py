@@ -150,7 +150,7 @@ def test_a_class_in_place_of_the_score_is_refused(cli, tmp_path):
     (tmp_path / "det.txt").write_text("1,-1,10,10,50,50,0,0.9\n")
     status, _, err = cli("count", tmp_path / "det.txt", "--size", "640x480", "--fps", 30)
     assert status == 2
-    assert "seventh column must be the score" in err
+    assert "no detection has a score above 0" in err
 
 
 def test_a_bare_file_needs_a_size_and_rate(cli, tmp_path):

@@ -6,6 +6,7 @@ from scipy.optimize import linear_sum_assignment
 from tiny_tracks import GATE, tracks_of, walk
 
 from pigsim.api.stages import tracker_factory
+from pigsim.counting.gate import GateSpec
 from pigsim.counting.tables import Detections
 from pigsim.counting.trackers.assignment import UNMATCHED, Matcher, clear, match, offer
 from pigsim.harness.tracking_score import score_tracks
@@ -66,7 +67,7 @@ def test_boxes_of_no_area_are_passed_over():
 @pytest.mark.parametrize("folder", ["MOT17-02-SDP", "MOT17-09-FRCNN", "MOT17-09-SDP"])
 def test_within_a_point_of_ultralytics_on_real_detections(real_data, folder):
     pytest.importorskip("ultralytics")
-    clip = read_clip(real_data / "mot17" / folder, (960, 1080, 960, 0))
+    clip = read_clip(real_data / "mot17" / folder, GateSpec((960, 1080, 960, 0)))
     ours, theirs = (
         score_tracks(clip.perfect, tracks_for(clip, tracker_factory(name)), clip.ignored)
         for name in ("bytetrack", "ultralytics-bytetrack")

@@ -8,6 +8,7 @@ from tiny_tracks import GATE, wandering
 
 from pigsim.api.count import count, count_several
 from pigsim.counting.errors import InputError
+from pigsim.counting.gate import GateSpec
 from pigsim.counting.io.box_files import read_boxes, write_boxes
 from pigsim.counting.io.sequence_info import read_info, write_info
 from pigsim.counting.tables import Detections, Tracks
@@ -119,14 +120,17 @@ def test_ordinary_files_give_the_clean_result(read, text):
         (HEADER + "\n" + CLEAN + "4,7,nan,1,1,1,1\n", "line 6: the box and score must be finite"),
         (CLEAN + "4,7,1,1,-5,1,1\n", "line 4: .* no negative width"),
         (CLEAN + "4,7,1\n", "line 4: 3 columns"),
-        (CLEAN + "4.5,7,1,1,1,1,1\n", "line 4: frame '4.5' must be a whole number"),
-        (CLEAN + "1700000000,7,1,1,1,1,1\n", "line 4: frame 1700000000 is not within"),
+        (CLEAN + "4.5,7,1,1,1,1,1\n", "line 4: frame 4.5 is not a whole number"),
+        (CLEAN + "1700000000,7,1,1,1,1,1\n", "line 4: frame 1700000000 is not .* 20,000,000"),
         ("1;7;1.686;20,5;30;40;0,9\n", "line 1: left '1.686' has a thousands separator"),
         ('1,7,"1,686",20.5,30,40,0.9\n', "line 1: left '1,686' has a thousands separator"),
         (CLEAN + "#REF!,7,1,1,5,5,1\n", "line 4: frame '#REF!' is not a number"),
         ("l,7,1,1,5,5,1\n" + CLEAN, "line 1: frame 'l' is not a number"),
         ("0,pig,7,1,1,5,5\n", "line 1: id 'pig' is not a number"),  # DarkLabel's own order
-        ("frame,class,x1,y1,x2,y2\n1,pig,1,1,5,5\n1,person,1,1,5,5\n", "'person' and 'pig'"),
+        (
+            "frame,class,x1,y1,x2,y2\n1,pig,1,1,5,5\n1,person,1,1,5,5\n",
+            "'person', 'pig'.*--classes",
+        ),
         (",1,1,1,5,5,1\n2,1,1,1,5,5,1\n", "line 1: frame '' is not a number"),
         ("1,1,1,1,5,5,1,1,1.0\n1,2,1,1,5,5,1,2,1.0\n", "several classes"),  # as CVAT exports
         ("frame,id,x,y,w,h,conf,cls\n1,,1,1,5,5,1,0\n1,,1,1,5,5,1,3\n", "several classes"),
@@ -262,7 +266,7 @@ def test_a_file_with_no_rows_has_no_boxes(read):
 def test_quoted_facts_are_read(tmp_path):
     (tmp_path / "seqinfo.ini").write_text('[Sequence]\nframeRate="25"\ncountingLine="0, 9,640,9"')
     info = read_info(tmp_path)
-    assert (info.fps, info.line) == (25, (0, 9, 640, 9))
+    assert (info.spec.fps, info.spec.line) == (25, (0, 9, 640, 9))
 
 
 def test_a_folder_survives_writing_and_reading(tmp_path):
@@ -270,8 +274,8 @@ def test_a_folder_survives_writing_and_reading(tmp_path):
     write_info(tmp_path, "100% pigs", GATE, 200)
     write_boxes(tmp_path / "det" / "det.txt", tracks)
     info = read_info(tmp_path / "det" / "det.txt")
-    again = read_boxes(tmp_path / "det" / "det.txt", info.fps, info.frame_count)
-    assert info.gate(tmp_path) == GATE
+    again = read_boxes(tmp_path / "det" / "det.txt", info.spec.fps, info.frame_count)
+    assert info.gate(tmp_path, GateSpec()) == GATE
     assert len(again.frames) == 200
     assert np.array_equal(again.xyxy_px, tracks.xyxy_px)
 
@@ -285,7 +289,7 @@ def test_a_damaged_file_is_read_or_refused(read, position, removed, inserted):
 
 
 def test_a_folder_from_a_later_release_is_refused(tmp_path):
-    (tmp_path / "seqinfo.ini").write_text("[Sequence]\npigsimVersion=2\n")
+    (tmp_path / "seqinfo.ini").write_text("[Sequence]\npigsimVersion=3\n")
     with pytest.raises(InputError, match="Upgrade pigsim"):
         read_info(tmp_path)
 

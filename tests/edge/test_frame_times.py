@@ -34,8 +34,8 @@ def test_steady_frames_need_no_times_and_remove_earlier_ones(tmp_path):
     ("text", "message"),
     [
         ("frame,time_s\n1,0\n", "no time for frame 6"),
-        ("frame,time_s\n1,1\n6,0\n", "both rise"),
-        ("frame,time_s\n1,0\n6,nan\n", "both rise"),
+        ("frame,time_s\n6,0\n1,1\n", "in order"),
+        ("frame,time_s\n1,0\n6,nan\n", "a time for each frame"),
         ("frame;time_s\n1;0\n", "header"),
         ("", "header"),
     ],

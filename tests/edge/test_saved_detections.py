@@ -55,11 +55,14 @@ def test_the_boxes_of_an_interrupted_run_do_not_pass_for_whole(settings, video, 
 
 def test_a_gap_in_the_video_makes_its_boxes_count_uncertain(count, counted, tmp_path):
     times_s = steady_times()
-    video = write_video(tmp_path / "v.mp4", times_s[(times_s < 2.3) | (times_s > 2.7)])
+    video = write_video(
+        tmp_path / "v.mp4", times_s[(abs(times_s - 2.5) > 0.2) & (abs(times_s - 0.7) > 0.2)]
+    )
     count(video, "--counter", "hmtc", "--save-detections", tmp_path / "boxes")
     status, result = counted(tmp_path / "boxes")
     assert (status, result["complete"], result["uncertain"]) == (0, True, True)
-    assert "frames are missing at 2.3 s" in result["gaps"][0]["reason"]
+    assert len(result["gaps"]) == 2
+    assert result["gaps"] == counted(video)[1]["gaps"]
 
 
 def test_saved_boxes_give_the_json_lines_of_their_video(cli, detect, model, video, tmp_path):

@@ -6,6 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from pigsim.api.stages import tracker_factory
+from pigsim.counting.gate import GateSpec
 from pigsim.counting.tables import NO_ID, Frames, Tracks
 from pigsim.harness.tracking_score import TrackingScore, score_tracks
 from pigsim.harness.trials.trial import tracks_for
@@ -90,7 +91,7 @@ def test_tangled_tracks_with_empty_frames_score_as_in_trackeval(track_eval, seed
 @pytest.mark.parametrize("name", ["MOT17-02-SDP", "MOT17-09-FRCNN", "MOT17-09-SDP"])
 def test_real_folders_score_as_in_trackeval_with_their_distractors(track_eval, real_data, name):
     folder = real_data / "mot17" / name
-    clip = read_clip(folder, (960, 1080, 960, 0))
+    clip = read_clip(folder, GateSpec((960, 1080, 960, 0)))
     tracks = tracks_for(clip, tracker_factory("bytetrack"))
     score = score_tracks(clip.perfect, tracks, clip.ignored)
     assert measures(score) == track_eval((folder / "gt/gt.txt", tracks))
@@ -101,7 +102,7 @@ def test_following_a_distractor_is_excused_and_following_other_unscored_labels_i
     (tmp_path / "gt").mkdir()
     labels = ["1,1,100,100,50,50,1,1,1", "1,2,300,100,50,50,0,8,1", "1,3,500,100,50,50,0,3,1"]
     (tmp_path / "gt/gt.txt").write_text("\n".join(labels))
-    clip = read_clip(tmp_path, None, (1920, 1080), 30)
+    clip = read_clip(tmp_path, GateSpec(None, (1920, 1080), 30))
     boxes = [[x, 100, x + 50, 150] for x in (100, 300, 500)]
     tracks = Tracks(clip.perfect.frames.steady(30, [3]), boxes, [1, 1, 1], [7, 8, 9])
     score = score_tracks(clip.perfect, tracks, clip.ignored)
