@@ -16,13 +16,13 @@ from rich.console import Console
 from rich.table import Table
 
 import pigsim
-from pigsim.api.trials import load_sources, make_contender
 from pigsim.counting.errors import InputError
 from pigsim.counting.gate import Gate, GateSpec
 from pigsim.harness.explain.miscounts import find_miscounts
 from pigsim.harness.scoring.score import Score
 from pigsim.harness.trials.parallel import Workers, run_all
 from pigsim.harness.trials.trial import clip_of, plan_trials, run_trial, tracks_for
+from pigsim.inputs.trials import load_sources, make_contender
 from pigsim.sim.recorded import read_clip
 from pigsim.sim.truth import require_room, true_crossings
 

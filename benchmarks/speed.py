@@ -19,12 +19,12 @@ from processes import run_pigsim
 from trackers import ByteTrackTracker
 
 import pigsim
-from pigsim.api.trials import make_contender
 from pigsim.counting.io.box_files import append_boxes
 from pigsim.counting.io.sequence_info import write_info
 from pigsim.counting.registry import DEFAULT_COUNTER, DEFAULT_TRACKER
 from pigsim.counting.tables import Detections, Frames
 from pigsim.harness.trials.trial import run_trial
+from pigsim.inputs.trials import make_contender
 from pigsim.sim.scenario import Scenario
 from pigsim.sim.scenario_values import with_settings
 

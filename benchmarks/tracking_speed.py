@@ -15,10 +15,10 @@ from timeit import repeat
 
 from trackers.eval import evaluate_mot_sequence
 
-from pigsim.api.stages import tracker_factory
 from pigsim.counting.io.box_files import read_boxes, write_boxes
 from pigsim.harness.tracking_score import score_tracks
 from pigsim.harness.trials.trial import tracks_for
+from pigsim.inputs.stages import tracker_factory
 from pigsim.sim.clip import Clip
 from pigsim.sim.scenario import Scenario
 from pigsim.sim.scenario_values import with_settings

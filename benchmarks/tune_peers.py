@@ -13,12 +13,12 @@ from pathlib import Path
 from typing import Any
 
 import pigsim
-from pigsim.api.trials import load_sources, make_contender, seed_range
 from pigsim.counting.files import write_text
 from pigsim.harness.ranking.comparison import Comparison
 from pigsim.harness.trials.parallel import Workers, run_all
-from pigsim.harness.trials.trial import plan_trials, run_trial
+from pigsim.harness.trials.trial import plan_trials, run_trial, seed_range
 from pigsim.harness.tuning.results import TunedPair, tuned_name
+from pigsim.inputs.trials import load_sources, make_contender
 from pigsim.sim.simulate import SIMULATOR_VERSION
 
 FORMAT_VERSION = 1

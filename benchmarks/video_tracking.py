@@ -12,11 +12,11 @@ from collections import defaultdict
 from pathlib import Path
 
 import pigsim
-from pigsim.api.filmed_clips import Watching
-from pigsim.api.trials import make_contender
 from pigsim.harness.scoring.score import Score
 from pigsim.harness.tracking_score import TrackingScore
 from pigsim.harness.trials.trial import run_trial
+from pigsim.inputs.filmed_clips import ClipDetector
+from pigsim.inputs.trials import make_contender
 from pigsim.sim.catalogue import load_scenarios
 
 FIRST_SEED = 1000
@@ -33,8 +33,8 @@ def main(models, every, keep):
     def path(name):
         return None if name in ("bundled", None) else models / f"{name}.onnx"
 
-    watching = {
-        (detector, reid): Watching(
+    detectors = {
+        (detector, reid): ClipDetector(
             pigsim.VideoSettings(path(detector), reid_model=path(reid)), bool(reid)
         )
         for detector, reid in ROWS
@@ -46,7 +46,7 @@ def main(models, every, keep):
         is_new = not (folder / "video.mp4").is_file()
         clip = pigsim.simulate(scenario, seed, out=folder if is_new else None, video=is_new)
         for networks, trackers in ROWS.items():
-            seen = watching[networks].labelled(clip, folder / "video.mp4")
+            seen = detectors[networks].labelled(clip, folder / "video.mp4")
             for tracker in trackers:
                 contender = make_contender("ledger" if tracker == "corridor" else "oneway", tracker)
                 trial = run_trial(seen, seed, [contender], tracking=True)

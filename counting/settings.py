@@ -3,7 +3,7 @@
 import difflib
 import math
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Annotated, Any, TypeVar
 
 import msgspec
@@ -118,3 +118,9 @@ def _members(kind: inspect.Type) -> list[inspect.Type]:
     if isinstance(kind, inspect.CollectionType):
         return _members(kind.item_type)
     return _members(kind.type) if isinstance(kind, inspect.Metadata) else [kind]
+
+
+def as_list(values: Any) -> list[Any]:
+    """One value or a sequence of them, as a list."""
+    is_sequence = isinstance(values, Sequence) and not isinstance(values, str)
+    return list(values) if is_sequence else [values]

@@ -1,5 +1,5 @@
 # The public names. `__init__.py` reads this file, and imports each on first use.
-from .api.acceptance import accept as accept
+from .api.accept import accept as accept
 from .api.batches import end_batch as end_batch
 from .api.batches import read_log as read_log
 from .api.batches import start_batch as start_batch
@@ -7,6 +7,7 @@ from .api.calibrate import calibrate as calibrate
 from .api.check import check as check
 from .api.compare import compare as compare
 from .api.compare import disagreements as disagreements
+from .api.compare import tallied_log as tallied_log
 from .api.compare_video import compare_video as compare_video
 from .api.count import count as count
 from .api.count import count_several as count_several
@@ -14,7 +15,6 @@ from .api.count import live_count as live_count
 from .api.detect import detect as detect
 from .api.export import export as export
 from .api.falsify import falsify as falsify
-from .api.field_logs import tallied_log as tallied_log
 from .api.preview import preview as preview
 from .api.profile import profile as profile
 from .api.render_dataset import render_crops as render_crops

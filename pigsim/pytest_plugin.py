@@ -21,7 +21,7 @@ def pytest_configure(config: pytest.Config) -> None:
 
 def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
     if marks := list(metafunc.definition.iter_markers("pigsim")):
-        from pigsim.api.pytest_checks import parametrize
+        from pigsim.pytest_checks import parametrize
 
         parametrize(metafunc, marks)
 

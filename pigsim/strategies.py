@@ -15,8 +15,6 @@ from typing import Any
 from hypothesis import reject
 from hypothesis import strategies as st
 
-from pigsim.api.stages import Stage, counter_factory, stage_name
-from pigsim.api.trials import make_contender
 from pigsim.counting.gate import Gate
 from pigsim.counting.registry import DEFAULT_TRACKER
 from pigsim.counting.supports import ANYTHING, Supports, supports_of
@@ -27,6 +25,8 @@ from pigsim.harness.falsifying.scripts import TrackQuality, random_fault, random
 from pigsim.harness.falsifying.story import fault_story, story
 from pigsim.harness.trials.fitting import fitted
 from pigsim.harness.trials.verdict import judge
+from pigsim.inputs.stages import StageName, counter_factory, stage_name
+from pigsim.inputs.trials import make_contender
 from pigsim.sim.clip import Clip
 from pigsim.sim.fault_settings import Fault
 from pigsim.sim.scenario import Scenario
@@ -47,7 +47,7 @@ class _Shown(Clip):
         printer.text(repr(self))
 
 
-def gates(counter: Stage | None = None) -> st.SearchStrategy[Gate]:
+def gates(counter: StageName | None = None) -> st.SearchStrategy[Gate]:
     """Lines of any angle and place, in pictures of any size and frame rate."""
     supports = _supports(counter)
     return _DRAWS.map(lambda draw: random_shot(draw, supports).gate)
@@ -59,7 +59,7 @@ def faults(pigs: Sequence[int] = (1,)) -> st.SearchStrategy[Fault]:
 
 
 def scenarios(
-    counter: Stage | None = None, *, tracks: TrackQuality = "perfect", max_pigs: int = 6
+    counter: StageName | None = None, *, tracks: TrackQuality = "perfect", max_pigs: int = 6
 ) -> st.SearchStrategy[Scenario]:
     """Scripted scenarios, whose counters get "perfect" or "faulty" tracks, or "detected" boxes."""
     supports = _supports(counter)
@@ -67,7 +67,7 @@ def scenarios(
 
 
 def clips(
-    counter: Stage | None = None, *, tracks: TrackQuality = "perfect", max_pigs: int = 6
+    counter: StageName | None = None, *, tracks: TrackQuality = "perfect", max_pigs: int = 6
 ) -> st.SearchStrategy[Clip]:
     """Those scenarios, simulated: jostling bodies, with `gate`, `observed` and `truth`."""
 
@@ -83,7 +83,7 @@ def clips(
 
 
 def tracks(
-    counter: Stage | None = None, *, max_pigs: int = 6, max_faults: int = 0
+    counter: StageName | None = None, *, max_pigs: int = 6, max_faults: int = 0
 ) -> st.SearchStrategy[Clip]:
     """Clips of exact paths under extreme cameras, lines and ids. `observed` holds the tracks."""
     supports = _supports(counter)
@@ -100,7 +100,7 @@ def tracks(
     return _DRAWS.map(filmed)
 
 
-def assert_counts(counter: Stage, clip: Clip, tracker: Stage = DEFAULT_TRACKER) -> None:
+def assert_counts(counter: StageName, clip: Clip, tracker: StageName = DEFAULT_TRACKER) -> None:
     """Assert that a counter's totals are right. `tracker` runs if the clip holds detections."""
     __tracebackhide__ = True
     contender = make_contender(counter, tracker)
@@ -109,5 +109,5 @@ def assert_counts(counter: Stage, clip: Clip, tracker: Stage = DEFAULT_TRACKER) 
         raise AssertionError(f"{stage_name(counter)}: {verdict}\n{clip.name}")
 
 
-def _supports(counter: Stage | None) -> Supports:
+def _supports(counter: StageName | None) -> Supports:
     return ANYTHING if counter is None else supports_of(counter_factory(counter))

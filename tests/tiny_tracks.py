@@ -3,9 +3,9 @@
 import numpy as np
 from hypothesis import strategies as st
 
-from pigsim.api.stages import counter_factory
 from pigsim.counting.gate import Gate
 from pigsim.counting.tables import Frames, Tracks
+from pigsim.inputs.stages import counter_factory
 
 GATE = Gate.across((1920, 1080), 30)
 

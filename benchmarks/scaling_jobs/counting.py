@@ -5,9 +5,9 @@ from itertools import pairwise
 import numpy as np
 
 import pigsim
-from pigsim.api.stages import tracker_factory
 from pigsim.counting.io.box_files import write_boxes
 from pigsim.counting.io.sequence_info import write_info
+from pigsim.inputs.stages import tracker_factory
 from scaling_jobs import Work, job
 
 SEED = 7321

@@ -5,10 +5,10 @@ import shutil
 from pathlib import Path
 
 import pigsim
-from pigsim.api.stages import tracker_factory
 from pigsim.counting.io.box_files import write_boxes
 from pigsim.harness.trials.case import Case, save_case
 from pigsim.harness.trials.trial import tracks_for
+from pigsim.inputs.stages import tracker_factory
 from scaling_jobs import Work, job
 
 SEED = 7_100

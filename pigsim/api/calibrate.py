@@ -2,8 +2,6 @@
 
 from pathlib import Path
 
-from pigsim.api.stages import Stage, tracker_factory, tracker_for
-from pigsim.api.trials import seed_range, workers_for
 from pigsim.counting.errors import InputError
 from pigsim.counting.files import AnyPath
 from pigsim.counting.gate import Gate, GateSpec, Line
@@ -19,7 +17,10 @@ from pigsim.harness.calibration.herd_samples import Samples, herd_samples
 from pigsim.harness.calibration.paths import Paths
 from pigsim.harness.tracking_score import where_labelled
 from pigsim.harness.trials.parallel import Progress
+from pigsim.harness.trials.trial import seed_range
 from pigsim.inputs.sources import NamedBoxes, resolve_source
+from pigsim.inputs.stages import StageName, tracker_factory, tracker_for
+from pigsim.inputs.trials import workers_for
 from pigsim.sim.ignored import ignored_boxes
 from pigsim.sim.recorded import read_detections, read_labels
 from pigsim.sim.scenario import Herd, Scenario
@@ -35,7 +36,7 @@ def calibrate(
     line: Line | None = None,
     *,
     weight_kg: float = DEFAULT_WEIGHT_KG,
-    tracker: Stage = DEFAULT_TRACKER,
+    tracker: StageName = DEFAULT_TRACKER,
     frame_size_px: tuple[int, int] | None = None,
     fps: float | None = None,
     columns: Names = None,

@@ -1,40 +1,27 @@
 """`pigsim.check`."""
 
-import os
-import shlex
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import msgspec
 
-from pigsim.api.outputs import inputs_of
-from pigsim.api.stages import Stage, as_list, is_built_in, stage_name
-from pigsim.api.trials import (
-    Named,
-    find_sources,
-    is_path,
-    load_sources,
-    make_contenders,
-    refuse_fixed,
-    seed_range,
-    workers_for,
-)
 from pigsim.counting.errors import InputError
 from pigsim.counting.files import AnyPath
-from pigsim.counting.gate import Line
+from pigsim.counting.gate import GateSpec, Line
 from pigsim.counting.registry import DEFAULT_COUNTER, DEFAULT_TRACKER
-from pigsim.harness.ranking.comparison import Comparison
-from pigsim.harness.ranking.experiment import Experiment
-from pigsim.harness.regression.baseline import Baseline, Plan, load_baseline, save_baseline
-from pigsim.harness.regression.findings import Allowance, Check, findings_of, scenarios_gone
+from pigsim.counting.settings import as_list
+from pigsim.harness.regression.baseline import Plan, load_baseline
+from pigsim.harness.regression.findings import Allowance, BaselineCheck, checked
 from pigsim.harness.trials.parallel import Progress
-from pigsim.harness.trials.trial import Source
+from pigsim.harness.trials.trial import seed_range
+from pigsim.inputs.baselines import found_name, named_as_stored, stored_name, trusted_stages
+from pigsim.inputs.scenarios import ScenarioNames
+from pigsim.inputs.stages import StageNames, stage_name
+from pigsim.inputs.trials import resolve_trials
 from pigsim.outputs import kinds
 from pigsim.outputs.guard import check_outputs
-from pigsim.sim.clip import Clip
-from pigsim.sim.scenario import Scenario
 from pigsim.sim.scenario_values import plain_values
 
 DEFAULT_BASELINE = "pigsim-baseline.json"
@@ -42,13 +29,12 @@ DEFAULT_BASELINE = "pigsim-baseline.json"
 CHECKED_SUITES = ("paper", "herded", "hard", "long")
 
 _DEFAULT_PLAN = Plan(CHECKED_SUITES, (DEFAULT_COUNTER,), (DEFAULT_TRACKER,), 5, 0)
-_TRIALS_TRACED = 3
 
 
 def check(
-    scenarios: Named | Sequence[Named] | None = None,
-    counters: Stage | Sequence[Stage] | None = None,
-    trackers: Stage | Sequence[Stage] | None = None,
+    scenarios: ScenarioNames | None = None,
+    counters: StageNames | None = None,
+    trackers: StageNames | None = None,
     *,
     baseline: AnyPath = DEFAULT_BASELINE,
     update: bool = False,
@@ -64,7 +50,7 @@ def check(
     workers: int | None = None,
     progress: Progress | None = None,
     force: bool = False,
-) -> Check:
+) -> BaselineCheck:
     """Run a baseline's trials again, and find the scenarios that got worse.
 
     A scenario may have `allow` more errors: a number, or a share of its crossings such as "0.5%".
@@ -77,13 +63,18 @@ def check(
     is_new = update and not kinds.BASELINE.wrote(Path(baseline))
     accepted = None if is_new else load_baseline(baseline)
     stored = _DEFAULT_PLAN if accepted is None else accepted.plan
-    named = as_list(scenarios) if scenarios else [_found(name, folder) for name in stored.scenarios]
-    counters = _stages(counters, stored.counters, "counter", baseline)
-    trackers = _stages(trackers, stored.trackers, "tracker", baseline)
+    names = (
+        as_list(scenarios) if scenarios else [found_name(name, folder) for name in stored.scenarios]
+    )
+    named = resolve_trials(
+        names,
+        trusted_stages(counters, stored.counters, "counter", baseline),
+        trusted_stages(trackers, stored.trackers, "tracker", baseline),
+    )
     given = {
-        "scenarios": tuple(_stored_name(each, folder) for each in named),
-        "counters": tuple(map(stage_name, counters)),
-        "trackers": tuple(map(stage_name, trackers)),
+        "scenarios": tuple(stored_name(each, folder) for each in names),
+        "counters": tuple(map(stage_name, named.counters)),
+        "trackers": tuple(map(stage_name, named.trackers)),
         **{"seeds": seeds, "first_seed": first_seed, "settings": plain_values(settings or None)},
         **{"line": line, "frame_size_px": frame_size_px, "fps": fps, "tally": tally},
     }
@@ -96,81 +87,23 @@ def check(
             "seeds can be compared. Leave out --seeds and --seed, or add --update."
         )
     check_outputs(
-        [*inputs_of(named, [*counters, *trackers]), None if update else baseline],
+        [*named.files, None if update else baseline],
         kinds.BASELINE.at(baseline if update else None),
         kinds.PAGE.at(report),
         force=force,
     )
-    contenders = make_contenders(counters, trackers)
-    refuse_fixed(plan.settings, contenders)
     # The baseline's own options may describe scenarios that this run leaves out.
-    has_options = any((settings, line, frame_size_px, fps, tally))
-    experiment = Experiment(
-        _sources(named, plan, load_sources if has_options else find_sources),
+    named.scenarios.refuse_unused(settings, GateSpec(line, frame_size_px, fps), tally)
+    spec, seed_list = (
+        GateSpec(plan.line, plan.frame_size_px, plan.fps),
         seed_range(plan.seeds, plan.first_seed),
-        contenders,
-        workers_for([*counters, *trackers], workers),
     )
+    experiment = named.experiment(plan.settings, spec, seed_list, workers, tally=plan.tally)
+    experiment = replace(experiment, sources=named_as_stored(experiment.sources, names, folder))
     trials = experiment.run(progress)
-    current = Baseline.of(plan, trials)
-    simulated = {source.name for source in experiment.sources if isinstance(source, Scenario)}
-    findings = list(findings_of(trials, accepted or current, simulated, allowance))
-    if accepted is not None and plan.scenarios == accepted.plan.scenarios:
-        findings += scenarios_gone(trials, accepted)
-    result = Check(os.fspath(baseline), tuple(findings), Comparison(trials).standings)
-    if update and not result.having("failed"):
-        save_baseline(current, baseline)
-        result = replace(result, updated=True)
-    else:
-        worst = result.worst_trials("worse")[:_TRIALS_TRACED]
-        result = replace(result, miscounts=experiment.trace(worst))
+    result = checked(experiment, trials, plan, accepted, allowance, baseline, update=update)
     if report is not None:
         from pigsim.report.pages import write_check_page
 
         write_check_page(report, result, trials, experiment)
     return result
-
-
-def _stages(
-    given: Stage | Sequence[Stage] | None, stored: Sequence[str], role: str, baseline: AnyPath
-) -> list[Stage]:
-    if given:
-        return as_list(given)
-    if not all(map(is_built_in, stored)):
-        options = " ".join(f"--{role} {shlex.quote(name)}" for name in stored)
-        raise InputError(
-            f"{baseline}: was made with a {role} that is not built in, and a baseline never runs "
-            f"code. Name it yourself, if you trust it: {options}"
-        )
-    return list(stored)
-
-
-def _stored_name(named: Named, folder: Path) -> str:
-    """A name that means the same from any working folder and on any machine."""
-    if isinstance(named, Scenario | Clip):
-        return named.name
-    if not is_path(named):
-        return os.fspath(named)
-    relative = Path(os.path.relpath(named, folder)).as_posix()
-    return relative if relative.startswith("../") else f"./{relative}"
-
-
-def _found(stored_name: str, folder: Path) -> str:
-    is_relative = stored_name.startswith(("./", "../"))
-    return os.path.join(folder, stored_name) if is_relative else stored_name  # noqa: PTH118
-
-
-def _sources(named: Sequence[Named], plan: Plan, load: Callable[..., list[Source]]) -> list[Source]:
-    """The sources, with each recording named as the baseline names its path."""
-    stored_name_of = {
-        Path(each): stored_name.removeprefix("./")
-        for each, stored_name in zip(named, plan.scenarios, strict=True)
-        if not isinstance(each, Scenario | Clip)
-    }
-    sources = load(named, plan.settings, plan.line, plan.frame_size_px, plan.fps, plan.tally)
-    return [
-        replace(each, name=stored_name_of.get(Path(each.name), each.name))
-        if isinstance(each, Clip)
-        else each
-        for each in sources
-    ]

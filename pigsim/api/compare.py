@@ -1,31 +1,27 @@
-"""`pigsim.compare` and `pigsim.disagreements`."""
+"""`pigsim.compare`, `pigsim.disagreements` and `pigsim.tallied_log`."""
 
+import os
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from pigsim.api.field_logs import tallied_log
-from pigsim.api.outputs import inputs_of
-from pigsim.api.stages import Stage, as_list
-from pigsim.api.trials import (
-    Named,
-    load_sources,
-    make_contenders,
-    refuse_fixed,
-    seed_range,
-    workers_for,
-)
 from pigsim.counting.errors import InputError
 from pigsim.counting.files import AnyPath
-from pigsim.counting.gate import Line
+from pigsim.counting.gate import GateSpec, Line
 from pigsim.counting.registry import DEFAULT_TRACKER
+from pigsim.counting.settings import as_list
 from pigsim.harness.explain.disagreements import Disagreement, disagreement_on
 from pigsim.harness.ranking.comparison import Comparison
-from pigsim.harness.ranking.experiment import Experiment
 from pigsim.harness.trials.parallel import Progress
-from pigsim.harness.trials.trial import fixed_for
+from pigsim.harness.trials.trial import fixed_for, seed_range
+from pigsim.inputs.scenarios import ScenarioNames, read_log
+from pigsim.inputs.sources import resolve_source
+from pigsim.inputs.stages import StageNames
+from pigsim.inputs.tally_sheets import Log
+from pigsim.inputs.trials import resolve_trials
 from pigsim.outputs import kinds
 from pigsim.outputs.guard import check_outputs
+from pigsim.sim.clip import Clip
 
 DEFAULT_SUITES = ("paper", "herded", "hard", "truckload", "random")
 DEFAULT_COUNTERS = (
@@ -40,9 +36,9 @@ DEFAULT_COUNTERS = (
 
 
 def compare(
-    scenarios: Named | Sequence[Named] = DEFAULT_SUITES,
-    counters: Stage | Sequence[Stage] = DEFAULT_COUNTERS,
-    trackers: Stage | Sequence[Stage] = DEFAULT_TRACKER,
+    scenarios: ScenarioNames = DEFAULT_SUITES,
+    counters: StageNames = DEFAULT_COUNTERS,
+    trackers: StageNames = DEFAULT_TRACKER,
     *,
     seeds: int = 5,
     first_seed: int = 0,
@@ -71,17 +67,13 @@ def compare(
     every miscount and the stage at fault. `report` is an HTML file to write, and `force` lets it
     replace a file that is no such report.
     """
-    counters, trackers = as_list(counters), as_list(trackers)
-    check_outputs(inputs_of(scenarios, [*counters, *trackers]), kinds.PAGE.at(report), force=force)
-    contenders = make_contenders(counters, trackers)
-    refuse_fixed(settings or {}, contenders)
-    experiment = Experiment(
-        load_sources(scenarios, settings, line, frame_size_px, fps, tally),
-        seed_range(seeds, first_seed),
-        contenders,
-        workers_for([*counters, *trackers], workers),
+    named, spec = resolve_trials(scenarios, counters, trackers), GateSpec(line, frame_size_px, fps)
+    check_outputs(named.files, kinds.PAGE.at(report), force=force)
+    named.scenarios.refuse_unused(settings, spec, tally)
+    experiment = named.experiment(
+        settings, spec, seed_range(seeds, first_seed), workers, tally=tally
     )
-    fixed = fixed_for(experiment.sources, contenders)
+    fixed = fixed_for(experiment.sources, experiment.contenders)
     comparison = Comparison(experiment.run(progress, tracking=tracking), fixed=fixed)
     if why:
         comparison = replace(
@@ -96,8 +88,8 @@ def compare(
 
 def disagreements(
     logs: AnyPath | Sequence[AnyPath],
-    counters: Stage | Sequence[Stage] = DEFAULT_COUNTERS[:2],
-    trackers: Stage | Sequence[Stage] = DEFAULT_TRACKER,
+    counters: StageNames = DEFAULT_COUNTERS[:2],
+    trackers: StageNames = DEFAULT_TRACKER,
     *,
     line: Line | None = None,
     frame_size_px: tuple[int, int] | None = None,
@@ -109,20 +101,32 @@ def disagreements(
 
     No truth is needed. `report` is an HTML file to write, with a replay of each moment.
     """
-    counters, trackers = as_list(counters), as_list(trackers)
-    check_outputs(inputs_of(logs, [*counters, *trackers]), kinds.PAGE.at(report), force=force)
-    contenders = make_contenders(counters, trackers)
-    found = []
-    for log in as_list(logs):
-        clip = tallied_log(log, 0, 0, line=line, frame_size_px=frame_size_px, fps=fps)
-        if len(contenders) < 2:
-            raise InputError(
-                "a log with no truth needs two counters to disagree. Give --counter twice, "
-                "or add --tally FORWARD,BACKWARD."
-            )
-        found.append(disagreement_on(clip, contenders))
+    named, spec = resolve_trials((), counters, trackers), GateSpec(line, frame_size_px, fps)
+    found_logs = [Log(os.fspath(log), resolve_source(log)) for log in as_list(logs)]
+    files = (file for log in found_logs for file in log.source.files)
+    check_outputs([*named.files, *files], kinds.PAGE.at(report), force=force)
+    if len(contenders := named.contenders()) < 2:
+        raise InputError(
+            "a log with no truth needs two counters to disagree. Give --counter twice, "
+            "or add --tally FORWARD,BACKWARD."
+        )
+    found = [disagreement_on(read_log(log, spec), contenders) for log in found_logs]
     if report is not None:
         from pigsim.report.pages import write_disagreement_page
 
         write_disagreement_page(report, found)
     return found
+
+
+def tallied_log(
+    log: AnyPath,
+    forward: int,
+    backward: int,
+    *,
+    line: Line | None = None,
+    frame_size_px: tuple[int, int] | None = None,
+    fps: float | None = None,
+) -> Clip:
+    """A MOTChallenge file or folder with the totals that a person counted, as a scenario."""
+    tallied = Log(os.fspath(log), resolve_source(log)).with_totals(forward, backward)
+    return read_log(tallied, GateSpec(line, frame_size_px, fps))

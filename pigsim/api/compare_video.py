@@ -7,34 +7,35 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from pigsim.adapters.video_command import VideoCommand
-from pigsim.api.field_logs import is_sheet
-from pigsim.api.filmed_clips import Watching
-from pigsim.api.outputs import inputs_of
 from pigsim.api.simulate import VIDEO_FILE
-from pigsim.api.stages import Stage, as_list
-from pigsim.api.trials import Named, load_sources, make_contenders, seed_range
+from pigsim.api.write_video import write_video
 from pigsim.counting.errors import InputError
 from pigsim.counting.files import AnyPath
-from pigsim.counting.gate import Line
+from pigsim.counting.gate import GateSpec, Line
 from pigsim.counting.io.box_files import DETECTIONS_FILE, write_boxes
 from pigsim.counting.io.sequence_info import INFO_FILE, write_info
 from pigsim.counting.registry import DEFAULT_COUNTER, DEFAULT_TRACKER
 from pigsim.edge.framing import WHOLE, corridor_of
 from pigsim.edge.settings import VideoSettings
 from pigsim.harness.ranking.comparison import Comparison
-from pigsim.harness.trials.trial import Source, clip_of, plan_trials
+from pigsim.harness.trials.trial import ClipSource, clip_of, plan_trials, seed_range
 from pigsim.harness.trials.video_trial import run_video_trial
+from pigsim.inputs.filmed_clips import ClipDetector
+from pigsim.inputs.scenarios import NamedScenarios, ScenarioNames
+from pigsim.inputs.stages import StageNames, stage_files
+from pigsim.inputs.tally_sheets import Log
+from pigsim.inputs.trials import resolve_trials
 from pigsim.outputs import kinds
 from pigsim.outputs.guard import check_outputs
 from pigsim.sim.clip import Clip
 from pigsim.sim.recorded import write_clip
-from pigsim.sim.tallies import Tally, read_tallies
+from pigsim.sim.render.look import choose_look
 
 
 def compare_video(
-    scenarios: Named | Sequence[Named] = "paper",
-    counters: Stage | Sequence[Stage] = DEFAULT_COUNTER,
-    trackers: Stage | Sequence[Stage] = DEFAULT_TRACKER,
+    scenarios: ScenarioNames = "paper",
+    counters: StageNames = DEFAULT_COUNTER,
+    trackers: StageNames = DEFAULT_TRACKER,
     *,
     commands: Sequence[str] = (),
     video: VideoSettings | None = None,
@@ -59,45 +60,42 @@ def compare_video(
     its totals. With `keep`, each video's detections are saved in a folder there, which `compare`
     and `count` read without running the network.
     """
-    contenders = make_contenders(as_list(counters), as_list(trackers))
+    named, spec = resolve_trials(scenarios, counters, trackers), GateSpec(line, frame_size_px, fps)
+    named.scenarios.refuse_unused(settings, spec)
+    contenders, video = named.contenders(), video or VideoSettings()
     programs = {command: VideoCommand(command, command_timeout_s) for command in commands}
-    watching = Watching(video or VideoSettings(), any(each.needs_appearance for each in contenders))
-    sheets = [n for n in as_list(scenarios) if isinstance(n, str | Path) and is_sheet(n)]
-    others = [named for named in as_list(scenarios) if named not in sheets]
-    sources = (
-        load_sources(others, settings, line, frame_size_px, fps) if others or not sheets else []
-    )
-    plan: list[tuple[Source | Tally, int]] = [*plan_trials(sources, seed_range(seeds, first_seed))]
-    plan += [(tally, 0) for sheet in sheets for tally in read_tallies(sheet)]
+    detector = ClipDetector(video, any(each.needs_appearance for each in contenders))
+    logs = [each for each in named.scenarios.items if isinstance(each, Log) and each.totals]
+    others = NamedScenarios(tuple(each for each in named.scenarios.items if each not in logs))
+    planned = plan_trials(others.load(settings, spec), seed_range(seeds, first_seed))
+    plan: list[tuple[ClipSource | Log, int]] = [*planned, *((log, 0) for log in logs)]
     names = [f"{re.sub(r'[^A-Za-z0-9]+', '-', each.name).strip('-')}-{seed}" for each, seed in plan]
     if keep is not None and len({name.lower() for name in names}) < len(names):
         raise InputError("two names differ only in case or punctuation. Rename one to keep both.")
-    programs_named = [f"run:{command}" for command in commands]
-    read = inputs_of(scenarios, [*as_list(counters), *as_list(trackers), *programs_named])
-    read += [Path(each.name, VIDEO_FILE) for each in sources if isinstance(each, Clip)]
     kept: list[kinds.PlannedFile] = []
     for (source, _), name in zip(plan, names, strict=True):
-        if keep is not None and isinstance(source, Tally):
+        if keep is not None and isinstance(source, Log):
             kept += kinds.boxes_at(Path(keep, name, DETECTIONS_FILE))
             kept.append(kinds.SEQUENCE_INFO.at(Path(keep, name, INFO_FILE)))
         elif keep is not None:
             kept += kinds.simulation_at(Path(keep, name))
-    check_outputs(
-        [*read, watching.settings.model, watching.settings.reid_model], *kept, force=force
-    )
+    read = [*named.files, *stage_files(*(f"run:{command}" for command in commands))]
+    check_outputs([*read, video.model, video.reid_model], *kept, force=force)
     trials = []
     for (source, seed), name in zip(plan, names, strict=True):
         with TemporaryDirectory(prefix="pigsim-") as temporary:
             folder = Path(temporary) if keep is None else Path(keep, name)
-            if isinstance(source, Tally):
-                path, clip = source.path, watching.tallied(source, line, fps)
+            if isinstance(source, Log):
+                path = Path(source.source.name)
+                clip = source.clip(*detector.detections(path, source.spec.over(spec)))
             elif isinstance(source, Clip) and source.bodies is None:
-                path, clip = Path(source.name, VIDEO_FILE), watching.labelled(source, source.name)
+                path, clip = Path(source.name, VIDEO_FILE), detector.labelled(source, source.name)
             else:
-                path = folder / VIDEO_FILE
-                clip = watching.rendered(clip_of(source, seed, contenders), path, look or {})
+                path, clip = folder / VIDEO_FILE, clip_of(source, seed, contenders)
+                write_video(clip, path, look=choose_look(clip.seed, look or {}), force=True)
+                clip = detector.labelled(clip, path)
             if keep is not None:
-                _save(clip, folder, is_cropped=watching.settings.crop)
+                _save(clip, folder, is_cropped=video.crop)
             trials.append(run_video_trial(clip, path, contenders, programs, tracking=tracking))
         if progress is not None:
             progress(len(trials), len(plan))

@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from pigsim.api.stages import Stage, stage_pair
 from pigsim.counting.box_feed import BoxFeed
 from pigsim.counting.errors import InputError
 from pigsim.counting.events import EventStream
@@ -22,14 +21,15 @@ from pigsim.edge.outputs.choices import Outputs
 from pigsim.edge.settings import VideoSettings
 from pigsim.edge.sources.addresses import without_password
 from pigsim.inputs.sources import NamedBoxes, resolve_source, stream_kind
+from pigsim.inputs.stages import StageName, stage_pair
 
 
 def count(
     source: AnyPath,
     line: Line | None = None,
     *,
-    counter: Stage = DEFAULT_COUNTER,
-    tracker: Stage = DEFAULT_TRACKER,
+    counter: StageName = DEFAULT_COUNTER,
+    tracker: StageName = DEFAULT_TRACKER,
     frame_size_px: tuple[int, int] | None = None,
     fps: float | None = None,
     video: VideoSettings | None = None,
@@ -53,8 +53,8 @@ def count_several(
     sources: Sequence[AnyPath],
     line: Line | None = None,
     *,
-    counter: Stage = DEFAULT_COUNTER,
-    tracker: Stage = DEFAULT_TRACKER,
+    counter: StageName = DEFAULT_COUNTER,
+    tracker: StageName = DEFAULT_TRACKER,
     frame_size_px: tuple[int, int] | None = None,
     fps: float | None = None,
     video: VideoSettings | None = None,
@@ -87,7 +87,7 @@ def count_several(
 
 
 def live_count(
-    gate: Gate, *, counter: Stage = DEFAULT_COUNTER, tracker: Stage = DEFAULT_TRACKER
+    gate: Gate, *, counter: StageName = DEFAULT_COUNTER, tracker: StageName = DEFAULT_TRACKER
 ) -> LiveCount:
     """A tracker and counter that take one frame of detections at a time, through `update`."""
     return LiveCount(gate, stage_pair(counter, tracker))

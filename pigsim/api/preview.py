@@ -2,7 +2,6 @@
 
 from pathlib import Path
 
-from pigsim.api.stages import Stage, counter_factory
 from pigsim.counting.errors import InputError
 from pigsim.counting.files import AnyPath, refuse_overwriting
 from pigsim.counting.gate import Gate, GateSpec, Line
@@ -14,6 +13,7 @@ from pigsim.edge.settings import VideoSettings
 from pigsim.edge.sources.photos import write_image
 from pigsim.inputs.opening import opened
 from pigsim.inputs.sources import resolve_pictures
+from pigsim.inputs.stages import StageName, counter_factory
 
 _SHOWN_SCORE = 0.5
 
@@ -23,7 +23,7 @@ def preview(
     out: AnyPath,
     line: Line | None = None,
     *,
-    counter: Stage = DEFAULT_COUNTER,
+    counter: StageName = DEFAULT_COUNTER,
     frame_size_px: tuple[int, int] | None = None,
     fps: float | None = None,
     video: VideoSettings | None = None,

@@ -1,14 +1,12 @@
 """`pigsim.profile`."""
 
 import time
-from dataclasses import asdict, dataclass, replace
+from dataclasses import replace
 from statistics import fmean
-from typing import Any
 
 import psutil
 
 from pigsim.api.count import count, live_count
-from pigsim.api.stages import Stage
 from pigsim.counting.errors import InputError
 from pigsim.counting.events import Status
 from pigsim.counting.files import AnyPath
@@ -20,42 +18,21 @@ from pigsim.edge.outputs.choices import Outputs
 from pigsim.edge.pipeline import Pipeline
 from pigsim.edge.profiling import STAGES, WARM_UP_FRAMES, stage_times_ms
 from pigsim.edge.settings import VideoSettings
+from pigsim.harness.scoring.device import Profile
 from pigsim.inputs.opening import opened
 from pigsim.inputs.sources import NamedStream, resolve_pictures
+from pigsim.inputs.stages import StageName
 from pigsim.outputs.guard import check_outputs
 
 _MB = 1e6
-
-
-@dataclass(frozen=True)
-class Profile:
-    """Means over the runs, each after a warm-up of 30 frames."""
-
-    source: str
-    frame_size_px: tuple[int, int]
-    input_size_px: tuple[int, int]
-    backend: str
-    decoder: str
-    stages_ms: dict[str, float]  # one frame at a time, on one core
-    fps: float  # as `count` runs: overlapped, on every core, but never resting
-    needed_fps: float  # the source's, once sampled
-    memory_mb: float  # the process's largest resident size, libraries included
-    gpu_memory_mb: float | None  # the rise while the engine is loaded
-
-    @property
-    def latency_ms(self) -> float:
-        return sum(self.stages_ms.values())
-
-    def as_json(self) -> dict[str, Any]:
-        return {**asdict(self), "latency_ms": self.latency_ms}
 
 
 def profile(
     source: AnyPath,
     line: Line | None = None,
     *,
-    counter: Stage = DEFAULT_COUNTER,
-    tracker: Stage = DEFAULT_TRACKER,
+    counter: StageName = DEFAULT_COUNTER,
+    tracker: StageName = DEFAULT_TRACKER,
     video: VideoSettings | None = None,
     frames: int = 300,
     runs: int = 3,

@@ -2,13 +2,13 @@
 
 from collections.abc import Callable, Sequence
 
-from pigsim.api.stages import as_list
-from pigsim.api.trials import seed_range
 from pigsim.counting.files import AnyPath
+from pigsim.counting.settings import as_list
 from pigsim.detector.datasets.description import write_description
 from pigsim.detector.datasets.folders import new_folder
 from pigsim.detector.synthetic.photos import load_photos
 from pigsim.detector.synthetic.writing import write_identity_crops, write_training_set
+from pigsim.harness.trials.trial import seed_range
 from pigsim.sim.catalogue import load_scenarios
 
 

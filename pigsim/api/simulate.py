@@ -5,9 +5,9 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from pigsim.api.trials import seed_range
 from pigsim.counting.errors import InputError
 from pigsim.counting.files import AnyPath
+from pigsim.harness.trials.trial import seed_range
 from pigsim.outputs import kinds
 from pigsim.outputs.guard import check_outputs
 from pigsim.sim.catalogue import load_scenario

@@ -17,7 +17,7 @@ from pigsim.edge.sources.file_names import IMAGE_SUFFIXES, images_in
 SEQUENCE_VIDEO, _SEQUENCE_IMAGES = "video.mp4", "img1"
 
 # A file with any other suffix is taken for text unless it starts with binary data.
-_TEXT_SUFFIXES = (".txt", ".csv", ".tsv")
+TEXT_SUFFIXES = (".txt", ".csv", ".tsv")
 _VIDEO_SUFFIXES = (".mp4", ".mov", ".mkv", ".avi", ".webm", ".y4m", ".m3u8")
 _BYTES_SNIFFED = 4_096
 
@@ -127,7 +127,7 @@ def _folder(name: str, path: Path, wants_pictures: bool) -> NamedSource:
 
 
 def _is_text(path: Path) -> bool:
-    if (suffix := path.suffix.lower()) in (*_TEXT_SUFFIXES, *_VIDEO_SUFFIXES):
-        return suffix in _TEXT_SUFFIXES
+    if (suffix := path.suffix.lower()) in (*TEXT_SUFFIXES, *_VIDEO_SUFFIXES):
+        return suffix in TEXT_SUFFIXES
     with path.open("rb") as file:
         return b"\0" not in file.read(_BYTES_SNIFFED)

@@ -175,7 +175,7 @@ SIMULATED_BOXES = FileKind(
 LABELS = _boxes("a simulation's labels", rb"1,1,1", "gt/gt.txt")
 FRAME_TIMES = _matching("the times of frames", rb"\Aframe,time_s\r\n")
 SEQUENCE_INFO = _matching("a description of boxes", rb"(?m)^pigsimVersion=\d+\s*\Z")
-TRUE_CROSSINGS = _matching(
+TRUE_CROSSINGS: FileKind = _matching(
     "a simulation's crossings", rb"\Atime_s,direction,pig_id,kind,start_s,end_s\r?\n"
 )
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from rich.table import Table
 from rich.text import Text
 
-from pigsim.harness.regression.findings import Change, Check, Finding
+from pigsim.harness.regression.findings import BaselineCheck, Change, Finding
 from pigsim.report.blame import traced_table
 from pigsim.report.tables import (
     add_text_columns,
@@ -24,7 +24,7 @@ _STYLE_OF_VERDICT = {"failed": "red", "stale": "yellow", "passed": "green", "upd
 _MARKDOWN_SYNTAX = re.compile(r"[\\`*_\[\]<>|~&!#$@]|:(?=//|[\w+-]+:)|(?<=www)\.")
 
 
-def check_tables(check: Check) -> Iterator[Table | Text]:
+def check_tables(check: BaselineCheck) -> Iterator[Table | Text]:
     """What changed, why, and last the verdict."""
     yield from details(check)
     yield Text(f"\n{verdict(check)}", style=f"bold {_STYLE_OF_VERDICT[check.verdict]}")
@@ -32,7 +32,7 @@ def check_tables(check: Check) -> Iterator[Table | Text]:
         yield Text(next_step)
 
 
-def details(check: Check) -> Iterator[Table | Text]:
+def details(check: BaselineCheck) -> Iterator[Table | Text]:
     for standing in check.standings:
         score = standing.score
         yield Text(
@@ -54,7 +54,7 @@ def details(check: Check) -> Iterator[Table | Text]:
     yield from hints(standing.hint for standing in check.standings)
 
 
-def verdict(check: Check) -> str:
+def verdict(check: BaselineCheck) -> str:
     scenarios = len({finding.scenario for finding in check.findings})
     worse, failed, stale = (
         len({finding.scenario for finding in check.having(status)})
@@ -73,7 +73,7 @@ def verdict(check: Check) -> str:
     return f"Passed: none {of_all} got worse{beyond}."
 
 
-def advice(check: Check) -> str:
+def advice(check: BaselineCheck) -> str:
     if check.updated:
         return "Commit it."
     if check.having("failed"):
@@ -96,7 +96,7 @@ def description(finding: Finding) -> str:
     return f"{changes}; worse at {seeds}" if finding.seeds else changes
 
 
-def check_markdown(check: Check) -> str:
+def check_markdown(check: BaselineCheck) -> str:
     """The same as the terminal shows, for a CI job's summary or a comment."""
     parts = [f"## pigsim check\n\n**{_escaped(verdict(check))}** {_escaped(advice(check))}".strip()]
     for block in details(check):

@@ -3,7 +3,7 @@
 import re
 from xml.etree import ElementTree
 
-from pigsim.harness.regression.findings import Check
+from pigsim.harness.regression.findings import BaselineCheck
 from pigsim.report.check import description
 
 # A baseline that cannot be compared with is no regression, so those cases are skipped.
@@ -11,7 +11,7 @@ _ELEMENT_OF = {"worse": "failure", "failed": "error", "stale": "skipped"}
 _NOT_IN_XML = re.compile("[^\t\n\r -\ud7ff\ue000-\ufffd\U00010000-\U0010ffff]")
 
 
-def check_junit(check: Check) -> str:
+def check_junit(check: BaselineCheck) -> str:
     root = ElementTree.Element("testsuites")
     suite = ElementTree.SubElement(root, "testsuite", name="pigsim check")
     properties = ElementTree.SubElement(suite, "properties")

@@ -10,9 +10,9 @@ from pigsim.harness.explain.blame import Explanation
 from pigsim.harness.explain.disagreements import Disagreement
 from pigsim.harness.ranking.comparison import Comparison, miscounts_in
 from pigsim.harness.ranking.experiment import Experiment, Revisit
-from pigsim.harness.regression.findings import Check
+from pigsim.harness.regression.findings import BaselineCheck
 from pigsim.harness.sweep.curves import Cell, Curve, Stress
-from pigsim.harness.trials.trial import Source, Trial
+from pigsim.harness.trials.trial import ClipSource, Trial
 from pigsim.report import check as check_text
 from pigsim.report import stress as stress_text
 from pigsim.report.charts import Chart, Point, Ranking
@@ -49,7 +49,7 @@ def write_comparison_page(path: AnyPath, comparison: Comparison, experiment: Exp
 
 
 def write_check_page(
-    path: AnyPath, check: Check, trials: Sequence[Trial], experiment: Experiment
+    path: AnyPath, check: BaselineCheck, trials: Sequence[Trial], experiment: Experiment
 ) -> None:
     comparison = Comparison(tuple(trials))
     revisits = check.worst_trials("worse", "failed")[:_MOST_REPLAYS] or _worth_replaying(comparison)
@@ -110,7 +110,7 @@ def _sizes(comparison: Comparison) -> list[tuple[str, str]]:
 
 
 def _comparison_charts(
-    comparison: Comparison, sources: Sequence[Source]
+    comparison: Comparison, sources: Sequence[ClipSource]
 ) -> Iterator[Ranking | Chart]:
     rows = [
         (standing.label, standing.score.accuracy, standing.accuracy_interval)
@@ -146,7 +146,7 @@ def _parts(comparison: Comparison) -> Iterator[tuple[str, Comparison]]:
             yield f"{trial.scenario}, seed {trial.seed}", Comparison((trial,))
 
 
-def _apart_from_density(source: Source) -> Source:
+def _apart_from_density(source: ClipSource) -> ClipSource:
     if not isinstance(source, Scenario):
         return source
     herd = replace(source.herd, pigs_in_view=Herd().pigs_in_view)

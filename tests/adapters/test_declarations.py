@@ -2,11 +2,11 @@ import pytest
 from right_counters import BandCounter, TrajectoryCounter
 
 import pigsim
-from pigsim.api.stages import counter_factory
 from pigsim.counting.errors import InputError
 from pigsim.counting.gate import Gate
 from pigsim.counting.tables import Crossings
 from pigsim.harness.scoring.score import score_events
+from pigsim.inputs.stages import counter_factory
 from pigsim.sim.truth import Truth
 
 PERFECT_TRACKS = {"faults.switches": 0}

@@ -2,8 +2,8 @@ import pytest
 from tiny_tracks import GATE, totals, tracks_of, walk
 
 from pigsim.adapters.factories import PEERS
-from pigsim.api.stages import tracker_factory
 from pigsim.counting.gate import Gate
+from pigsim.inputs.stages import tracker_factory
 
 
 @pytest.mark.parametrize("name", PEERS["counter"])

@@ -11,9 +11,9 @@ from right_counters import BandCounter
 from tiny_tracks import GATE, totals, tracks_of, walk, wandering
 
 import pigsim
-from pigsim.api.stages import counter_factory, tracker_factory
 from pigsim.counting.errors import InputError, StageFailure
 from pigsim.counting.supports import supports_of
+from pigsim.inputs.stages import counter_factory, tracker_factory
 
 EXAMPLE = Path(__file__).parents[2] / "docs" / "examples" / "counter.js"
 NODE_COUNTER = f"run:node {shlex.quote(str(EXAMPLE))}"

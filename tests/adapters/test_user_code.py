@@ -13,9 +13,10 @@ from right_counters import BandCounter
 from tiny_tracks import GATE, totals, tracks_of, walk
 
 import pigsim
-from pigsim.api.stages import code_fingerprint, counter_factory, tracker_factory
 from pigsim.counting.errors import InputError, StageFailure
+from pigsim.harness.sweep.progress import code_fingerprint
 from pigsim.harness.trials.case import load_case
+from pigsim.inputs.stages import counter_factory, tracker_factory
 
 THERE_AND_BACK = tracks_of({1: walk(100, 700, 100, 700)})
 QUICK = {"timeout_s": 0.3}

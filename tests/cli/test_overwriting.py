@@ -243,7 +243,7 @@ def test_what_an_earlier_release_wrote_is_still_ours(cli):
 
 
 def test_a_sweep_leaves_a_users_file_that_has_its_progress_files_name(monkeypatch):
-    monkeypatch.setattr("pigsim.harness.sweep.checkpoint._INTERVAL_S", 0)
+    monkeypatch.setattr("pigsim.harness.sweep.progress._INTERVAL_S", 0)
     Path("out.csv.progress").write_text("half way")
     pigsim.stress("scene.toml", "line", vary={"fps": [5]}, seeds=1, csv="out.csv")
     assert Path("out.csv.progress").read_text() == "half way"

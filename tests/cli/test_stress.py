@@ -14,7 +14,7 @@ import plain_counters
 import pytest
 
 import pigsim
-from pigsim.api.sweep_axes import axes_of
+from pigsim.harness.sweep.axes import axes_of
 
 SHORT = ("--set", "duration_s=6")
 PATIENCE_S = 240
@@ -163,14 +163,14 @@ def test_dask_gives_the_same_result_though_a_worker_is_killed(start):
     "damage", [Path.mkdir, lambda path: path.write_bytes(b'{"fingerprint":"\xff"}')]
 )
 def test_a_sweep_outlives_a_progress_file_that_cannot_be_used(damage, monkeypatch):
-    monkeypatch.setattr("pigsim.harness.sweep.checkpoint._INTERVAL_S", 0)
+    monkeypatch.setattr("pigsim.harness.sweep.progress._INTERVAL_S", 0)
     damage(Path("out.csv.progress"))
     assert pigsim.stress("paper/1", "hmtc", vary={"fps": [5]}, seeds=2, csv="out.csv").trials == 2
 
 
 def test_a_sweep_of_a_log_starts_over_at_another_frame_size(monkeypatch):
-    monkeypatch.setattr("pigsim.harness.sweep.checkpoint._INTERVAL_S", 0)
-    monkeypatch.setattr("pigsim.harness.sweep.checkpoint.Checkpoint.remove", lambda _: None)
+    monkeypatch.setattr("pigsim.harness.sweep.progress._INTERVAL_S", 0)
+    monkeypatch.setattr("pigsim.harness.sweep.progress.Checkpoint.remove", lambda _: None)
     Path("log.txt").write_text("1,1,10,10,20,20,1\n")
     resumed = []
     for height in (480, 480, 960):

@@ -3,7 +3,6 @@
 import numpy as np
 import pytest
 
-from pigsim.api.stages import stage_pair
 from pigsim.counting.box_feed import BoxFeed
 from pigsim.counting.errors import InputError
 from pigsim.counting.feed import never
@@ -15,6 +14,7 @@ from pigsim.counting.io.sequence_info import read_info, write_info
 from pigsim.counting.live import LiveCount
 from pigsim.counting.loop import CountingLoop
 from pigsim.counting.tables import NO_ID, Detections
+from pigsim.inputs.stages import stage_pair
 
 SPEC = GateSpec((480, 540, 480, 0), (960, 540), 25)
 PLAIN = "{frame},{pig},{x},{y},{w},{h},0.9"

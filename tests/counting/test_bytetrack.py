@@ -5,12 +5,12 @@ from hypothesis import strategies as st
 from scipy.optimize import linear_sum_assignment
 from tiny_tracks import GATE, tracks_of, walk
 
-from pigsim.api.stages import tracker_factory
 from pigsim.counting.gate import GateSpec
 from pigsim.counting.tables import Detections
 from pigsim.counting.trackers.assignment import UNMATCHED, Matcher, clear, match, offer
 from pigsim.harness.tracking_score import score_tracks
 from pigsim.harness.trials.trial import tracks_for
+from pigsim.inputs.stages import tracker_factory
 from pigsim.sim.recorded import read_clip
 
 

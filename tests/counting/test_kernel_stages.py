@@ -9,11 +9,11 @@ from hypothesis import strategies as st
 from tiny_tracks import GATE, totals, tracks_of, walk, wandering
 
 from pigsim.api.count import live_count
-from pigsim.api.stages import counter_factory, tracker_factory
 from pigsim.counting import kernel_stages
 from pigsim.counting.errors import InputError
 from pigsim.counting.registry import COUNTERS
 from pigsim.counting.tables import Crossings, Frames, Tracks
+from pigsim.inputs.stages import counter_factory, tracker_factory
 
 splits = st.lists(st.integers(0, 150), max_size=6).map(lambda cuts: [0, *sorted(cuts), 150])
 

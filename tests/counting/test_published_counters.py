@@ -6,9 +6,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from tiny_tracks import lines, totals, tracks_of, walk, wandering
 
-from pigsim.api.stages import tracker_factory
 from pigsim.counting.gate import Gate
 from pigsim.counting.io.box_files import read_boxes
+from pigsim.inputs.stages import tracker_factory
 
 seeds = st.integers(0, 10_000)
 

@@ -5,10 +5,10 @@ import pytest
 from plain_counters import Band, Forgetful
 
 import pigsim
-from pigsim.api.trials import make_contender
 from pigsim.counting.tables import FORWARD, Crossings, Detections
 from pigsim.harness.explain.blame import explain
 from pigsim.harness.explain.closest_matching import closest_mismatches
+from pigsim.inputs.trials import make_contender
 from pigsim.sim.truth import REQUIRED, Truth
 
 CROWD = {"duration_s": 12, "herd.pigs_in_view": 14}

@@ -6,10 +6,10 @@ import numpy as np
 from tiny_tracks import GATE, tracks_of, walk
 
 import pigsim
-from pigsim.api.stages import tracker_factory
-from pigsim.api.trials import load_sources
 from pigsim.counting.gate import Gate
 from pigsim.harness.tracking_score import score_tracks
+from pigsim.inputs.stages import tracker_factory
+from pigsim.inputs.trials import load_sources
 
 
 def tracked(truth, name="corridor", gate=GATE):

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from tiny_tracks import GATE, totals, tracks_of, walk
 
-from pigsim.api.stages import tracker_factory
+from pigsim.inputs.stages import tracker_factory
 from pigsim.sim.truth import true_crossings
 
 SIZES = [(60, 160), (100, 100), (40, 40), (200, 80)]

@@ -12,9 +12,9 @@ import numpy as np
 import pytest
 from tiny_tracks import GATE, tracks_of, walk, wandering
 
-from pigsim.api.stages import counter_factory
 from pigsim.counting.counters.ledger.doubt_buffer import MOST_DOUBTS, DoubtBuffer, add_doubt
 from pigsim.counting.doubt import Doubt
+from pigsim.inputs.stages import counter_factory
 
 LEAD = [None] * 150
 ACROSS = LEAD + walk(-40, 1120) + [None] * 300

@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 from tiny_tracks import GATE, totals, tracks_of, walk
 
-from pigsim.api.stages import counter_factory
 from pigsim.counting.gate import Gate
+from pigsim.inputs.stages import counter_factory
 
 ACROSS = walk(-40, 1120)  # it reaches the line in frame 40
 

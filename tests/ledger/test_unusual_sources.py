@@ -7,11 +7,11 @@ import pytest
 from tiny_tracks import GATE, totals, tracks_of, walk
 
 import pigsim
-from pigsim.api.stages import counter_factory, tracker_factory
-from pigsim.api.trials import load_sources
 from pigsim.counting.gate import Gate
 from pigsim.counting.tables import Frames
 from pigsim.harness.scoring.score import score_totals
+from pigsim.inputs.stages import counter_factory, tracker_factory
+from pigsim.inputs.trials import load_sources
 
 
 def counted(detections, gate=GATE):

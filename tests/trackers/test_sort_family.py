@@ -7,11 +7,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from pigsim.api.count import live_count
-from pigsim.api.stages import tracker_factory
 from pigsim.counting.boxes import complete_iou
 from pigsim.counting.errors import InputError
 from pigsim.counting.gate import Gate
 from pigsim.counting.tables import Detections, Frames, Tracks
+from pigsim.inputs.stages import tracker_factory
 from pigsim.sim.scenario import Scenario
 from pigsim.sim.scenario_values import with_settings
 from pigsim.sim.simulate import simulate

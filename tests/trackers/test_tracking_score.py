@@ -5,11 +5,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pigsim.api.stages import tracker_factory
 from pigsim.counting.gate import GateSpec
 from pigsim.counting.tables import NO_ID, Frames, Tracks
 from pigsim.harness.tracking_score import TrackingScore, score_tracks
 from pigsim.harness.trials.trial import tracks_for
+from pigsim.inputs.stages import tracker_factory
 from pigsim.sim.recorded import read_clip
 from pigsim.sim.scenario import Scenario
 from pigsim.sim.scenario_values import with_settings

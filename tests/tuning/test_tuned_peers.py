@@ -1,7 +1,7 @@
 import json
 from pathlib import Path
 
-from pigsim.api.trials import make_contender
+from pigsim.inputs.trials import make_contender
 from pigsim.sim.simulate import SIMULATOR_VERSION
 
 TUNED = json.loads((Path(__file__).parents[2] / "benchmarks/tuned_peers.json").read_text())

@@ -33,7 +33,7 @@ def command(
     json_path: options.JsonOption = None,
 ) -> None:
     """Test this device: build the engine, compare it with ONNX Runtime, and profile it."""
-    from pigsim.api.acceptance import accept
+    from pigsim.api.accept import accept
     from pigsim.report.profile import acceptance_report
 
     def say(step: str) -> None:

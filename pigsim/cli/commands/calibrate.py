@@ -51,7 +51,8 @@ def command(
 ) -> None:
     """Fit a scenario to your own tracks, and plot real against simulated."""
     from pigsim.api.calibrate import DEFAULT_TRACKER, DEFAULT_WEIGHT_KG, calibrate
-    from pigsim.api.outputs import inputs_of
+    from pigsim.inputs.sources import resolve_source
+    from pigsim.inputs.stages import stage_files
     from pigsim.report.calibration import calibration_tables
     from pigsim.report.calibration_plot import check_plot_path, write_plot
     from pigsim.sim.catalogue import save_scenario
@@ -60,7 +61,11 @@ def command(
         raise InputError(f"--out {out}: a scenario is a TOML file. End its name with .toml.")
     plot = plot or out.with_suffix(".fit.png")
     check_plot_path(plot)
-    check_outputs(inputs_of(source, [tracker]), kinds.SCENARIO.at(out), kinds.PLOT.at(plot))
+    check_outputs(
+        [*resolve_source(source).files, *stage_files(tracker)],
+        kinds.SCENARIO.at(out),
+        kinds.PLOT.at(plot),
+    )
     with compile_notice(), progress_bar("Rounds") as progress:
         calibration = calibrate(
             source,

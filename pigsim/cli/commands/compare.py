@@ -68,14 +68,15 @@ def command(
 ) -> None:
     """Compare counters head to head, on the same clips and against the truth."""
     from pigsim.api.compare import DEFAULT_SUITES, compare
-    from pigsim.api.trials import has_no_truth
+    from pigsim.inputs.scenarios import resolve_scenarios
     from pigsim.report.comparison import comparison_tables
 
     shared: dict[str, Any] = {"counters": counters, "trackers": trackers, "fps": fps}
     shared |= {"line": options.parse_line(line), "frame_size_px": options.parse_size(size)}
     shared = {key: value for key, value in shared.items() if value is not None}
     is_video = video or any((commands, model, reid, look, keep))
-    if not is_video and scenarios and tally is None and all(map(has_no_truth, scenarios)):
+    named = resolve_scenarios(scenarios or ("paper" if is_video else DEFAULT_SUITES))
+    if not is_video and scenarios and tally is None and len(named.untallied) == len(named.items):
         _refuse({"--why": why, "--set": settings, "--tracking": tracking}, "a log with no truth")
         return _show_disagreements(scenarios, shared, report, json_path)
 
@@ -94,7 +95,7 @@ def command(
                 "--video. Add --keep DIR, and then compare the folders in it",
             )
             comparison = compare_video(
-                scenarios or "paper",
+                named,
                 commands=commands or (),
                 video=video_options.video_settings(model, "auto", None, None, reid_model=reid),
                 look=options.parse_assignments(look, "--look"),
@@ -104,7 +105,7 @@ def command(
             )
         else:
             comparison = compare(
-                scenarios or DEFAULT_SUITES,
+                named,
                 tally=trial_options.parse_tally(tally),
                 why=why,
                 report=report,

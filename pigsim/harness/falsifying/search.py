@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Sequence
 from random import Random
-from typing import NamedTuple
 
 from pigsim.harness.falsifying.attempt import Attempt, Way, attempt
 from pigsim.harness.falsifying.scripts import TrackQuality, random_scenario
@@ -16,18 +15,13 @@ _SCENES_AFTER_A_FIND = 20
 _WAYS: tuple[Way, ...] = ("failure", "missed", "extra")
 
 
-class Found(NamedTuple):
-    way: Way
-    shrunk: Attempt
-
-
 def search(
     contender: Contender,
     qualities: Sequence[TrackQuality],
     scenes: int,
     seed: int,
     progress: Callable[[int, int], None] | None = None,
-) -> tuple[list[Found], int]:
+) -> tuple[dict[Way, Attempt], int]:
     """A shrunk scene for each way of going wrong that was seen, and the scenes counted."""
     first: dict[Way, Attempt] = {}
     counted = 0
@@ -48,5 +42,4 @@ def search(
                 break
         if first:
             break
-    ways = [way for way in _WAYS if way in first]
-    return [Found(way, shrink(first[way], way, contender)) for way in ways], counted
+    return {way: shrink(first[way], way, contender) for way in _WAYS if way in first}, counted

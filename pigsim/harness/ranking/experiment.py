@@ -8,7 +8,14 @@ from typing import Any, NamedTuple
 from pigsim.harness.explain.blame import Explanation, Tracer
 from pigsim.harness.explain.miscounts import Miscount
 from pigsim.harness.trials.parallel import Progress, Workers, run_all
-from pigsim.harness.trials.trial import Contender, Source, Trial, clip_of, plan_trials, run_trial
+from pigsim.harness.trials.trial import (
+    ClipSource,
+    Contender,
+    Trial,
+    clip_of,
+    plan_trials,
+    run_trial,
+)
 
 
 class Revisit(NamedTuple):
@@ -32,15 +39,15 @@ class Traced(NamedTuple):
 
 @dataclass(frozen=True)
 class Experiment:
-    sources: Sequence[Source]
-    seeds: Sequence[int]
+    sources: Sequence[ClipSource]
+    seeds: range
     contenders: Sequence[Contender]
     workers: Workers
 
     def run(self, progress: Progress | None = None, *, tracking: bool = False) -> tuple[Trial, ...]:
         plan, contenders = plan_trials(self.sources, self.seeds), self.contenders
 
-        def job(planned: tuple[Source, int]) -> Trial:
+        def job(planned: tuple[ClipSource, int]) -> Trial:
             return run_trial(*planned, contenders, tracking=tracking)
 
         return tuple(run_all(job, plan, self.workers, total=len(plan), progress=progress))
@@ -58,14 +65,14 @@ class Experiment:
             self.contenders,
         )
 
-        def job(task: tuple[Source, Revisit]) -> list[Traced]:
+        def job(task: tuple[ClipSource, Revisit]) -> list[Traced]:
             return [each for run in _explained(*task, contenders) for each in _traced_in(run)]
 
         found = run_all(job, tasks, self.workers, total=len(tasks), progress=progress)
         return tuple(traced for trial in found for traced in trial)
 
     @cached_property
-    def _by_name(self) -> dict[str, Source]:
+    def _by_name(self) -> dict[str, ClipSource]:
         return {source.name: source for source in self.sources}
 
 
@@ -74,7 +81,7 @@ def _traced_in(run: Explanation) -> list[Traced]:
 
 
 def _explained(
-    source: Source, revisit: Revisit, contenders: Sequence[Contender]
+    source: ClipSource, revisit: Revisit, contenders: Sequence[Contender]
 ) -> list[Explanation]:
     tracer = Tracer(clip_of(source, revisit.seed, contenders))
     by_name = {contender.name: contender for contender in contenders}

@@ -1,18 +1,23 @@
 """Trials against a baseline: what got worse, what got better, and what cannot be compared."""
 
 import math
+import os
 import re
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from fractions import Fraction
 from typing import Any, Literal, NamedTuple
 
 from pigsim.counting.errors import InputError
-from pigsim.harness.ranking.comparison import Standing
-from pigsim.harness.ranking.experiment import Revisit, Traced
-from pigsim.harness.regression.baseline import Accepted, Baseline, Record
+from pigsim.counting.files import AnyPath
+from pigsim.harness.ranking.comparison import Comparison, Standing
+from pigsim.harness.ranking.experiment import Experiment, Revisit, Traced
+from pigsim.harness.regression.baseline import Accepted, Baseline, Plan, Record, save_baseline
 from pigsim.harness.trials.trial import Trial, by_scenario
+from pigsim.sim.scenario import Scenario
 from pigsim.sim.simulate import SIMULATOR_VERSION
+
+_TRIALS_TRACED = 3
 
 # "allowed" is worse, within the allowance. "stale" has no baseline that it can be compared with.
 Status = Literal["same", "better", "allowed", "worse", "failed", "stale"]
@@ -69,7 +74,7 @@ class Finding:
 
 
 @dataclass(frozen=True)
-class Check:
+class BaselineCheck:
     """The result of checking against a baseline."""
 
     baseline: str
@@ -113,7 +118,30 @@ class Check:
         }
 
 
-def findings_of(
+def checked(
+    experiment: Experiment,
+    trials: tuple[Trial, ...],
+    plan: Plan,
+    accepted: Baseline | None,
+    allowance: Allowance,
+    path: AnyPath,
+    *,
+    update: bool,
+) -> BaselineCheck:
+    """Judge an experiment's trials. With `update` they become the baseline, unless code failed."""
+    current = Baseline.of(plan, trials)
+    simulated = {source.name for source in experiment.sources if isinstance(source, Scenario)}
+    findings = list(_findings(trials, accepted or current, simulated, allowance))
+    if accepted is not None and plan.scenarios == accepted.plan.scenarios:
+        findings += _scenarios_gone(trials, accepted)
+    check = BaselineCheck(os.fspath(path), tuple(findings), Comparison(trials).standings)
+    if update and not check.having("failed"):
+        save_baseline(current, path)
+        return replace(check, updated=True)
+    return replace(check, miscounts=experiment.trace(check.worst_trials("worse")[:_TRIALS_TRACED]))
+
+
+def _findings(
     trials: Sequence[Trial], baseline: Baseline, simulated: Collection[str], allowance: Allowance
 ) -> Iterator[Finding]:
     """Judge each counter on each scenario. `simulated` lists those that are not recordings."""
@@ -149,7 +177,7 @@ def findings_of(
             yield Finding(scenario, name, "stale", crossings, errors, miscounts, reason=reason)
 
 
-def scenarios_gone(trials: Sequence[Trial], baseline: Baseline) -> Iterator[Finding]:
+def _scenarios_gone(trials: Sequence[Trial], baseline: Baseline) -> Iterator[Finding]:
     """What the baseline has and the trials lack, which would otherwise go unguarded unnoticed."""
     present = by_scenario(trials)
     for scenario in baseline.scenarios:

@@ -11,18 +11,18 @@ _SURE_SCORE = 0.5
 _SAME_PIG_IOU = 0.5
 
 
-class Agreement(NamedTuple):
+class BoxAgreement(NamedTuple):
     boxes: int  # the sure boxes of both
     matched_share: float  # of them, that the other found too, however weakly
     mean_iou: float  # of those
 
 
-def agreement(first: BoxTable, second: BoxTable) -> Agreement:
+def agreement(first: BoxTable, second: BoxTable) -> BoxAgreement:
     overlaps = np.concatenate((_best_overlaps(first, second), _best_overlaps(second, first)))
     matched = overlaps[overlaps >= _SAME_PIG_IOU]
     if not len(matched):
-        return Agreement(len(overlaps), 0.0, 0.0)
-    return Agreement(len(overlaps), len(matched) / len(overlaps), float(matched.mean()))
+        return BoxAgreement(len(overlaps), 0.0, 0.0)
+    return BoxAgreement(len(overlaps), len(matched) / len(overlaps), float(matched.mean()))
 
 
 def _best_overlaps(these: BoxTable, those: BoxTable) -> Floats:

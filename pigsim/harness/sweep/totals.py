@@ -1,15 +1,15 @@
 """Trials over a grid of settings, added up as they finish, so that memory does not grow."""
 
 import itertools
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import msgspec
 
 from pigsim.harness.scoring.score import Score
-from pigsim.harness.trials.parallel import Progress, Workers, run_all
-from pigsim.harness.trials.trial import Contender, Source, run_trial
+from pigsim.harness.trials.parallel import Workers, run_all
+from pigsim.harness.trials.trial import ClipSource, Contender, run_trial
 from pigsim.sim.scenario import Scenario
 
 # Trials are dealt into this many groups, which are resampled for the confidence interval.
@@ -20,7 +20,7 @@ _GROUPS = 64
 class Setup:
     """One choice of the scenarios' settings. Every contender counts the same clips."""
 
-    sources: Sequence[Source]
+    sources: Sequence[ClipSource]
     contenders: Sequence[Contender]
 
 
@@ -59,7 +59,7 @@ class SweepTotals(msgspec.Struct):
 
 class _Task(NamedTuple):
     setup: int
-    source: Source
+    source: ClipSource
     seed: int
     contenders: Sequence[Contender]
 
@@ -73,29 +73,15 @@ class _Result(NamedTuple):
     failures: list[str | None]
 
 
-def trial_count(setups: Sequence[Setup], seeds: Sequence[int]) -> int:
-    sources = (source for setup in setups for source in setup.sources)
-    return sum(len(seeds) if isinstance(source, Scenario) else 1 for source in sources)
-
-
 def run_sweep(
-    setups: Sequence[Setup],
-    seeds: Sequence[int],
-    workers: Workers,
-    totals: SweepTotals,
-    after_trial: Callable[[SweepTotals], None] | None = None,
-    progress: Progress | None = None,
-) -> None:
-    """Add to `totals` the trials that it lacks."""
-    done, total = totals.trials, trial_count(setups, seeds)
+    setups: Sequence[Setup], seeds: Sequence[int], workers: Workers, totals: SweepTotals, total: int
+) -> Iterator[int]:
+    """Add to `totals` those of the `total` trials that it lacks, yielding how many it has."""
+    done = totals.trials
     tasks = itertools.islice(_tasks(setups, seeds), done, None)
     for result in run_all(_run, tasks, workers, total=total - done):
         _add(totals.setups[result.setup], result, len(setups[result.setup].sources))
-        if after_trial is not None:
-            after_trial(totals)
-        done += 1
-        if progress is not None:
-            progress(done, total)
+        yield (done := done + 1)
 
 
 def _tasks(setups: Sequence[Setup], seeds: Sequence[int]) -> Iterator[_Task]:

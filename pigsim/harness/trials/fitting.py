@@ -41,12 +41,3 @@ def _fixed_by(supports: Supports) -> dict[str, Any]:
     if supports.fps is not None:
         fixed["camera.fps"] = supports.fps
     return fixed
-
-
-def refuse_changing_fixed(keys: Iterable[str], declarations: Iterable[Supports]) -> None:
-    """Refuse to set or sweep what a declaration would put back."""
-    for key in fixed_settings(declarations).keys() & keys:
-        raise InputError(
-            f"{key}: is fixed by what a counter or tracker declares that it supports. "
-            "Leave it alone, or change the declaration."
-        )

@@ -1,6 +1,6 @@
 """A trial: one clip, counted by every contender and scored."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -18,10 +18,12 @@ from pigsim.sim.scenario_values import with_settings
 from pigsim.sim.simulate import simulate
 
 MAX_TRIALS = 100_000  # each is kept
+MAX_SEEDS = 100_000
+MAX_SEED = 2**62
 GIVEN_TRACKS = "given tracks"  # in place of a tracker's name, for those that a clip holds
 
 # A scenario gives a new clip at each seed. A recording is one clip, whatever the seed.
-Source = Scenario | Clip
+ClipSource = Scenario | Clip
 
 
 @dataclass(frozen=True)
@@ -40,7 +42,7 @@ class Contender:
         """What the tracker and the counter support."""
         return supports_of(self.make_tracker), supports_of(self.make_counter)
 
-    def tracker_on(self, source: Source) -> str | None:
+    def tracker_on(self, source: ClipSource) -> str | None:
         """The tracker's name, unless the source holds tracks already, so that none runs."""
         if isinstance(source, Scenario):
             return self.tracker_name if source.faults is None else None
@@ -49,6 +51,15 @@ class Contender:
 
 def declarations_of(contenders: Sequence[Contender]) -> list[Supports]:
     return [supports for each in contenders for supports in each.declarations]
+
+
+def refuse_fixed(keys: Iterable[str], contenders: Sequence[Contender]) -> None:
+    """Refuse to set or sweep what a contender's declaration would put back."""
+    for key in fixed_settings(declarations_of(contenders)).keys() & keys:
+        raise InputError(
+            f"{key}: is fixed by what a counter or tracker declares that it supports. "
+            "Leave it alone, or change the declaration."
+        )
 
 
 def label_of(name: str, tracker: str | None) -> str:
@@ -99,10 +110,23 @@ def by_scenario(trials: Sequence[Trial]) -> dict[str, list[Trial]]:
     return groups
 
 
-def plan_trials(sources: Sequence[Source], seeds: Sequence[int]) -> list[tuple[Source, int]]:
+def seed_range(seeds: int, first_seed: int = 0) -> range:
+    if not 1 <= seeds <= MAX_SEEDS:
+        raise InputError(f"seeds: give 1 to {MAX_SEEDS:,}, not {seeds}.")
+    if not 0 <= first_seed <= MAX_SEED:
+        raise InputError(f"seed {first_seed}: give a whole number from 0 to {MAX_SEED}.")
+    return range(first_seed, first_seed + seeds)
+
+
+def trial_count(sources: Iterable[ClipSource], seeds: Sequence[int]) -> int:
+    return sum(len(seeds) if isinstance(source, Scenario) else 1 for source in sources)
+
+
+def plan_trials(
+    sources: Sequence[ClipSource], seeds: Sequence[int]
+) -> list[tuple[ClipSource, int]]:
     """Each scenario at every seed, and each recording once."""
-    trials = sum(len(seeds) if isinstance(source, Scenario) else 1 for source in sources)
-    if trials > MAX_TRIALS:
+    if (trials := trial_count(sources, seeds)) > MAX_TRIALS:
         raise InputError(
             f"a run has at most {MAX_TRIALS:,} trials, and this has {trials:,}. "
             "Give fewer seeds or scenarios, or use `pigsim stress`, which keeps only totals."
@@ -114,7 +138,7 @@ def plan_trials(sources: Sequence[Source], seeds: Sequence[int]) -> list[tuple[S
     ]
 
 
-def fixed_for(sources: Sequence[Source], contenders: Sequence[Contender]) -> dict[str, Any]:
+def fixed_for(sources: Sequence[ClipSource], contenders: Sequence[Contender]) -> dict[str, Any]:
     """The settings that the contenders' declarations change in some scenario, by dotted key."""
     scenarios = [source for source in sources if isinstance(source, Scenario)]
     declarations = declarations_of(contenders)
@@ -125,7 +149,7 @@ def fixed_for(sources: Sequence[Source], contenders: Sequence[Contender]) -> dic
     }
 
 
-def clip_of(source: Source, seed: int, contenders: Sequence[Contender] = ()) -> Clip:
+def clip_of(source: ClipSource, seed: int, contenders: Sequence[Contender] = ()) -> Clip:
     """The clip that a trial counts. A scenario is filmed as the contenders declare."""
     if isinstance(source, Clip):
         return source
@@ -160,7 +184,7 @@ def failed_outcome(
 
 
 def run_trial(
-    source: Source, seed: int, contenders: Sequence[Contender], *, tracking: bool = False
+    source: ClipSource, seed: int, contenders: Sequence[Contender], *, tracking: bool = False
 ) -> Trial:
     """Simulate, detect, track, count and score. With `tracking`, score the tracks too."""
     clip = clip_of(source, seed, contenders)

@@ -7,26 +7,26 @@ from typing import NamedTuple
 from pigsim.counting.errors import InputError
 from pigsim.counting.tables import Detections
 from pigsim.harness.trials.parallel import Workers, run_all
-from pigsim.harness.trials.trial import Contender, Source, clip_of, plan_trials
+from pigsim.harness.trials.trial import ClipSource, Contender, clip_of, plan_trials
 from pigsim.sim.clip import Clip
 from pigsim.sim.truth import true_crossings
 
-Plan = list[tuple[Source, int]]
+PlannedTrials = list[tuple[ClipSource, int]]
 
 _MOST_HELD_BYTES = 2**30  # further clips are simulated again whenever they are needed
 _HELD_OUT_EVERY = 3
 
 
 class SearchClips(NamedTuple):
-    plan: Plan
+    plan: PlannedTrials
     input_hashes: frozenset[str]
     has_detections: bool  # if not, no tracker runs
     required: int
 
 
 def split(
-    sources: Sequence[Source], held_out: Sequence[Source], seeds: range, report_seeds: range
-) -> tuple[Plan, Plan]:
+    sources: Sequence[ClipSource], held_out: Sequence[ClipSource], seeds: range, report_seeds: range
+) -> tuple[PlannedTrials, PlannedTrials]:
     """What to search and what to report on.
 
     Unless some sources are `held_out`, a scenario serves both, at different seeds. Every third
@@ -46,11 +46,11 @@ def split(
     return searched, plan_trials(held_out, report_seeds)
 
 
-def prepared(plan: Plan, contenders: Sequence[Contender], workers: Workers) -> SearchClips:
+def prepared(plan: PlannedTrials, contenders: Sequence[Contender], workers: Workers) -> SearchClips:
     """The plan with its clips simulated, as far as memory allows."""
     # Sending a clip to another process costs as much as simulating it there.
     room = 0 if workers.in_processes else _MOST_HELD_BYTES
-    held: Plan = []
+    held: PlannedTrials = []
     hashes, has_detections, required = set(), False, 0
     clips = run_all(
         lambda planned: clip_of(*planned, contenders), plan, Workers(workers.count), total=len(plan)

@@ -8,8 +8,8 @@ from pigsim.counting.errors import InputError, StageFailure
 from pigsim.counting.tables import Tracks
 from pigsim.harness.scoring.score import Score
 from pigsim.harness.trials.parallel import Workers, run_all
-from pigsim.harness.trials.trial import Contender, Source, clip_of, count_tracks, tracks_for
-from pigsim.harness.tuning.clips import Plan
+from pigsim.harness.trials.trial import ClipSource, Contender, clip_of, count_tracks, tracks_for
+from pigsim.harness.tuning.clips import PlannedTrials
 
 OBJECTIVES: dict[str, Callable[[Score], float]] = {
     # Wrong events steady the search: without them it would favour errors that happen to cancel.
@@ -20,7 +20,7 @@ OBJECTIVES: dict[str, Callable[[Score], float]] = {
 
 def losses(
     contenders: Sequence[Contender],
-    plan: Plan,
+    plan: PlannedTrials,
     filmed_for: Sequence[Contender],
     objective: str,
     workers: Workers,
@@ -35,7 +35,7 @@ def _losses_on_clip(
     contenders: Sequence[Contender],
     filmed_for: Sequence[Contender],
     objective: str,
-    planned: tuple[Source, int],
+    planned: tuple[ClipSource, int],
 ) -> list[float]:
     clip = clip_of(*planned, filmed_for)
     tracks: dict[str, Tracks] = {}

@@ -5,11 +5,13 @@ A name is a built-in (`hmtc`), another package's (`supervision`), `file.py:Name`
 In Python, a class may stand in its place.
 """
 
+import os
 import re
 import shlex
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 from pigsim.counting.errors import InputError
@@ -19,7 +21,8 @@ from pigsim.counting.settings import suggestion
 from pigsim.counting.stages import CounterFactory, StagePair, TrackerFactory
 from pigsim.counting.supports import Declared
 
-Stage = str | Callable[..., Any]
+StageName = str | Callable[..., Any]
+StageNames = StageName | Sequence[StageName]
 
 _SETTING = re.compile(r"[:,]\s*((?:supports\.)?[A-Za-z_][\w-]*)\s*=")
 _DECLARATION = "supports."
@@ -34,22 +37,23 @@ def parse_stage(text: str) -> tuple[str, dict[str, str]]:
     return target, {key: value.strip() for key, value in zip(keys, parts[1::2], strict=True)}
 
 
-def stage_name(stage: Stage) -> str:
-    return stage if isinstance(stage, str) else getattr(stage, "__name__", repr(stage))
+def stage_name(stage: StageName, settings: Mapping[str, Any] | None = None) -> str:
+    name = stage if isinstance(stage, str) else getattr(stage, "__name__", repr(stage))
+    return name + "".join(f":{key}={value}" for key, value in (settings or {}).items())
 
 
-def is_built_in(stage: Stage) -> bool:
+def is_built_in(stage: StageName) -> bool:
     return _target(stage) in {*COUNTERS, *TRACKERS, DEFAULT_TRACKER}
 
 
-def tracker_for(counter: Stage, tracker: Stage) -> Stage:
+def tracker_for(counter: StageName, tracker: StageName) -> StageName:
     """`tracker`, or in place of `auto` the one that suits the counter."""
     if not isinstance(tracker, str) or tracker.strip().lower() != DEFAULT_TRACKER:
         return tracker
     return "corridor" if _target(counter) == "ledger" else "bytetrack"
 
 
-def stage_pair(counter: Stage, tracker: Stage) -> StagePair:
+def stage_pair(counter: StageName, tracker: StageName) -> StagePair:
     tracker = tracker_for(counter, tracker)
     return StagePair(
         stage_name(tracker),
@@ -60,34 +64,32 @@ def stage_pair(counter: Stage, tracker: Stage) -> StagePair:
     )
 
 
-def _target(stage: Stage) -> str | None:
+def _target(stage: StageName) -> str | None:
     return parse_stage(stage)[0].lower() if isinstance(stage, str) else None
 
 
-def counter_factory(counter: Stage, settings: Mapping[str, Any] | None = None) -> CounterFactory:
+def counter_factory(
+    counter: StageName, settings: Mapping[str, Any] | None = None
+) -> CounterFactory:
     """A picklable function that makes the counter for a gate. `settings` add to the name's own."""
     return _factory("counter", COUNTERS, counter, settings or {})
 
 
-def tracker_factory(tracker: Stage, settings: Mapping[str, Any] | None = None) -> TrackerFactory:
+def tracker_factory(
+    tracker: StageName, settings: Mapping[str, Any] | None = None
+) -> TrackerFactory:
     """A picklable function that makes the tracker for a gate. `settings` add to the name's own."""
     return _factory("tracker", TRACKERS, tracker, settings or {})
 
 
-def stage_files(*stages: Stage | None) -> list[str]:
-    """The words of some names that may be users' files, which no output must replace."""
+def stage_files(*stages: StageName | None) -> list[Path]:
+    """The users' files that some names mention, which no output must replace."""
     words = []
     for target in (parse_stage(stage)[0] for stage in stages if isinstance(stage, str)):
         words.append(target.rpartition(":")[0])
         with suppress(ValueError):  # a command's open quote is refused when it is run
             words += shlex.split(target.partition(":")[2])
-    return words
-
-
-def code_fingerprint(factory: Callable[[Gate], Any]) -> str:
-    """A hash that changes with the source of a user's named tracker or counter; "" for others."""
-    code = getattr(getattr(factory, "make", None), "code", None)
-    return str(getattr(code, "fingerprint", ""))
+    return list(map(Path, filter(os.path.isfile, words)))
 
 
 def started_ahead(factory: Callable[[Gate], Any]) -> Callable[[Gate], Any]:
@@ -97,15 +99,8 @@ def started_ahead(factory: Callable[[Gate], Any]) -> Callable[[Gate], Any]:
     return factory
 
 
-def as_list(values: Any) -> list[Any]:
-    """One value or a sequence of them, as a list."""
-    return (
-        list(values) if isinstance(values, Sequence) and not isinstance(values, str) else [values]
-    )
-
-
 def _factory(
-    role: str, built_in: Mapping[str, str], stage: Stage, more: Mapping[str, Any]
+    role: str, built_in: Mapping[str, str], stage: StageName, more: Mapping[str, Any]
 ) -> Callable[[Gate], Any]:
     target, own = parse_stage(stage) if isinstance(stage, str) else (stage, {})
     settings, name = {**own, **more}, stage_name(stage)

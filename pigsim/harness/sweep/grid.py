@@ -2,26 +2,36 @@
 
 import itertools
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 
-from pigsim.api.stages import Stage
-from pigsim.api.trials import make_contenders, refuse_fixed
 from pigsim.counting.errors import InputError
 from pigsim.harness.explain.blame import Explanation, explain
+from pigsim.harness.ranking.experiment import Experiment
 from pigsim.harness.ranking.statistics import accuracy_interval
-from pigsim.harness.sweep.curves import Cell, Value
-from pigsim.harness.sweep.totals import Setup, SweepTotals
+from pigsim.harness.sweep.curves import Cell, Stress, Value
+from pigsim.harness.sweep.progress import SweepProgress
+from pigsim.harness.sweep.totals import Setup, SweepTotals, run_sweep
 from pigsim.harness.trials.fitting import fitted
-from pigsim.harness.trials.trial import Contender, Source, clip_of, declarations_of
+from pigsim.harness.trials.parallel import Progress
+from pigsim.harness.trials.trial import (
+    ClipSource,
+    Contender,
+    clip_of,
+    declarations_of,
+    fixed_for,
+    refuse_fixed,
+    trial_count,
+)
 from pigsim.sim.scenario import Scenario
 from pigsim.sim.scenario_values import with_settings
 from pigsim.sim.simulate import most_pigs_in_view, prepare
 
 MAX_SCENARIO_VARIANTS = 20_000
+MAX_TRIALS = 100_000_000
 _DENSEST = 50
 
 Axes = Mapping[str, tuple[Value, ...]]
@@ -37,18 +47,18 @@ class _Place(NamedTuple):
 class Grid:
     """Points that differ only in a counter's or tracker's settings share their clips."""
 
+    experiment: Experiment
+    axes: dict[str, tuple[Value, ...]]
     setups: list[Setup]
     scene_axes: Axes
     places: dict[tuple[tuple[Value, ...], str], _Place]  # by point and counter
 
     @classmethod
     def of(
-        cls,
-        axes: Axes,
-        sources: Sequence[Source],
-        counters: Sequence[Stage],
-        trackers: Sequence[Stage],
+        cls, axes: Axes, experiment: Experiment, contenders_with: Callable[..., list[Contender]]
     ) -> "Grid":
+        """`contenders_with` takes settings for the counters, and then for the trackers."""
+        sources = experiment.sources
         stage_axes = {key: axes[key] for key in axes if key.startswith(("counter.", "tracker."))}
         scene_axes = {key: axes[key] for key in axes if key not in stage_axes}
         if math.prod(map(len, scene_axes.values())) * len(sources) > MAX_SCENARIO_VARIANTS:
@@ -56,18 +66,11 @@ class Grid:
                 f"a sweep has at most {MAX_SCENARIO_VARIANTS:,} pairs of a scenario and a point. "
                 "Give fewer of either."
             )
-        plain = make_contenders(counters, trackers)
-        is_mixed = len({each.tracker_name for each in plain}) > len(trackers)
-        if is_mixed and any(key.startswith("tracker.") for key in axes):
-            raise InputError(
-                "--vary tracker.KEY: these counters have different trackers. "
-                "Add --tracker, to say whose setting it is."
-            )
         contenders: list[Contender] = []
         first_contender = {}
         for choice in _choices(stage_axes):
             first_contender[tuple(choice.values())] = len(contenders)
-            varied = make_contenders(counters, trackers, *_stage_settings(choice))
+            varied = contenders_with(*_stage_settings(choice))
             contenders += (replace(each, name=f"{each.name}{_label(choice)}") for each in varied)
         refuse_fixed(scene_axes, contenders)
         setups = {
@@ -81,13 +84,36 @@ class Grid:
         for choice in _choices(axes):
             scene = tuple(choice[key] for key in scene_axes)
             first = first_contender[tuple(choice[key] for key in stage_axes)]
-            for offset, each in enumerate(plain):
+            for offset, each in enumerate(experiment.contenders):
                 tracker = next(filter(None, map(each.tracker_on, setups[scene].sources)), None)
                 place = _Place(position[scene], first + offset, tracker)
                 places[tuple(choice.values()), each.name] = place
-        return cls(list(setups.values()), scene_axes, places)
+        return cls(experiment, dict(axes), list(setups.values()), scene_axes, places)
 
-    def cells(self, totals: SweepTotals) -> Iterator[Cell]:
+    def run(
+        self,
+        accuracy: float,
+        saved: SweepProgress | None,
+        progress: Progress | None,
+        on_resume: Progress | None,
+    ) -> Stress:
+        """Run the trials that `saved` lacks, and judge each point against `accuracy`."""
+        base, setups = self.experiment, self.setups
+        if (trials := len(setups) * trial_count(base.sources, base.seeds)) > MAX_TRIALS:
+            raise InputError(f"a sweep has at most {MAX_TRIALS:,} trials, and this has {trials:,}.")
+        totals = (saved and saved.load()) or SweepTotals.empty(setups)
+        if totals.trials and on_resume is not None:
+            on_resume(totals.trials, trials)
+        for done in run_sweep(setups, base.seeds, base.workers, totals, trials):
+            if saved is not None:
+                saved.save_if_due(totals)
+            if progress is not None:
+                progress(done, trials)
+        cells, idle_axes = tuple(self._cells(totals)), tuple(self._idle_axes(totals))
+        fixed = fixed_for(base.sources, setups[0].contenders)
+        return Stress(self.axes, accuracy, cells, trials, idle_axes, fixed)
+
+    def _cells(self, totals: SweepTotals) -> Iterator[Cell]:
         for (point, counter), place in self.places.items():
             setup = totals.setups[place.setup]
             running = setup.contenders[place.contender]
@@ -103,7 +129,7 @@ class Grid:
                 running.worst_trial,
             )
 
-    def idle_axes(self, totals: SweepTotals) -> Iterator[str]:
+    def _idle_axes(self, totals: SweepTotals) -> Iterator[str]:
         """The scenario settings whose values all gave the same clips."""
         sizes = [len(values) for values in self.scene_axes.values()]
         inputs = np.array([setup.first_inputs for setup in totals.setups]).reshape(sizes)
@@ -122,10 +148,10 @@ class Grid:
         return replace(run, name=cell.counter, tracker=run.tracker and cell.tracker)
 
 
-def densities_that_fit(sources: Sequence[Source], contenders: Sequence[Contender]) -> list[int]:
+def densities_that_fit(experiment: Experiment) -> list[int]:
     """Up to ten even steps to 50 pigs in view, or to as many as the tightest corridor holds."""
-    endless = (each for each in sources if isinstance(each, Scenario) and each.is_endless)
-    declared = declarations_of(contenders)
+    endless = (s for s in experiment.sources if isinstance(s, Scenario) and s.is_endless)
+    declared = declarations_of(experiment.contenders)
     room = min((most_pigs_in_view(fitted(each, declared)) for each in endless), default=math.inf)
     densest = int(min(room, _DENSEST))
     return sorted({max(round(densest * step / 10), 1) for step in range(1, 11)})
@@ -144,7 +170,9 @@ def _label(choice: Mapping[str, Value]) -> str:
     return "".join(f" {key}={value}" for key, value in choice.items())
 
 
-def _varied(source: Source, choice: Mapping[str, Value], contenders: Sequence[Contender]) -> Source:
+def _varied(
+    source: ClipSource, choice: Mapping[str, Value], contenders: Sequence[Contender]
+) -> ClipSource:
     """A source at one point. A point that cannot be run is refused before any is."""
     if isinstance(source, Scenario):
         varied = with_settings(source, choice)

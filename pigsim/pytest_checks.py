@@ -7,15 +7,16 @@ from typing import Any
 
 import pytest
 
-from pigsim.api.replay import case_files, replay
-from pigsim.api.stages import Stage, as_list, stage_name
+from pigsim.api.replay import replay
 from pigsim.api.verify import subject_of
 from pigsim.counting.errors import InputError
 from pigsim.counting.files import AnyPath
-from pigsim.counting.settings import suggestion
+from pigsim.counting.settings import as_list, suggestion
 from pigsim.harness.checks.catalogue import checks_for, run_check
 from pigsim.harness.checks.check import Check, Subject
 from pigsim.harness.trials.case import SUFFIX
+from pigsim.inputs.scenarios import case_files
+from pigsim.inputs.stages import StageName, stage_name
 
 _FIXTURE = "pigsim_check"
 
@@ -42,13 +43,13 @@ def _tests(
     root: Path,
     names_counter: bool,
     /,
-    counter: Stage,
+    counter: StageName,
     tracks: str = "perfect",
     *,
     expected_failures: Mapping[str, str] | None = None,
     cases: AnyPath | Sequence[AnyPath] = (),
     checks: str | Sequence[str] = (),
-    tracker: Stage | None = None,
+    tracker: StageName | None = None,
     seed: int = 0,
 ) -> Iterator[Any]:
     subject = cache(partial(subject_of, counter, seed))
@@ -94,6 +95,6 @@ def _run_check(check: Check, subject: Callable[[], Subject], is_expected: bool) 
     return f"{result.message}\n{check.summary}{saved}" if result.message else None
 
 
-def _run_case(path: Path, counter: Stage, tracker: Stage | None, _: bool) -> str | None:
+def _run_case(path: Path, counter: StageName, tracker: StageName | None, _: bool) -> str | None:
     (replayed,) = replay(path, counter, tracker).cases
     return None if replayed.verdict.is_right else f"{replayed.verdict}\n{replayed.case.description}"

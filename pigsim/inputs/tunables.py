@@ -1,57 +1,28 @@
 """From the names and ranges that a user gives to the settings that `tune` searches."""
 
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from functools import partial
 from typing import Any
 
-from pigsim.api.stages import (
-    Stage,
+from pigsim.counting.errors import InputError
+from pigsim.counting.registry import built_in_class
+from pigsim.counting.settings import suggestion, validated
+from pigsim.harness.tuning.built_in_ranges import built_in_ranges, shipped_settings
+from pigsim.harness.tuning.pairs import Tunable
+from pigsim.harness.tuning.ranges import Choice, Interval, Range, range_of, spelled
+from pigsim.harness.tuning.search import Knob
+from pigsim.inputs.stages import (
+    StageName,
     counter_factory,
     is_built_in,
     parse_stage,
     stage_name,
     tracker_factory,
 )
-from pigsim.counting.errors import InputError
-from pigsim.counting.gate import Gate
-from pigsim.counting.registry import built_in_class
-from pigsim.counting.settings import suggestion, validated
-from pigsim.harness.tuning.built_in_ranges import built_in_ranges, shipped_settings
-from pigsim.harness.tuning.ranges import Choice, Interval, Range, range_of, spelled
-from pigsim.harness.tuning.results import TunedStage
-from pigsim.harness.tuning.search import Candidate, Knob
 
 ROLES = ("tracker", "counter")
 
 GivenRanges = Mapping[str, str | Sequence[Any]]
-
-
-@dataclass(frozen=True)
-class Tunable:
-    """A tracker or counter, with the ranges of its settings."""
-
-    role: str
-    stage: Stage
-    ranges: dict[str, Range]
-    shipped: dict[str, Any]  # the values that it starts from, where they are known
-
-    def changes(self, candidate: Candidate) -> dict[str, Any]:
-        return {knob.name: value for knob, value in candidate if knob.role == self.role}
-
-    def factory(self, changes: Mapping[str, Any]) -> Callable[[Gate], Any]:
-        return (tracker_factory if self.role == "tracker" else counter_factory)(self.stage, changes)
-
-    def name(self, changes: Mapping[str, Any]) -> str:
-        if not changes:
-            return stage_name(self.stage)
-        target, own = parse_stage(stage_name(self.stage))
-        settings = {**own, **changes}
-        return ":".join([target, *(f"{key}={spelled(value)}" for key, value in settings.items())])
-
-    def tuned(self, candidate: Candidate) -> TunedStage:
-        changes = self.changes(candidate)
-        ranges = {key: str(values) for key, values in self.ranges.items()}
-        return TunedStage(stage_name(self.stage), self.name(changes), changes, ranges)
 
 
 def parse_ranges(ranges: GivenRanges) -> dict[Knob, Range]:
@@ -65,7 +36,7 @@ def parse_ranges(ranges: GivenRanges) -> dict[Knob, Range]:
     return parsed
 
 
-def tunables(role: str, stages: Sequence[Stage], ranges: Mapping[Knob, Range]) -> list[Tunable]:
+def tunables(role: str, stages: Sequence[StageName], ranges: Mapping[Knob, Range]) -> list[Tunable]:
     """The stages of a role. A given range goes to the built-ins that have its key, and all others.
 
     A setting in a stage's name is held, unless a range is given for it.
@@ -74,7 +45,7 @@ def tunables(role: str, stages: Sequence[Stage], ranges: Mapping[Knob, Range]) -
     found = [
         _built_in(role, str(stage), given)
         if is_built_in(stage)
-        else Tunable(role, stage, given, {})
+        else _tunable(role, stage, given, {})
         for stage in stages
     ]
     for key in given:
@@ -104,4 +75,16 @@ def _built_in(role: str, stage: str, given: Mapping[str, Range]) -> Tunable:
     ranges = {key: values for key, values in built_in_ranges(name).items() if key not in own}
     ranges |= {key: of_its_type(key, values) for key, values in given.items() if key in defaults}
     held = {key: value_of(key, text) for key, text in own.items() if key in defaults}
-    return Tunable(role, stage, ranges, defaults | held)
+    return _tunable(role, stage, ranges, defaults | held)
+
+
+def _tunable(
+    role: str, stage: StageName, ranges: dict[str, Range], shipped: dict[str, Any]
+) -> Tunable:
+    def name(changes: Mapping[str, Any]) -> str:
+        target, own = parse_stage(stage_name(stage))
+        spelt = {key: spelled(value) for key, value in {**own, **changes}.items()}
+        return stage_name(target, spelt) if changes else stage_name(stage)
+
+    factory = partial(tracker_factory if role == "tracker" else counter_factory, stage)
+    return Tunable(role, factory, name, ranges, shipped)

@@ -1,14 +1,13 @@
 """`pigsim.accept`: whether a device's fast back end counts as the reference does."""
 
 from collections.abc import Callable
-from dataclasses import asdict, dataclass, replace
+from dataclasses import replace
 from importlib.util import find_spec
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
 
 from pigsim.api.count import count
-from pigsim.api.profile import Profile, profile
+from pigsim.api.profile import profile
 from pigsim.api.simulate import VIDEO_FILE, simulate
 from pigsim.counting.errors import InputError
 from pigsim.counting.files import AnyPath
@@ -17,49 +16,14 @@ from pigsim.counting.io.box_files import DETECTIONS_FILE, read_boxes
 from pigsim.edge.backends.choice import ENGINE_SUFFIX
 from pigsim.edge.outputs.choices import Outputs
 from pigsim.edge.settings import VideoSettings
-from pigsim.harness.scoring.agreement import Agreement, agreement
+from pigsim.harness.scoring.agreement import agreement
+from pigsim.harness.scoring.device import Acceptance
 from pigsim.inputs.opening import opened
 from pigsim.inputs.sources import NamedStream, resolve_pictures
 from pigsim.outputs import kinds
 from pigsim.outputs.guard import check_outputs
 
 DEFAULT_SCENARIO = "paper/1"
-LEAST_MATCHED_SHARE = 0.99
-LEAST_MEAN_IOU = 0.95
-
-
-@dataclass(frozen=True)
-class Acceptance:
-    engine: str | None  # the engine that was built and tested
-    boxes: Agreement
-    counts: tuple[int, int]  # forward and backward
-    reference_counts: tuple[int, int]
-    true_counts: tuple[int, int] | None  # None for a user's own video
-    profile: Profile
-
-    @property
-    def checks(self) -> dict[str, bool]:
-        return {
-            "pigs were counted": sum(self.reference_counts) > 0,
-            "counts agree": self.counts == self.reference_counts,
-            "boxes agree": self.boxes.matched_share >= LEAST_MATCHED_SHARE
-            and self.boxes.mean_iou >= LEAST_MEAN_IOU,
-            "keeps up with the video": self.profile.fps >= self.profile.needed_fps,
-        }
-
-    @property
-    def passed(self) -> bool:
-        return all(self.checks.values())
-
-    def as_json(self) -> dict[str, Any]:
-        boxes, timings = self.boxes._asdict(), self.profile.as_json()
-        return {
-            "passed": self.passed,
-            "checks": self.checks,
-            **asdict(self),
-            "boxes": boxes,
-            "profile": timings,
-        }
 
 
 def accept(

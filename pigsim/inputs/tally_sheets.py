@@ -7,12 +7,16 @@ monday.txt,212,3,0,360,1920,360,1920,1080,25
 import csv
 import itertools
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from pigsim.counting.errors import InputError
 from pigsim.counting.files import AnyPath, read_text, reading
-from pigsim.counting.gate import Line
+from pigsim.counting.gate import Gate, GateSpec
+from pigsim.counting.tables import Detections, Tracks
+from pigsim.inputs.sources import NamedSource, resolve_source
+from pigsim.sim.clip import Clip
+from pigsim.sim.truth import Truth
 
 MAX_TALLY = 1_000_000
 MAX_SHEET_BYTES = 2_000_000
@@ -26,14 +30,22 @@ _HEADING = re.compile(rb'[,;\t|][ "]*(for|back)ward[ "]*([,;\t|\r\n]|$)')
 
 
 @dataclass(frozen=True)
-class Tally:
-    name: str  # the log as the sheet names it
-    path: Path
-    forward: int
-    backward: int
-    line: Line | None
-    frame_size_px: tuple[int, int] | None
-    fps: float | None
+class Log:
+    """A real recording that has no labels."""
+
+    name: str  # as the user or the sheet names it
+    source: NamedSource
+    totals: tuple[int, int] | None = None  # forward and backward, as a person counted
+    spec: GateSpec = GateSpec()  # noqa: RUF009
+
+    def with_totals(self, *totals: int) -> "Log":
+        forward, backward = (_checked(total, f"{self.name}: tally") for total in totals)
+        return replace(self, totals=(forward, backward))
+
+    def clip(self, gate: Gate, boxes: Detections | Tracks) -> Clip:
+        first_s, last_s = boxes.frames.time_s[[0, -1]]
+        truth = Truth.of_tally(*self.totals or (0, 0), first_s, last_s)
+        return Clip(self.name, 0, gate, truth, boxes)
 
 
 def is_tally_sheet(path: AnyPath) -> bool:
@@ -43,11 +55,11 @@ def is_tally_sheet(path: AnyPath) -> bool:
     return bool(_HEADING.search(start))
 
 
-def read_tallies(path: AnyPath) -> list[Tally]:
+def read_tallies(path: AnyPath) -> list[Log]:
     """The rows of a sheet. Logs are found from its folder, and other columns are passed over."""
     path = Path(path)
     lines = read_text(path, MAX_SHEET_BYTES).splitlines(keepends=True)
-    tallies: dict[str, Tally] = {}
+    tallies: dict[str, Log] = {}
     try:
         first, separator, headings = _header(lines, path)
         rows = csv.reader(lines[first + 1 :], delimiter=separator, skipinitialspace=True)
@@ -66,7 +78,7 @@ def read_tallies(path: AnyPath) -> list[Tally]:
     return list(tallies.values())
 
 
-def checked_total(total: int, place: str) -> int:
+def _checked(total: int, place: str) -> int:
     if not 0 <= total <= MAX_TALLY:
         raise InputError(f"{place}: a total is from 0 to {MAX_TALLY:,}, not {total}.")
     return total
@@ -87,7 +99,7 @@ def _header(lines: list[str], path: Path) -> tuple[int, str, list[str]]:
     raise InputError(f"{path}: a tally sheet needs a row with the headings {','.join(_REQUIRED)}.")
 
 
-def _tally(cells: dict[str, str], sheet: Path, place: str) -> Tally:
+def _tally(cells: dict[str, str], sheet: Path, place: str) -> Log:
     def filled(*headings: str) -> list[tuple[str, str]]:
         """The cells under some headings, with their places, of which none may be empty."""
         for heading in headings:
@@ -98,7 +110,7 @@ def _tally(cells: dict[str, str], sheet: Path, place: str) -> Tally:
     name = filled("log")[0][0].replace("\\", "/")
     if not (sheet.parent / name).exists():
         raise InputError(f"{place}: there is no {name!r} in the sheet's folder. Correct the row.")
-    totals = [checked_total(_whole(*cell), cell[1]) for cell in filled("forward", "backward")]
+    totals = [_checked(_whole(*cell), cell[1]) for cell in filled("forward", "backward")]
     line = size = None
     if any(map(cells.get, _LINE)):
         x1, y1, x2, y2 = (_number(*cell) for cell in filled(*_LINE))
@@ -107,7 +119,8 @@ def _tally(cells: dict[str, str], sheet: Path, place: str) -> Tally:
         width, height = (_whole(*cell) for cell in filled(*_SIZE))
         size = width, height
     fps = _decimal(*filled("fps")[0]) if cells.get("fps") else None
-    return Tally(name, sheet.parent / name, totals[0], totals[1], line, size, fps)
+    source = resolve_source(sheet.parent / name)
+    return Log(name, source, (totals[0], totals[1]), GateSpec(line, size, fps))
 
 
 def _decimal(text: str, place: str) -> float:

@@ -1,0 +1,47 @@
+"""Clips whose boxes come from a detector that looked at their video."""
+
+from contextlib import closing
+from dataclasses import dataclass, replace
+
+from pigsim.counting.errors import InputError
+from pigsim.counting.feed import never
+from pigsim.counting.files import AnyPath
+from pigsim.counting.gate import Gate, GateSpec
+from pigsim.counting.tables import Detections, Frames
+from pigsim.edge.pipeline import Pipeline, Sighting
+from pigsim.edge.settings import VideoSettings
+from pigsim.inputs.opening import opened
+from pigsim.inputs.sources import resolve_pictures
+from pigsim.sim.clip import Clip
+
+
+@dataclass(frozen=True)
+class ClipDetector:
+    """A detector, and whether its boxes need appearance vectors."""
+
+    settings: VideoSettings
+    appearance: bool
+
+    def labelled(self, clip: Clip, pictures: AnyPath) -> Clip:
+        """A clip with truth, given its video or its folder of pictures."""
+        gate, found = self.detections(pictures, GateSpec(clip.gate.line_px, fps=clip.gate.fps))
+        if gate.frame_size_px != clip.gate.frame_size_px:
+            sizes = (*gate.frame_size_px, *clip.gate.frame_size_px)
+            raise InputError(
+                f"{pictures}: " + "the video is {}x{}, and its labels are for {}x{}.".format(*sizes)
+            )
+        if clip.bodies is not None:
+            # A video numbers its frames without gaps and starts at time 0, which a clip need not.
+            seen, drawn = found.frames, clip.bodies.frames
+            frames = Frames(drawn.index[seen.index], drawn.time_s[seen.index], seen.first_row)
+            found = replace(found, frames=frames)
+        return replace(clip, gate=gate, observed=found, observed_pig=None)
+
+    def detections(self, source: AnyPath, spec: GateSpec) -> tuple[Gate, Detections]:
+        with opened(resolve_pictures(source), self.settings, spec) as (pictures, gate):
+            pipeline = Pipeline(pictures, gate, self.settings, appearance=self.appearance)
+            with closing(pipeline.read(never)) as items:
+                frames = [item.boxes for item in items if isinstance(item, Sighting)]
+        if pictures.damage:
+            raise InputError(f"{source} is damaged, so it cannot be scored: {pictures.damage}.")
+        return gate, Detections.joined(frames)

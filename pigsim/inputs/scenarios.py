@@ -1,0 +1,157 @@
+"""What a SCENARIO is: a scenario or suite, a case, a labelled folder, a tally sheet or a log."""
+
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from pigsim.counting.errors import InputError
+from pigsim.counting.files import AnyPath
+from pigsim.counting.gate import GateSpec
+from pigsim.counting.io.box_files import TRUTH_FILE
+from pigsim.counting.io.recording import read_recording
+from pigsim.counting.settings import as_list
+from pigsim.harness.trials.case import SUFFIX, load_case
+from pigsim.harness.trials.trial import ClipSource
+from pigsim.inputs.sources import SEQUENCE_VIDEO, TEXT_SUFFIXES, NamedBoxes, resolve_source
+from pigsim.inputs.tally_sheets import Log, is_tally_sheet, read_tallies
+from pigsim.sim.catalogue import load_scenarios, suite_names
+from pigsim.sim.clip import Clip
+from pigsim.sim.recorded import read_clip
+from pigsim.sim.scenario import Scenario
+from pigsim.sim.scenario_values import with_settings
+
+
+@dataclass(frozen=True)
+class LabelledFolder:
+    path: Path
+
+
+@dataclass(frozen=True)
+class NamedScenarios:
+    """Scenarios and cases, with recordings that are read once their gate is known."""
+
+    items: tuple[Scenario | Clip | LabelledFolder | Log, ...]
+    files: tuple[Path, ...] = ()
+
+    @property
+    def untallied(self) -> list[Log]:
+        return [each for each in self.items if isinstance(each, Log) and each.totals is None]
+
+    def tallied(self, totals: tuple[int, int] | None) -> "NamedScenarios":
+        """With the forward and backward totals of the one log that has no truth."""
+        if totals is None or not (logs := self.untallied):
+            return self
+        if len(logs) > 1:
+            raise InputError(
+                f"--tally is for one log that has no truth, and {len(logs)} were given. "
+                "List several in a tally sheet."
+            )
+        log = logs[0].with_totals(*totals)
+        return replace(self, items=tuple(log if each is logs[0] else each for each in self.items))
+
+    def refuse_unused(
+        self, settings: Mapping[str, Any] | None, spec: GateSpec, tally: object = None
+    ) -> None:
+        """Refuse options that apply to none of these."""
+        kinds = set(map(type, self.items))
+        if not kinds:
+            raise InputError("no scenario was given. Name a file, a folder or a suite: paper.")
+        if tally is not None and not self.untallied:
+            raise InputError("--tally is for one log that has no truth, and none was given.")
+        if spec and not kinds & {LabelledFolder, Log}:
+            raise InputError(
+                "--line, --size and --fps describe recordings. Change a scenario with --set, "
+                "such as --set gate.position=0.5 or --set camera.fps=10."
+            )
+        if settings and Scenario not in kinds:
+            raise InputError("--set changes scenarios, and only recordings were given. Remove it.")
+
+    def load(self, settings: Mapping[str, Any] | None, spec: GateSpec) -> list[ClipSource]:
+        """Scenarios changed by `settings`, and recordings at the gate that `spec` describes."""
+        sources: dict[str, ClipSource] = {}
+        for item in self.items:
+            source = _loaded(item, settings or {}, spec)
+            if not _is_same(sources.setdefault(source.name, source), source):
+                raise InputError(f"two scenarios are named {source.name!r}. Give one another name.")
+        return list(sources.values())
+
+
+ScenarioName = AnyPath | Scenario | Clip | NamedScenarios
+ScenarioNames = ScenarioName | Sequence[ScenarioName]
+
+
+def resolve_scenarios(names: ScenarioNames) -> NamedScenarios:
+    each = list(map(_resolved, as_list(names)))
+    items = tuple(item for one in each for item in one.items)
+    return NamedScenarios(items, tuple(file for one in each for file in one.files))
+
+
+def is_path(name: AnyPath) -> bool:
+    """Whether a name is a file or folder. A suite's name is the suite's, whatever else has it."""
+    return os.fspath(name) not in suite_names() and os.path.exists(name)  # noqa: PTH110
+
+
+def case_files(names: AnyPath | Sequence[AnyPath]) -> Iterator[Path]:
+    """Files, and the cases within folders, in order."""
+    for path in map(Path, as_list(names)):
+        if not (found := sorted(path.rglob(f"*{SUFFIX}")) if path.is_dir() else [path]):
+            raise InputError(f"{path}: holds no *{SUFFIX} file. `pigsim falsify` saves some.")
+        yield from found
+
+
+def read_log(log: Log, spec: GateSpec) -> Clip:
+    """A log's boxes as a clip. `spec` stands in for what its sheet leaves empty."""
+    if not isinstance(log.source, NamedBoxes):
+        raise InputError(
+            f"{log.name}: is a video. Save its boxes with `pigsim detect` and name that file, "
+            "or list it in a tally sheet for `pigsim compare --video`."
+        )
+    recording = read_recording(log.source.path, log.spec.over(spec))
+    return log.clip(recording.gate, recording.boxes)
+
+
+def _resolved(name: ScenarioName) -> NamedScenarios:
+    if isinstance(name, NamedScenarios):
+        return name
+    if isinstance(name, Scenario | Clip):
+        return NamedScenarios((name,))
+    if not is_path(name):
+        return NamedScenarios(tuple(load_scenarios(name)))
+    path, suffix = Path(name), Path(name).suffix.lower()
+    if (path / TRUTH_FILE).is_file():
+        files = (*resolve_source(name).files, path / SEQUENCE_VIDEO)
+        return NamedScenarios((LabelledFolder(path),), files)
+    if path.is_file() and suffix == ".json":
+        return NamedScenarios((replace(load_case(path).clip, name=os.fspath(name)),), (path,))
+    if path.is_file() and suffix in TEXT_SUFFIXES and is_tally_sheet(path):
+        logs = tuple(read_tallies(path))
+        return NamedScenarios(logs, (path, *(file for log in logs for file in log.source.files)))
+    if path.is_dir() or (path.is_file() and suffix != ".toml"):
+        source = resolve_source(name)
+        if path.is_dir() or suffix in TEXT_SUFFIXES or not isinstance(source, NamedBoxes):
+            return NamedScenarios((Log(os.fspath(name), source),), tuple(source.files))
+    return NamedScenarios(tuple(load_scenarios(name)), (path,))
+
+
+def _loaded(
+    item: Scenario | Clip | LabelledFolder | Log, settings: Mapping[str, Any], spec: GateSpec
+) -> ClipSource:
+    if isinstance(item, LabelledFolder):
+        return read_clip(item.path, spec)
+    if isinstance(item, Log) and item.totals is None:
+        raise InputError(
+            f"{item.name}: has no truth to score against. Add --tally FORWARD,BACKWARD or list it "
+            "in a tally sheet. Given alone to `pigsim compare`, it shows where counters disagree."
+        )
+    if isinstance(item, Log):
+        return read_log(item, spec)
+    return with_settings(item, settings) if isinstance(item, Scenario) else item
+
+
+def _is_same(one: ClipSource, other: ClipSource) -> bool:
+    if one is not other and isinstance(one, Clip) and isinstance(other, Clip):
+        first, second = ((c.input_hash(), c.truth.forward, c.truth.backward) for c in (one, other))
+        return first == second
+    return one == other

@@ -1,0 +1,118 @@
+"""From the scenarios, counters and trackers that a user names to an experiment."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from pigsim.counting.errors import InputError
+from pigsim.counting.gate import Gate, GateSpec
+from pigsim.counting.settings import as_list
+from pigsim.harness.ranking.experiment import Experiment
+from pigsim.harness.trials.parallel import Workers
+from pigsim.harness.trials.trial import ClipSource, Contender, refuse_fixed
+from pigsim.inputs.scenarios import NamedScenarios, ScenarioNames, resolve_scenarios
+from pigsim.inputs.stages import (
+    StageName,
+    StageNames,
+    counter_factory,
+    is_built_in,
+    stage_files,
+    stage_name,
+    tracker_factory,
+    tracker_for,
+)
+
+_ANY_GATE = Gate.across((1920, 1080), 30)
+
+Changes = Mapping[str, Any] | None
+
+
+@dataclass(frozen=True)
+class NamedTrials:
+    scenarios: NamedScenarios
+    counters: list[StageName]
+    trackers: list[StageName]
+
+    @property
+    def stages(self) -> list[StageName]:
+        return [*self.counters, *self.trackers]
+
+    @property
+    def files(self) -> list[Path]:
+        return [*self.scenarios.files, *stage_files(*self.stages)]
+
+    @property
+    def pairs(self) -> list[tuple[StageName, StageName]]:
+        """Every tracker with every counter, `auto` being the one that `count` gives it."""
+        pairs = ((tracker_for(c, t), c) for t in self.trackers for c in self.counters)
+        return list(dict.fromkeys(pairs))
+
+    def contenders(self, of_counter: Changes = None, of_tracker: Changes = None) -> list[Contender]:
+        """One for each pair, named for its tracker too if a counter has more than one.
+
+        The arguments add to the settings in the names.
+        """
+        is_repeated = len(self.pairs) > len(set(self.counters))
+        names = (f"{stage_name(t)} + {stage_name(c)}" * is_repeated for t, c in self.pairs)
+        return [
+            make_contender(counter, tracker, name, of_counter, of_tracker)
+            for name, (tracker, counter) in zip(names, self.pairs, strict=True)
+        ]
+
+    def experiment(
+        self,
+        settings: Changes,
+        spec: GateSpec,
+        seeds: range,
+        workers: int | None = None,
+        scheduler: str | None = None,
+        tally: tuple[int, int] | None = None,
+    ) -> Experiment:
+        contenders = self.contenders()
+        refuse_fixed(settings or {}, contenders)
+        sources = self.scenarios.tallied(tally).load(settings, spec)
+        return Experiment(sources, seeds, contenders, workers_for(self.stages, workers, scheduler))
+
+
+def resolve_trials(
+    scenarios: ScenarioNames, counters: StageNames, trackers: StageNames
+) -> NamedTrials:
+    for role, stages in (("counters", as_list(counters)), ("trackers", as_list(trackers))):
+        if not stages or len(set(map(stage_name, stages))) < len(set(stages)):
+            raise InputError(f"give one or more {role}, each with a name of its own.")
+    return NamedTrials(resolve_scenarios(scenarios), as_list(counters), as_list(trackers))
+
+
+def load_sources(names: ScenarioNames, settings: Changes = None) -> Sequence[ClipSource]:
+    return resolve_scenarios(names).load(settings, GateSpec())
+
+
+def make_contender(
+    counter: StageName,
+    tracker: StageName,
+    name: str | None = None,
+    counter_settings: Changes = None,
+    tracker_settings: Changes = None,
+) -> Contender:
+    """A tracker and counter as the harness takes them, named for the counter by default."""
+    make_counter = counter_factory(counter, counter_settings)
+    tracker = tracker_for(counter, tracker)
+    make_tracker = tracker_factory(tracker, tracker_settings)
+    # A setting can turn appearance off, so an instance is asked. Any gate will do for that.
+    needs_appearance = is_built_in(tracker) and make_tracker(_ANY_GATE).needs_appearance
+    return Contender(
+        name or stage_name(counter),
+        stage_name(counter, counter_settings),
+        make_counter,
+        stage_name(tracker, tracker_settings),
+        make_tracker,
+        needs_appearance,
+    )
+
+
+def workers_for(
+    stages: Iterable[StageName], count: int | None = None, scheduler: str | None = None
+) -> Workers:
+    """Threads if every tracker and counter is built in, and otherwise processes."""
+    return Workers(count, not all(map(is_built_in, stages)), scheduler)
