@@ -178,7 +178,7 @@ class LiveStream(Source):
                 waited_s = time.monotonic() - waiting_since_s
                 if outage:
                     timeline.skip_to(time.monotonic() - self._started_s)
-                gap = timeline.advance(frame)
+                ((_, gap),) = timeline.place([frame])
                 if frame.pts is not None:
                     self._last_stamp_s = frame.time
                 if waited_s > STALL_S + 2 * timeline.usual_step_s and not self._can_wait:

@@ -60,17 +60,17 @@ class VideoFile(Source):
 
     def read(self, should_stop: StopTest) -> Generator[Picture | Gap, None, None]:
         decoder, timeline = self._decoder, Timeline(self.fps)
-        bad_packets = 0
-        for index, frame in enumerate(self._remaining):
+        bad_packets, before_s = 0, 0.0
+        for index, (frame, gap) in enumerate(timeline.place(self._remaining)):
             if should_stop():
                 return
-            before_s = max(timeline.now_s, 0.0)
-            if gap := timeline.advance(frame):
+            if gap:
                 yield gap
             if frame.is_corrupt or decoder.bad_packets > bad_packets:
                 bad_packets = decoder.bad_packets
                 self.damage = self.damage or f"frames are damaged, first at {before_s:.1f} s"
                 yield Gap(before_s, timeline.now_s, "frames are damaged")
+            before_s = timeline.now_s
             yield decoder.picture(index, timeline.now_s, frame)
         self.was_read_to_end = True
         end_s = timeline.now_s
