@@ -90,16 +90,24 @@ def other_size(gate: Gate, boxes: BoxTable) -> str | None:
     past_px, extent_px = across(gate, sample)
     on_line = sample[abs(past_px) < extent_px / 2]
     outside = (on_line[:, :2] + on_line[:, 2:] > (2 * width, 2 * height)).any(axis=1)
-    is_larger = outside.sum() > max(2, 0.02 * len(on_line))
-    # A detector cuts its boxes off at the edge of the picture, so those that meet it vary in size.
-    cut_sizes = (sample[sample[:, 2 + n] >= reach_px[n] - 1, n].round() for n in (0, 1))
-    has_edge = max(len(np.unique(sizes)) for sizes in cut_sizes) >= 2 * _LEAST_CUT_SIZES
-    if is_larger or (has_edge and (reach_px < 0.8 * np.array(gate.frame_size_px)).all()):
+    is_edge = np.array([_spans_a_picture(sample[:, n], sample[:, n + 2]) for n in (0, 1)])
+    reach = reach_px / gate.frame_size_px
+    is_larger = outside.sum() > max(2, 0.02 * len(on_line)) or (is_edge & (reach > 1.1)).any()
+    if is_larger or (is_edge.any() and (reach < 0.9).all()):
         return (
             f"The boxes reach to {reach_px[0]:.0f},{reach_px[1]:.0f}, as if they were from a "
             f"{'larger' if is_larger else 'smaller'} picture than {width}x{height}. Check --size."
         )
     return None
+
+
+def _spans_a_picture(low: Floats, high: Floats) -> bool:
+    """Whether boxes reach from 0 to an edge that cuts them off, as a detector's do on one axis."""
+    cut = low[high >= high.max() - 1]
+    is_varied = np.ptp(cut) > 0.25 * np.median(high - low)
+    return bool(
+        is_varied and len(np.unique(cut)) >= _LEAST_CUT_SIZES and low.min() < 0.02 * high.max()
+    )
 
 
 def _sample(boxes: BoxTable) -> Floats:

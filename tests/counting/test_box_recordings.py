@@ -359,6 +359,13 @@ def test_boxes_at_another_size_are_never_certain(saved, scale):
     assert "Check --size" in warning
 
 
+def test_boxes_that_something_in_the_picture_cuts_off_show_no_other_size(saved):
+    rows = [
+        {"frame": n, "pig": 1, "x": 300 + n, "y": 200, "w": 110 - n, "h": 50} for n in range(80)
+    ]
+    assert read_recording(saved(rows), SPEC).warnings == ()
+
+
 @pytest.mark.parametrize("form", [PLAIN, DETECTED])
 @pytest.mark.parametrize(
     "spoil",
