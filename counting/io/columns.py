@@ -29,7 +29,7 @@ _LEAST_HEADINGS = 3  # a line with fewer is a title
 _DELIMITERS = (";", "\t", "|", ",", " ")
 _COMMENT = re.compile(r"(?:^|\s)#(?!N/A|[A-Z/0]+[!?])")  # and not a spreadsheet's #REF!
 _FIRST_ROW = re.compile(r'\s*"?[-+]?\d[\d.,eE+]*?"?(?:\s*[;,|]\s*|\s+)"?[-+]?\d')
-_SHARE = re.compile(r"\s*0?[.,]\d*[1-9]\d*\s*")
+_SHARE = re.compile(r"\s*0?[.,]0*[1-9]\d*\s*")
 _NO_CLASS = re.compile(r".*(time|date|stamp).*|vis.*|occluded|truncated")
 
 

@@ -1,6 +1,7 @@
 """What a user says of a file of boxes, and the names that its columns go by."""
 
 import re
+import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
@@ -116,7 +117,7 @@ def class_name(cell: str) -> str:
     try:
         return f"{float(cell.replace(',', '.')):.15g}"
     except ValueError:
-        return cell.strip().lower()
+        return unicodedata.normalize("NFKC", cell).strip().casefold()
 
 
 def _listed(given: Names) -> tuple[str, ...]:

@@ -85,11 +85,12 @@ class _Block(NamedTuple):
     columns: Columns
     first_line: int
     text: str
+    lines: list[str]
 
     def rows(self) -> Iterator[tuple[str, list[str]]]:
         """Each row's place, for messages, and its cells. Tables that are joined repeat a header."""
         is_folder = self.path.is_dir()
-        for number, line in enumerate(self.text.split("\n"), self.first_line):
+        for number, line in enumerate(self.lines, self.first_line):
             cells = cells_of(without_comment(line[:LONGEST_LINE]), self.columns.delimiter)
             if cells and cells != self.columns.headings:
                 place = f"frame {cells[0]}" if is_folder else f"line {number}"
@@ -109,19 +110,24 @@ def read_rows(path: Path, layout: BoxLayout | None = None) -> Rows:
     layout = layout or BoxLayout()
     with closing(text_blocks(path, layout.columns)) as texts:
         lines = next(texts, "").split("\n")
-        if columns := find_columns(path, lines[:MOST_TITLE_LINES], layout):
+        if columns := find_columns(
+            path, [n[:LONGEST_LINE] for n in lines[:MOST_TITLE_LINES]], layout
+        ):
             sorters = [ClassColumn(n, True) for n in columns.classes]
             sorters += [ClassColumn(n, False) for n in columns.unexplained]
             first_line = columns.title_lines + 1
             for text in chain(["\n".join(lines[columns.title_lines :])], texts):
                 if columns.delimiter != "," and "." not in text:
                     text = text.replace(",", ".")
+                block = _Block(path, columns, first_line, text, text.split("\n"))
+                if len(block.lines[-1]) >= LONGEST_LINE:
+                    line = first_line + len(block.lines) - 1
+                    raise InputError(f"{path}, line {line}: too long for a row.")
                 if not text.isspace():
-                    block = _Block(path, columns, first_line, text)
                     values, sorters = _values_and_classes(block, sorters)
                     for column, more in zip(kept, _checked(block, values, made_ids), strict=True):
                         column.extend(more.tobytes())
-                first_line += text.count("\n")
+                first_line += len(block.lines) - 1
     scores, is_flagged = np.frombuffer(score), np.frombuffer(flag, bool)
     if columns and columns.is_labels and scores.any() and np.isin(scores, (-1, 0, 1)).all():
         is_flagged = scores == 0
@@ -136,14 +142,15 @@ def _values_and_classes(
     """The block's columns by name, and those of `sorters` that may still hold classes."""
     delimiter, positions = block.columns.delimiter, block.columns.positions
     # Most files end every row alike, as with -1,-1,-1, and text is slow to read.
-    line, used = block.text.partition("\n")[0], 1 + max(positions.values())
+    line, used = block.lines[0][:LONGEST_LINE], 1 + max(positions.values())
     cells = [*line.split(delimiter), *[""] * max((s.position for s in sorters), default=0)]
     ending = delimiter + "".join(line.split(delimiter, used)[used:]) + "\n"
     if (
-        cells_of(line, delimiter) == line.split(delimiter)
+        sorters
+        and cells_of(line, delimiter) == line.split(delimiter)
         and all(sorter.position >= used for sorter in sorters)
-        and block.text.count(ending) == block.text.count("\n")
-        and block.text.endswith("\n")
+        and block.text.count(ending) == len(block.lines) - 1
+        and not block.lines[-1]
     ):
         values = _values(block, positions)
         return values, [s for s in sorters if s.add([cells[s.position]], len(values))]
@@ -153,7 +160,7 @@ def _values_and_classes(
 
 def _values(block: _Block, positions: dict[str, int]) -> Records:
     """The named columns, as floats. Those named by number are text, and the id may be."""
-    lines, delimiter = block.text.split("\n"), block.columns.delimiter
+    lines, delimiter = block.lines, block.columns.delimiter
     for id_type in ("f8", "O"):
         # Not as integers: many programs write 1.0, and numpy before 2.3 would cut 1.5 to 1.
         fields = [(n, "O" if n[0] == "#" else id_type if n == "id" else "f8") for n in positions]
@@ -263,7 +270,7 @@ def _id(cell: str, is_named: bool, made_ids: dict[str, int]) -> int | None:
         return NO_ID
     if re.fullmatch(r"[-+]?\d{1,19}", text) and abs(int(text)) < 2**63:
         return int(text)
-    if re.fullmatch(r"[-+]?\d*([.,]\d+|[.,]?\d+[eE][-+]\d+)", text):
+    if re.fullmatch(r"[-+]?\d*([.,]\d+|([.,]\d+|\d)[eE][-+]\d+)", text):
         number = float(text.replace(",", "."))
         if abs(number / 2**64 - 1) < 1e-5:  # the id for none, as a spreadsheet rounds it
             return NO_ID

@@ -21,7 +21,7 @@ _BLOCK_CHARACTERS = 2**18
 _ROWS_PER_BLOCK = 4_096
 _FRAME_FILE = re.compile(r"(.*?)(\d+)\.txt")
 _FRAME_ROW = re.compile(rb"\d+( -?[01](\.\d+)?(e-\d+)?| \d(\.\d+)?e-\d+){4}\s")
-_RESULTS_HEADER = re.compile(r'confidence"?([,;\t|])"?box\b"?')
+_BOX_HEADING = re.compile(r'(?<![^,;\t|]) *"?box *"? *(?![^,;\t|])', re.IGNORECASE)
 _BOX_CELL = re.compile(r"""\"?\{['"]+x1['"]+:[^{}]*\}"?""")
 _CORNER = re.compile(r": *([^,} ]+)")
 
@@ -34,8 +34,7 @@ def text_blocks(path: Path, columns: Sequence[str]) -> Generator[str, None, None
     blocks = _file_blocks(path)
     first = next(blocks, "")
     blocks = chain([first], blocks)
-    header = _RESULTS_HEADER.search(first)
-    yield from _flattened(path, blocks, header[1]) if header else blocks
+    yield from _flattened(path, blocks) if _BOX_CELL.search(first) else blocks
 
 
 def frame_files(folder: Path) -> list[Path]:
@@ -50,12 +49,8 @@ def frame_files(folder: Path) -> list[Path]:
 
 
 def _file_blocks(path: Path) -> Iterator[str]:
-    lines = 1
     with reading(path), path.open(encoding="utf-8-sig") as file:
         while text := file.read(_BLOCK_CHARACTERS) + file.readline(LONGEST_LINE):
-            lines += text.count("\n")
-            if len(text) - text.rfind("\n") > LONGEST_LINE:
-                raise InputError(f"{path}, line {lines}: too long for a row.")
             yield text
 
 
@@ -88,7 +83,7 @@ def _folder_blocks(folder: Path, columns: Sequence[str]) -> Iterator[str]:
         yield "\n".join([*rows[first : first + _ROWS_PER_BLOCK], ""])
 
 
-def _flattened(path: Path, blocks: Iterator[str], delimiter: str) -> Iterator[str]:
+def _flattened(path: Path, blocks: Iterator[str]) -> Iterator[str]:
     """`to_csv` tables with the box in four columns. With no frames, each header starts one."""
 
     def corners(cell: re.Match[str]) -> str:
@@ -99,19 +94,22 @@ def _flattened(path: Path, blocks: Iterator[str], delimiter: str) -> Iterator[st
         except ValueError:
             return cell[0]
 
-    headers, has_clock = 0, False
+    headers, has_clock, delimiter = 0, False, ","
     for text in blocks:
-        lines = _BOX_CELL.sub(corners, text).split("\n")
+        lines = text.split("\n")
         for number, line in enumerate(lines):
-            if found := _RESULTS_HEADER.search(line):
-                headers += 1
-                has_clock = bool(named_columns(line.split(delimiter)).keys() & CLOCKS)
+            if "{" in line:
+                lines[number] = line = _BOX_CELL.sub(corners, line)
+            elif _BOX_HEADING.search(line):
+                headers, delimiter = headers + 1, max(",;\t|", key=line.count)
+                named = named_columns(line.split(delimiter))
+                has_clock = bool(named.keys() & CLOCKS)
+                header = _BOX_HEADING.sub(delimiter.join(("x1", "y1", "x2", "y2")), line)
                 # A frame in which nothing is tracked has no column of ids.
-                box = delimiter.join(("", "x1", "y1", "x2", "y2"))
-                after = line[found.end() :] or f"{delimiter}track_id"
-                header = line[: found.start(1)] + box + after
+                header += f"{delimiter}track_id" * ("id" not in named)
                 lines[number] = (f"frame{delimiter}" * (not has_clock) + header) * (headers == 1)
-            elif headers and not has_clock and line.strip(f" {delimiter}"):
+                continue
+            if headers and not has_clock and line.strip(f" {delimiter}"):
                 lines[number] = f"{headers}{delimiter}{line}"
         yield "\n".join(lines)
     if headers == 1 and not has_clock:
