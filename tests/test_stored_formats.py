@@ -56,3 +56,9 @@ def test_checkpoint(stored):
 
     checkpoint = load_checkpoint(stored / "checkpoint.pt", "detector")
     assert list(checkpoint.weights) == ["model.0.conv.weight"]
+
+
+def test_saved_detections_of_version_2():
+    count = pigsim.count(Path(__file__).parent / "stored/version-2/detections", counter="twoway")
+    assert (count.forward, count.warnings) == (1, ("The picture is dim; add light.",))
+    assert [gap[:2] for gap in count.gaps] == [(0.2, 0.8), (2.4, 2.8)]

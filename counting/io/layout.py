@@ -67,6 +67,10 @@ class BoxLayout:
     def __bool__(self) -> bool:
         return bool(self.columns or self.classes)
 
+    def over(self, other: "BoxLayout") -> "BoxLayout":
+        """This one, with `other`'s values where it has none."""
+        return BoxLayout(self.columns or other.columns, self.classes or other.classes)
+
     def positions(self) -> dict[str, int]:
         """Where each named column is. `flag` is a label's seventh: 0 for a row to leave out."""
         positions: dict[str, int] = {}

@@ -10,6 +10,7 @@ import msgspec
 from pigsim.counting.errors import InputError
 from pigsim.counting.files import AnyPath
 from pigsim.counting.gate import GateSpec, Line
+from pigsim.counting.io.layout import BoxLayout, Names
 from pigsim.counting.registry import DEFAULT_COUNTER, DEFAULT_TRACKER
 from pigsim.counting.settings import as_list
 from pigsim.harness.regression.baseline import Plan, load_baseline
@@ -45,6 +46,8 @@ def check(
     line: Line | None = None,
     frame_size_px: tuple[int, int] | None = None,
     fps: float | None = None,
+    columns: Names = None,
+    classes: Names = None,
     tally: tuple[int, int] | None = None,
     report: AnyPath | None = None,
     workers: int | None = None,
@@ -71,12 +74,14 @@ def check(
         trusted_stages(counters, stored.counters, "counter", baseline),
         trusted_stages(trackers, stored.trackers, "tracker", baseline),
     )
+    layout = BoxLayout.of(columns, classes)
     given = {
         "scenarios": tuple(stored_name(each, folder) for each in names),
         "counters": tuple(map(stage_name, named.counters)),
         "trackers": tuple(map(stage_name, named.trackers)),
         **{"seeds": seeds, "first_seed": first_seed, "settings": plain_values(settings or None)},
         **{"line": line, "frame_size_px": frame_size_px, "fps": fps, "tally": tally},
+        **{"columns": layout.columns or None, "classes": layout.classes or None},
     }
     if update and scenarios:  # what described the old scenarios need not suit the new
         stored = Plan(*msgspec.structs.astuple(stored)[:5])
@@ -93,12 +98,19 @@ def check(
         force=force,
     )
     # The baseline's own options may describe scenarios that this run leaves out.
-    named.scenarios.refuse_unused(settings, GateSpec(line, frame_size_px, fps), tally)
+    named.scenarios.refuse_unused(settings, GateSpec(line, frame_size_px, fps), tally, layout)
     spec, seed_list = (
         GateSpec(plan.line, plan.frame_size_px, plan.fps),
         seed_range(plan.seeds, plan.first_seed),
     )
-    experiment = named.experiment(plan.settings, spec, seed_list, workers, tally=plan.tally)
+    experiment = named.experiment(
+        plan.settings,
+        spec,
+        seed_list,
+        workers,
+        tally=plan.tally,
+        layout=BoxLayout.of(plan.columns, plan.classes),
+    )
     experiment = replace(experiment, sources=named_as_stored(experiment.sources, names, folder))
     trials = experiment.run(progress)
     result = checked(experiment, trials, plan, accepted, allowance, baseline, update=update)

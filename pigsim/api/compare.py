@@ -8,6 +8,7 @@ from typing import Any
 from pigsim.counting.errors import InputError
 from pigsim.counting.files import AnyPath
 from pigsim.counting.gate import GateSpec, Line
+from pigsim.counting.io.layout import BoxLayout, Names
 from pigsim.counting.registry import DEFAULT_TRACKER
 from pigsim.counting.settings import as_list
 from pigsim.harness.explain.disagreements import Disagreement, disagreement_on
@@ -46,6 +47,8 @@ def compare(
     line: Line | None = None,
     frame_size_px: tuple[int, int] | None = None,
     fps: float | None = None,
+    columns: Names = None,
+    classes: Names = None,
     tally: tuple[int, int] | None = None,
     tracking: bool = False,
     why: bool = False,
@@ -61,7 +64,8 @@ def compare(
     `scenarios` are TOML files, built-in names, suites, saved cases, MOTChallenge folders with
     truth, tally sheets, or one log whose forward and backward totals are `tally`. Each scenario
     runs at `seeds` seeds from `first_seed`, changed by the dotted keys of `settings`. `line`,
-    `frame_size_px` and `fps` apply to recordings. The result does not depend on `workers`.
+    `frame_size_px` and `fps` apply to recordings, as do the `columns` of their files and the
+    `classes` that are pigs. The result does not depend on `workers`.
 
     With `tracking`, it also holds each tracker's MOTA, MOTP, IDF1, IDSW and HOTA, and with `why`,
     every miscount and the stage at fault. `report` is an HTML file to write, and `force` lets it
@@ -69,9 +73,10 @@ def compare(
     """
     named, spec = resolve_trials(scenarios, counters, trackers), GateSpec(line, frame_size_px, fps)
     check_outputs(named.files, kinds.PAGE.at(report), force=force)
-    named.scenarios.refuse_unused(settings, spec, tally)
+    layout = BoxLayout.of(columns, classes)
+    named.scenarios.refuse_unused(settings, spec, tally, layout)
     experiment = named.experiment(
-        settings, spec, seed_range(seeds, first_seed), workers, tally=tally
+        settings, spec, seed_range(seeds, first_seed), workers, tally=tally, layout=layout
     )
     fixed = fixed_for(experiment.sources, experiment.contenders)
     comparison = Comparison(experiment.run(progress, tracking=tracking), fixed=fixed)
@@ -94,6 +99,8 @@ def disagreements(
     line: Line | None = None,
     frame_size_px: tuple[int, int] | None = None,
     fps: float | None = None,
+    columns: Names = None,
+    classes: Names = None,
     report: AnyPath | None = None,
     force: bool = False,
 ) -> list[Disagreement]:
@@ -102,7 +109,8 @@ def disagreements(
     No truth is needed. `report` is an HTML file to write, with a replay of each moment.
     """
     named, spec = resolve_trials((), counters, trackers), GateSpec(line, frame_size_px, fps)
-    found_logs = [Log(os.fspath(log), resolve_source(log)) for log in as_list(logs)]
+    layout = BoxLayout.of(columns, classes)
+    found_logs = [Log(os.fspath(log), resolve_source(log), layout=layout) for log in as_list(logs)]
     files = (file for log in found_logs for file in log.source.files)
     check_outputs([*named.files, *files], kinds.PAGE.at(report), force=force)
     if len(contenders := named.contenders()) < 2:
@@ -126,7 +134,10 @@ def tallied_log(
     line: Line | None = None,
     frame_size_px: tuple[int, int] | None = None,
     fps: float | None = None,
+    columns: Names = None,
+    classes: Names = None,
 ) -> Clip:
     """A MOTChallenge file or folder with the totals that a person counted, as a scenario."""
-    tallied = Log(os.fspath(log), resolve_source(log)).with_totals(forward, backward)
+    layout = BoxLayout.of(columns, classes)
+    tallied = Log(os.fspath(log), resolve_source(log), layout=layout).with_totals(forward, backward)
     return read_log(tallied, GateSpec(line, frame_size_px, fps))

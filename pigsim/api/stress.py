@@ -7,6 +7,7 @@ from pigsim.api.compare import DEFAULT_COUNTERS
 from pigsim.counting.errors import InputError
 from pigsim.counting.files import AnyPath, write_csv
 from pigsim.counting.gate import GateSpec, Line
+from pigsim.counting.io.layout import BoxLayout, Names
 from pigsim.counting.registry import DEFAULT_TRACKER
 from pigsim.harness.sweep.axes import axes_of
 from pigsim.harness.sweep.curves import Stress, Value
@@ -37,6 +38,8 @@ def stress(
     line: Line | None = None,
     frame_size_px: tuple[int, int] | None = None,
     fps: float | None = None,
+    columns: Names = None,
+    classes: Names = None,
     csv: AnyPath | None = None,
     report: AnyPath | None = None,
     workers: int | None = None,
@@ -58,8 +61,11 @@ def stress(
         raise InputError(f"accuracy {accuracy:g}: give a share, such as 0.99, or 99%.")
     named, spec = resolve_trials(scenarios, counters, trackers), GateSpec(line, frame_size_px, fps)
     check_outputs(named.files, kinds.SWEEP_TABLE.at(csv), kinds.PAGE.at(report), force=force)
-    named.scenarios.refuse_unused(settings, spec)
-    experiment = named.experiment(settings, spec, seed_range(seeds, first_seed), workers, scheduler)
+    layout = BoxLayout.of(columns, classes)
+    named.scenarios.refuse_unused(settings, spec, layout=layout)
+    experiment = named.experiment(
+        settings, spec, seed_range(seeds, first_seed), workers, scheduler, layout=layout
+    )
     axes = axes_of({"density": densities_that_fit(experiment)} if vary is None else vary)
     for key in axes.keys() & (settings or {}).keys():
         raise InputError(f"{key}: is both set and varied. Keep one.")

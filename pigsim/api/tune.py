@@ -5,6 +5,7 @@ from typing import Any
 
 from pigsim.counting.errors import InputError
 from pigsim.counting.gate import GateSpec, Line
+from pigsim.counting.io.layout import BoxLayout, Names
 from pigsim.counting.registry import DEFAULT_TRACKER
 from pigsim.counting.settings import suggestion
 from pigsim.harness.trials.parallel import Progress
@@ -41,6 +42,8 @@ def tune(
     line: Line | None = None,
     frame_size_px: tuple[int, int] | None = None,
     fps: float | None = None,
+    columns: Names = None,
+    classes: Names = None,
     workers: int | None = None,
     progress: Progress | None = None,
 ) -> Tuning:
@@ -57,10 +60,13 @@ def tune(
     given = parse_ranges(ranges or {})
     _check_options(budget, objective, keep, list(given))
     named, spec = resolve_trials(scenarios, counters, trackers), GateSpec(line, frame_size_px, fps)
-    kept_back = resolve_scenarios(hold_out)
+    layout = BoxLayout.of(columns, classes)
+    kept_back = resolve_scenarios(hold_out).laid_out(layout)
     check_outputs([*named.files, *kept_back.files])
-    resolve_scenarios([named.scenarios, kept_back]).refuse_unused(settings, spec)
-    experiment = named.experiment(settings, spec, seed_range(seeds, first_seed), workers)
+    resolve_scenarios([named.scenarios, kept_back]).refuse_unused(settings, spec, layout=layout)
+    experiment = named.experiment(
+        settings, spec, seed_range(seeds, first_seed), workers, layout=layout
+    )
     by_role = zip(ROLES, zip(*named.pairs, strict=True), strict=True)
     stages = [tunables(role, column, given) for role, column in by_role]
     later_seeds = seed_range(report_seeds, first_seed + seeds)

@@ -9,6 +9,7 @@ import typer
 
 from pigsim.cli.stray_output import divert_stray_output
 from pigsim.counting.errors import InputError
+from pigsim.counting.io.layout import CLASSES_HELP, COLUMNS_HELP
 from pigsim.outputs import kinds
 
 COUNTING_PANEL = "Simulate and count"
@@ -73,6 +74,8 @@ SizeOption = Annotated[
 FpsOption = Annotated[
     float | None, typer.Option("--fps", help="The frame rate, where the source does not say.")
 ]
+ColumnsOption = Annotated[str | None, typer.Option("--columns", metavar="NAMES", help=COLUMNS_HELP)]
+ClassesOption = Annotated[str | None, typer.Option("--classes", metavar="NAMES", help=CLASSES_HELP)]
 SetOption = Annotated[
     list[str] | None,
     typer.Option(

@@ -10,6 +10,7 @@ from pigsim.counting.errors import InputError
 from pigsim.counting.files import AnyPath
 from pigsim.counting.gate import GateSpec
 from pigsim.counting.io.box_files import TRUTH_FILE
+from pigsim.counting.io.layout import BoxLayout
 from pigsim.counting.io.recording import read_recording
 from pigsim.counting.settings import as_list
 from pigsim.harness.trials.case import SUFFIX, load_case
@@ -26,6 +27,7 @@ from pigsim.sim.scenario_values import with_settings
 @dataclass(frozen=True)
 class LabelledFolder:
     path: Path
+    layout: BoxLayout = BoxLayout()  # noqa: RUF009
 
 
 @dataclass(frozen=True)
@@ -51,8 +53,22 @@ class NamedScenarios:
         log = logs[0].with_totals(*totals)
         return replace(self, items=tuple(log if each is logs[0] else each for each in self.items))
 
+    def laid_out(self, layout: BoxLayout) -> "NamedScenarios":
+        """With `layout` for the recordings, where a sheet does not give their own."""
+        items = (
+            replace(each, layout=each.layout.over(layout))
+            if layout and isinstance(each, LabelledFolder | Log)
+            else each
+            for each in self.items
+        )
+        return replace(self, items=tuple(items))
+
     def refuse_unused(
-        self, settings: Mapping[str, Any] | None, spec: GateSpec, tally: object = None
+        self,
+        settings: Mapping[str, Any] | None,
+        spec: GateSpec,
+        tally: object = None,
+        layout: object = None,
     ) -> None:
         """Refuse options that apply to none of these."""
         kinds = set(map(type, self.items))
@@ -65,6 +81,8 @@ class NamedScenarios:
                 "--line, --size and --fps describe recordings. Change a scenario with --set, "
                 "such as --set gate.position=0.5 or --set camera.fps=10."
             )
+        if layout and not kinds & {LabelledFolder, Log}:
+            raise InputError("--columns and --classes describe files of boxes, and none was given.")
         if settings and Scenario not in kinds:
             raise InputError("--set changes scenarios, and only recordings were given. Remove it.")
 
@@ -108,7 +126,7 @@ def read_log(log: Log, spec: GateSpec) -> Clip:
             f"{log.name}: is a video. Save its boxes with `pigsim detect` and name that file, "
             "or list it in a tally sheet for `pigsim compare --video`."
         )
-    recording = read_recording(log.source.path, log.spec.over(spec))
+    recording = read_recording(log.source.path, log.spec.over(spec), log.layout)
     return log.clip(recording.gate, recording.boxes)
 
 
@@ -139,7 +157,7 @@ def _loaded(
     item: Scenario | Clip | LabelledFolder | Log, settings: Mapping[str, Any], spec: GateSpec
 ) -> ClipSource:
     if isinstance(item, LabelledFolder):
-        return read_clip(item.path, spec)
+        return read_clip(item.path, spec, item.layout)
     if isinstance(item, Log) and item.totals is None:
         raise InputError(
             f"{item.name}: has no truth to score against. Add --tally FORWARD,BACKWARD or list it "

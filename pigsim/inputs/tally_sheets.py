@@ -13,6 +13,7 @@ from pathlib import Path
 from pigsim.counting.errors import InputError
 from pigsim.counting.files import AnyPath, read_text, reading
 from pigsim.counting.gate import Gate, GateSpec
+from pigsim.counting.io.layout import BoxLayout
 from pigsim.counting.tables import Detections, Tracks
 from pigsim.inputs.sources import NamedSource, resolve_source
 from pigsim.sim.clip import Clip
@@ -37,6 +38,7 @@ class Log:
     source: NamedSource
     totals: tuple[int, int] | None = None  # forward and backward, as a person counted
     spec: GateSpec = GateSpec()  # noqa: RUF009
+    layout: BoxLayout = BoxLayout()  # noqa: RUF009
 
     def with_totals(self, *totals: int) -> "Log":
         forward, backward = (_checked(total, f"{self.name}: tally") for total in totals)
@@ -92,7 +94,7 @@ def _header(lines: list[str], path: Path) -> tuple[int, str, list[str]]:
         if "log" not in headings:
             headings = ["log" if each in _NAMES_FOR_LOG else each for each in headings]
         if set(_REQUIRED) <= set(headings):
-            for heading in (*_REQUIRED, *_LINE, *_SIZE, "fps"):
+            for heading in (*_REQUIRED, *_LINE, *_SIZE, "fps", "columns", "classes"):
                 if headings.count(heading) > 1:
                     raise InputError(f"{path}: has two columns headed {heading}. Keep one.")
             return position, separator, headings
@@ -119,8 +121,12 @@ def _tally(cells: dict[str, str], sheet: Path, place: str) -> Log:
         width, height = (_whole(*cell) for cell in filled(*_SIZE))
         size = width, height
     fps = _decimal(*filled("fps")[0]) if cells.get("fps") else None
+    try:
+        layout = BoxLayout.of(cells.get("columns") or None, cells.get("classes") or None)
+    except InputError as error:
+        raise InputError(f"{place}: {error}") from None
     source = resolve_source(sheet.parent / name)
-    return Log(name, source, (totals[0], totals[1]), GateSpec(line, size, fps))
+    return Log(name, source, (totals[0], totals[1]), GateSpec(line, size, fps), layout)
 
 
 def _decimal(text: str, place: str) -> float:

@@ -7,6 +7,7 @@ from typing import Any
 
 from pigsim.counting.errors import InputError
 from pigsim.counting.gate import Gate, GateSpec
+from pigsim.counting.io.layout import BoxLayout
 from pigsim.counting.settings import as_list
 from pigsim.harness.ranking.experiment import Experiment
 from pigsim.harness.trials.parallel import Workers
@@ -68,10 +69,11 @@ class NamedTrials:
         workers: int | None = None,
         scheduler: str | None = None,
         tally: tuple[int, int] | None = None,
+        layout: BoxLayout | None = None,
     ) -> Experiment:
         contenders = self.contenders()
         refuse_fixed(settings or {}, contenders)
-        sources = self.scenarios.tallied(tally).load(settings, spec)
+        sources = self.scenarios.tallied(tally).laid_out(layout or BoxLayout()).load(settings, spec)
         return Experiment(sources, seeds, contenders, workers_for(self.stages, workers, scheduler))
 
 

@@ -108,3 +108,51 @@ def test_without_truth_compare_lists_where_counters_disagree(cli):
 def test_what_a_log_lacks_is_named(cli, arguments, message):
     done = cli(*arguments)
     assert (done.status, message in done.err) == (2, True)
+
+
+LAYOUT = ("--columns", "class,frame,id,x,y,w,h", "--classes", "pig")
+
+
+@pytest.fixture
+def mixed_log():
+    """The log with a class before each row, and a person who follows the first pig."""
+    rows = Path("montag früh.txt").read_text().splitlines()
+    person = [row.replace(",1,", ",9,", 1) for row in rows if row.split(",")[1] == "1"]
+    lines = [f"pig,{row}" for row in rows] + [f"person,{row}" for row in person]
+    Path("mixed.csv").write_text("\n".join(lines))
+
+
+@pytest.mark.usefixtures("mixed_log")
+def test_columns_and_classes_reach_a_log_from_the_command_or_its_sheet(cli):
+    given = ("compare", "mixed.csv", "--tally", "3,1", *CAMERA, *BOTH, "--json", "-")
+    assert "--classes" in cli(*given, *LAYOUT[:2]).err
+    assert errors(cli(*given, *LAYOUT)) == {"hmtc": 0, "line": 1}
+    assert cli("compare", "mixed.csv", *CAMERA, *BOTH, *LAYOUT).status == 0
+    Path("sheet.csv").write_text(f'log,forward,backward,columns\nmixed.csv,3,1,"{LAYOUT[1]}"\n')
+    done = cli("compare", "sheet.csv", *CAMERA, *BOTH, *LAYOUT[2:], "--json", "-")
+    assert errors(done) == {"hmtc": 0, "line": 1}
+
+
+@pytest.mark.usefixtures("mixed_log")
+def test_a_baseline_remembers_columns_and_classes(cli):
+    assert cli("check", "mixed.csv", "--tally", "3,1", *CAMERA, *LAYOUT, "--update").status == 0
+    assert json.loads(Path("pigsim-baseline.json").read_text())["plan"]["classes"] == ["pig"]
+    assert cli("check").status == 0
+
+
+@pytest.mark.parametrize("command", ["compare", "stress", "tune"])
+def test_classes_are_refused_where_no_box_file_is_read(cli, command):
+    assert "describe files of boxes" in cli(command, "paper/1", "--classes", "pig").err
+
+
+def test_classes_apply_to_whichever_of_a_folders_files_has_them(cli):
+    rows = [row.split(",") for row in Path("montag früh.txt").read_text().splitlines()]
+    for name, lines in {
+        "det/det.txt": (row[:7] for row in rows),
+        "gt/gt.txt": ([*row[:6], "1", "2" if row[1] == "2" else "1", "1"] for row in rows),
+    }.items():
+        Path("clip", name).parent.mkdir(parents=True)
+        Path("clip", name).write_text("\n".join(map(",".join, lines)))
+    assert "--classes" in cli("compare", "clip", *CAMERA).err
+    done = cli("compare", "clip", *CAMERA, "--classes", 1, "--counter", "hmtc", "--json", "-")
+    assert errors(done) == {"hmtc": 1}  # the detections hold one more than the pigs' labels

@@ -52,6 +52,8 @@ def command(
     line: options.LineOption = None,
     size: options.SizeOption = None,
     fps: options.FpsOption = None,
+    columns: options.ColumnsOption = None,
+    classes: options.ClassesOption = None,
     tally: trial_options.TallyOption = None,
     workers: options.WorkersOption = None,
     junit: Annotated[
@@ -92,6 +94,8 @@ def command(
             line=options.parse_line(line),
             frame_size_px=options.parse_size(size),
             fps=fps,
+            columns=columns,
+            classes=classes,
             tally=trial_options.parse_tally(tally),
             report=report,
             workers=workers,

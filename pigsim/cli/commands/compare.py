@@ -45,6 +45,8 @@ def command(
     line: options.LineOption = None,
     size: options.SizeOption = None,
     fps: options.FpsOption = None,
+    columns: options.ColumnsOption = None,
+    classes: options.ClassesOption = None,
     tally: trial_options.TallyOption = None,
     workers: options.WorkersOption = None,
     report: options.ReportOption = None,
@@ -73,6 +75,7 @@ def command(
 
     shared: dict[str, Any] = {"counters": counters, "trackers": trackers, "fps": fps}
     shared |= {"line": options.parse_line(line), "frame_size_px": options.parse_size(size)}
+    shared |= {"columns": columns, "classes": classes}
     shared = {key: value for key, value in shared.items() if value is not None}
     is_video = video or any((commands, model, reid, look, keep))
     named = resolve_scenarios(scenarios or ("paper" if is_video else DEFAULT_SUITES))
@@ -94,6 +97,7 @@ def command(
                 {"--why": why, "--report": report, "--tally": tally},
                 "--video. Add --keep DIR, and then compare the folders in it",
             )
+            _refuse({"--columns": columns is not None, "--classes": classes is not None}, "--video")
             comparison = compare_video(
                 named,
                 commands=commands or (),

@@ -39,6 +39,8 @@ def command(
     line: options.LineOption = None,
     size: options.SizeOption = None,
     fps: options.FpsOption = None,
+    columns: options.ColumnsOption = None,
+    classes: options.ClassesOption = None,
     workers: options.WorkersOption = None,
     scheduler: Annotated[
         str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask scheduler's workers.")
@@ -74,6 +76,8 @@ def command(
             line=options.parse_line(line),
             frame_size_px=options.parse_size(size),
             fps=fps,
+            columns=columns,
+            classes=classes,
             csv=csv,
             report=report,
             workers=workers,

@@ -62,6 +62,8 @@ def command(
     line: options.LineOption = None,
     size: options.SizeOption = None,
     fps: options.FpsOption = None,
+    columns: options.ColumnsOption = None,
+    classes: options.ClassesOption = None,
     workers: options.WorkersOption = None,
     json_path: options.JsonOption = None,
 ) -> None:
@@ -87,6 +89,8 @@ def command(
             line=options.parse_line(line),
             frame_size_px=options.parse_size(size),
             fps=fps,
+            columns=columns,
+            classes=classes,
             workers=workers,
             progress=progress,
         )

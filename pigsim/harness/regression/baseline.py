@@ -43,6 +43,8 @@ class Plan(Settings, frozen=True, omit_defaults=True):
     frame_size_px: tuple[int, int] | None = None
     fps: float | None = None
     tally: tuple[int, int] | None = None
+    columns: tuple[str, ...] | None = None
+    classes: tuple[str, ...] | None = None
 
 
 class Accepted(Settings, frozen=True):
