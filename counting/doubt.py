@@ -13,6 +13,9 @@ class Doubt(NamedTuple):
     end_s: float
     reason: str
 
+    def shifted(self, later_by_s: float) -> "Doubt":
+        return Doubt(self.start_s + later_by_s, self.end_s + later_by_s, self.reason)
+
     def joined(self, other: "Doubt") -> "Doubt":
         """One doubt that spans both, with each reason once."""
         reasons = dict.fromkeys([*self.reason.split(_SEPARATOR), *other.reason.split(_SEPARATOR)])

@@ -68,38 +68,6 @@ def write_csv(path: AnyPath, header: Sequence[str], rows: Iterable[Sequence[obje
         writer.writerows(map(_as_cell, row) for row in rows)
 
 
-def refuse_overwriting(inputs: Iterable[AnyPath | None], *outputs: AnyPath | None) -> None:
-    """Raise if one of `outputs` is one of `inputs`. Names that are no file are passed over.
-
-    Any Python file may be an input, since a user's counter may import it.
-    """
-    existing = [path for path in inputs if path is not None and os.path.isfile(path)]  # noqa: PTH113
-    for output in outputs:
-        if output is not None and Path(output).is_file():
-            if any(map(Path(output).samefile, existing)):
-                raise InputError(f"{output} is also an input. Write to another file.")
-            if Path(output).resolve().suffix.lower() == ".py":
-                raise InputError(f"{output} is Python code. Write to another file.")
-
-
-def refuse_unwritable(*outputs: AnyPath | None) -> None:
-    """Raise, before the work that would be lost, if these files cannot all be written."""
-    paths = [Path(output) for output in outputs if output is not None]
-    targets = [os.path.realpath(path) for path in paths]
-    for path, target in zip(paths, targets, strict=True):
-        if str(path) == "-":
-            raise InputError("only --json and --jsonl take - for standard output. Name a file.")
-        if os.path.isdir(target):  # noqa: PTH112
-            raise InputError(f"{path}: is a folder. Name a file.")
-        if os.path.exists(path) and not path.is_file():  # noqa: PTH110
-            continue  # a device or a pipe
-        if targets.count(target) > 1:
-            raise InputError(f"{path.name} is named for two files. Give each its own name.")
-        folder = next(filter(os.path.exists, Path(target).parents))
-        if not (folder.is_dir() and os.access(folder, os.W_OK)):
-            raise InputError(f"{path}: cannot be written in {folder}. Name another place.")
-
-
 def _as_cell(value: object) -> object:
     is_formula = isinstance(value, str) and value.startswith(("=", "+", "-", "@", "\t", "\r"))
     return f"'{value}" if is_formula else value

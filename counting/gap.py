@@ -14,6 +14,9 @@ class Gap(NamedTuple):
     reason: str
     is_open: bool = False  # a live source is still silent, and will report this gap again
 
+    def shifted(self, later_by_s: float) -> "Gap":
+        return self._replace(start_s=self.start_s + later_by_s, end_s=self.end_s + later_by_s)
+
     def as_json(self) -> dict[str, Any]:
         return {
             "start_s": round(self.start_s, 3),

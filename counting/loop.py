@@ -5,10 +5,12 @@ feed --> tracker --> counter --> crossings and doubts --+--> listeners
   +--> gaps <-- witnesses, which hear it all            +--> Count
 """
 
-from collections import deque
+from collections import defaultdict, deque
 from collections.abc import Iterable, Sequence
 from contextlib import closing
 from typing import Generic, TypeVar
+
+import numpy as np
 
 from pigsim.counting.doubt import Doubt
 from pigsim.counting.feed import Feed, Seen, StopTest
@@ -65,12 +67,13 @@ class CountingLoop(Generic[Heard]):
         self._settled: list[Crossings] = []
         self._doubts: deque[Doubt] = deque(maxlen=_MOST_KEPT)
         self._gaps: list[Gap] = []
+        self._frames = defaultdict[int, int](int)  # by file
+        self._until_s: dict[int, float] = {}
 
-    def run(self, should_stop: StopTest) -> Count:
-        """Count until the feed ends or `should_stop`. Either way, what is pending is settled."""
+    def run(self, should_stop: StopTest) -> list[Count]:
+        """Count until the feed ends or `should_stop`. Gives a count for each of its files."""
         feed, live = self._feed, self._live
         witnesses = [each for each in self._listeners if isinstance(each, Witness)]
-        until_s = 0.0
         with closing(feed.read(should_stop)) as items:
             for item in items:
                 if isinstance(item, Gap):
@@ -80,6 +83,9 @@ class CountingLoop(Generic[Heard]):
                 else:
                     crossings = live.advance(item.boxes)
                     until_s = float(item.boxes.frames.time_s[-1])
+                    file = feed.file_at(until_s)
+                    self._frames[file] += len(item.boxes.frames)
+                    self._until_s[file] = until_s
                     for listener in self._listeners:
                         listener.on_frames(item, live)
                     self._settle(crossings)
@@ -94,20 +100,37 @@ class CountingLoop(Generic[Heard]):
             for warning in warnings:
                 listener.on_warning(warning)
             listener.on_end()
-        return Count(
-            feed.name,
-            feed.gate,
-            live.stages.counter_name,
-            None if feed.holds_tracks else live.stages.tracker_name,
-            live.frames,
-            Crossings.joined(self._settled),
-            tuple(self._doubts),
-            tuple(merged(self._gaps)),
-            warnings,
-            feed.damage,
-            feed.stopped_early,
-            round(until_s, 3),
-        )
+        return self._counts(warnings)
+
+    def _counts(self, warnings: tuple[str, ...]) -> list[Count]:
+        """Events and doubts go to the file in which they began, and gaps to all that they span."""
+        feed, stages, files = self._feed, self._live.stages, self._feed.files
+        events = Crossings.joined(self._settled)
+        file_of_event = np.array([feed.file_at(time_s) for time_s in events.time_s.tolist()])
+        doubts, gaps = defaultdict(list), defaultdict(list)
+        for doubt in self._doubts:
+            doubts[feed.file_at(doubt.start_s)].append(doubt)
+        for gap in merged(self._gaps):
+            for number in range(feed.file_at(gap.start_s), feed.file_at(gap.end_s) + 1):
+                gaps[number].append(gap)
+        return [
+            Count(
+                source=file.name,
+                follows=files[number - 1].name if number else None,
+                gate=feed.gate,
+                counter=stages.counter_name,
+                tracker=None if feed.holds_tracks else stages.tracker_name,
+                frames=self._frames[number],
+                events=events.keeping(file_of_event == number).shifted(-file.zero_s),
+                doubts=tuple(doubt.shifted(-file.zero_s) for doubt in doubts[number]),
+                gaps=tuple(file.own_part(gap) for gap in gaps[number]),
+                warnings=warnings,
+                damage=file.damage,
+                stopped_early=feed.stopped_early and file is files[-1],
+                counted_until_s=round(self._until_s.get(number, file.zero_s) - file.zero_s, 3),
+            )
+            for number, file in enumerate(files)
+        ]
 
     def _settle(self, crossings: Crossings) -> None:
         if len(crossings):

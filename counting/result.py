@@ -57,6 +57,7 @@ class Count:
     """The result of counting a source."""
 
     source: str  # without any password
+    follows: str | None  # the file before it, if the two are one recording
     gate: Gate
     counter: str
     tracker: str | None  # None if the source held tracks
@@ -96,6 +97,7 @@ class Count:
         return {
             **summary_of(self),
             "source": self.source,
+            "follows": self.follows,
             "counter": self.counter,
             "tracker": self.tracker,
             "frames": self.frames,

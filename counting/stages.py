@@ -5,6 +5,7 @@ Both advance by any number of frames, and any split of the input gives the same 
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
+from pathlib import Path
 from typing import NamedTuple
 
 from pigsim.counting.doubt import Doubt
@@ -60,3 +61,5 @@ class StagePair(NamedTuple):
     counter_name: str
     make_counter: CounterFactory
     is_built_in: bool
+    is_tracker_chosen: bool  # by the user, and not for the counter
+    files: tuple[Path, ...]  # users' own code, which no output may replace

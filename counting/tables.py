@@ -252,6 +252,13 @@ class Crossings:
         """One table of any number of them."""
         return cls(*(_stacked([NO_CROSSINGS, *parts], field.name) for field in fields(cls)))
 
+    def keeping(self, keep: Flags) -> "Crossings":
+        return Crossings(*(getattr(self, field.name)[keep] for field in fields(self)))
+
+    def shifted(self, later_by_s: float) -> "Crossings":
+        times_s = self.time_s + later_by_s, self.settled_s + later_by_s
+        return Crossings(*times_s, self.direction, self.track_id)
+
     def as_records(self) -> list[dict[str, Any]]:
         """The events as plain values, as JSON and CSV output gives them."""
         columns = (getattr(self, field.name).tolist() for field in fields(self))

@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pigsim.counting.feed import Feed, StopTest
+from pigsim.counting.feed import Feed, FileSpan, StopTest
 from pigsim.counting.gap import Gap
 from pigsim.counting.gate import Gate
 from pigsim.counting.tables import Detections, Frames, Vectors
@@ -71,7 +71,7 @@ class Pipeline(Feed[Sighting]):
     ) -> None:
         detector, reidentifier = settings.detector, settings.reidentifier if appearance else None
         self.source, self.detector, self.reidentifier = source, detector, reidentifier
-        self.name, self.gate, self.duration_s = source.name, gate, source.duration_s
+        self.gate = gate
         corridor = corridor_of(gate) if settings.crop else None
         self.region = corridor.region if corridor else WHOLE
         self._max_fps, self._rest, self._own_pixels = settings.max_fps, settings.rest, own_pixels
@@ -89,8 +89,8 @@ class Pipeline(Feed[Sighting]):
             detector.expect([framing.input_px for framing in (self.framing, *narrowed)])
 
     @property
-    def damage(self) -> str | None:
-        return self.source.damage
+    def files(self) -> list[FileSpan]:
+        return self.source.files
 
     @property
     def stopped_early(self) -> bool:

@@ -1,7 +1,7 @@
 """How video is looked at. This module loads no video library until a model is needed."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -12,6 +12,14 @@ from pigsim.counting.limits import MAX_FPS, MIN_FPS
 if TYPE_CHECKING:
     from pigsim.edge.appearance import Reidentifier
     from pigsim.edge.detector import Detector
+
+_OPTIONS = {
+    "input_size_px": "--input-size",
+    "reid_model": "--reid",
+    "crop": "--no-crop",
+    "rest": "--no-rest",
+    "hardware_decoding": "--no-hardware-decoding",
+}
 
 
 @dataclass(frozen=True)
@@ -54,6 +62,13 @@ class VideoSettings:
             raise InputError(f"threads: give 1 or more, not {self.threads}.")
         if self.aspect is not None and not 0.1 <= self.aspect <= 10:
             raise InputError(f"aspect {self.aspect:g}: width over height must be 0.1 to 10.")
+
+    def options_given(self) -> list[str]:
+        """The options that differ from the defaults, as they are typed."""
+        given = (each.name for each in fields(self) if getattr(self, each.name) != each.default)
+        return [
+            _OPTIONS.get(name, f"--{name}".replace("_", "-")) for name in given if name != "threads"
+        ]
 
     @cached_property
     def detector(self) -> "Detector":

@@ -1,6 +1,7 @@
 """Joins an open source to the counting loop, its log and its outputs."""
 
 import time
+from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
 from dataclasses import replace
@@ -20,8 +21,7 @@ from pigsim.edge.line_check import LineCheck
 from pigsim.edge.outputs import annotated_video, review_clips
 from pigsim.edge.outputs.choices import Outputs
 from pigsim.edge.outputs.drawing import Painter
-from pigsim.edge.outputs.saved_detections import saving_detections
-from pigsim.edge.outputs.video_writer import video_writer
+from pigsim.edge.outputs.file_writers import FileWriters
 from pigsim.edge.pipeline import Pipeline, Sighting
 from pigsim.edge.recorder import default_log_path, recording
 from pigsim.edge.settings import VideoSettings
@@ -35,11 +35,17 @@ def count_pictures(
     gate: Gate,
     stages: StagePair,
     settings: VideoSettings,
-    outputs: Outputs,
+    outputs_of: Mapping[str, Outputs],
     should_stop: StopTest,
-) -> Count:
+) -> list[Count]:
+    """The count of each of the source's files. `outputs_of` has their outputs, by name."""
+    outputs = outputs_of[source.name]
     started_s = time.perf_counter()
     live = LiveCount(gate, stages)
+    if settings.reid_model and not live.tracker.needs_appearance:
+        raise InputError(
+            f"--reid does not apply to {stages.tracker_name}, which uses no appearance."
+        )
     with ThreadPoolExecutor(1) as loader:
         loading = loader.submit(
             Pipeline,
@@ -62,8 +68,12 @@ def count_pictures(
         clips = _review_clips(pipeline, live, outputs)
         # The recorder is first, so that nothing is announced before it is on the disk.
         listeners: list[Listener[Sighting] | None] = [recorder, events, LineCheck(gate), clips]
-        listeners += _file_writers(stack, pipeline, live, outputs)
-        count = CountingLoop(pipeline, live, filter(None, listeners)).run(should_stop)
+        if outputs.annotated_video or outputs.detections:
+            painter = _painter(pipeline, live, annotated_video.LONGEST_SIDE_PX)
+            listeners.append(
+                FileWriters(pipeline, painter, outputs_of, stack.enter_context(ExitStack()))
+            )
+        counts = CountingLoop(pipeline, live, filter(None, listeners)).run(should_stop)
         report = VideoReport(
             settings.detector.network.description,
             source.decoder,
@@ -76,7 +86,10 @@ def count_pictures(
             log.totals() if log else None,
             tuple(log.batches() if log else ()),
         )
-    return replace(count, video=report)
+    return [
+        replace(count, video=replace(report, duration_s=file.duration_s))
+        for count, file in zip(counts, source.files, strict=True)
+    ]
 
 
 def _opened_log(stack: ExitStack, source: Source, outputs: Outputs) -> EventLog | None:
@@ -90,20 +103,6 @@ def _opened_log(stack: ExitStack, source: Source, outputs: Outputs) -> EventLog 
     needs_log = source.kind is not StreamKind.PIPE or outputs.batch is not None
     path = outputs.log or (default_log_path(source.name) if needs_log else None)
     return None if path is None else stack.enter_context(closing(EventLog(path, create=True)))
-
-
-def _file_writers(
-    stack: ExitStack, pipeline: Pipeline, live: LiveCount, outputs: Outputs
-) -> list[Listener[Sighting]]:
-    writers: list[Listener[Sighting]] = []
-    if outputs.annotated_video is not None:
-        painter = _painter(pipeline, live, annotated_video.LONGEST_SIDE_PX)
-        video = video_writer(outputs.annotated_video, painter.size_px, live.gate.fps)
-        writers.append(annotated_video.AnnotatedVideo(painter, stack.enter_context(video)))
-    if outputs.detections is not None:
-        saving = saving_detections(outputs.detections, pipeline, live.gate)
-        writers.append(stack.enter_context(saving))
-    return writers
 
 
 def _review_clips(

@@ -1,5 +1,6 @@
 """A recording of boxes, read for counting. Every command reads one through `read_recording`."""
 
+import os
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -23,6 +24,7 @@ from pigsim.counting.tables import Detections, Tracks
 
 @dataclass(frozen=True)
 class BoxRecording:
+    name: str
     gate: Gate  # at the rate at which the boxes were seen
     source_fps: float  # of the frames that the file numbers
     boxes: Detections | Tracks
@@ -69,6 +71,7 @@ def read_recording(
         None if gate.frame_size_px == info.spec.frame_size_px else other_size(gate, boxes)
     )
     return BoxRecording(
+        os.fspath(source),
         gate,
         source_fps,
         boxes,

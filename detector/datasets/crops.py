@@ -9,6 +9,7 @@ import numpy as np
 
 from pigsim.counting.errors import InputError
 from pigsim.counting.files import AnyPath
+from pigsim.counting.io.file_names import IMAGE_SUFFIXES
 from pigsim.detector.datasets.folders import (
     Sources,
     as_paths,
@@ -18,7 +19,6 @@ from pigsim.detector.datasets.folders import (
 )
 from pigsim.detector.datasets.labels import LabelledPicture
 from pigsim.detector.datasets.sequences import labelled_videos
-from pigsim.edge.sources.file_names import IMAGE_SUFFIXES
 from pigsim.edge.sources.photos import write_image
 
 _FEWEST_PIGS = 4

@@ -10,11 +10,11 @@ import yaml
 
 from pigsim.counting.errors import InputError
 from pigsim.counting.files import read_text, write_text
+from pigsim.counting.io.file_names import IMAGE_SUFFIXES
 from pigsim.counting.settings import validated
 from pigsim.counting.versions import refuse_newer
 from pigsim.detector.datasets.folders import files_under
 from pigsim.detector.datasets.labels import class_key
-from pigsim.edge.sources.file_names import IMAGE_SUFFIXES
 
 SPLITS = ("train", "val", "test")
 DESCRIPTION_FILE = "data.yaml"

@@ -5,6 +5,7 @@ from collections.abc import Collection
 from pathlib import Path
 
 from pigsim.counting.errors import InputError
+from pigsim.counting.io.file_names import IMAGE_SUFFIXES
 from pigsim.counting.settings import suggestion
 from pigsim.detector.datasets.anylabeling_labels import read_anylabeling
 from pigsim.detector.datasets.description import names_near
@@ -13,7 +14,6 @@ from pigsim.detector.datasets.labels import Labels
 from pigsim.detector.datasets.naming import KIND_FOLDERS
 from pigsim.detector.datasets.voc_labels import read_voc
 from pigsim.detector.datasets.yolo_labels import read_yolo
-from pigsim.edge.sources.file_names import IMAGE_SUFFIXES
 
 SUFFIX_OF_FORMAT = {"x-anylabeling": ".json", "voc": ".xml", "yolo": ".txt"}
 

@@ -12,13 +12,13 @@ from numpy.typing import NDArray
 
 from pigsim.counting.errors import InputError
 from pigsim.counting.io.box_files import TRUTH_FILE, read_boxes
+from pigsim.counting.io.file_names import images_in
 from pigsim.counting.io.rows import read_rows
 from pigsim.counting.tables import Tracks
 from pigsim.detector.datasets.description import listed_names
 from pigsim.detector.datasets.folders import files_under
 from pigsim.detector.datasets.labels import class_key, pig_classes
 from pigsim.edge.picture import Picture
-from pigsim.edge.sources.file_names import images_in
 from pigsim.edge.sources.photos import read_image
 from pigsim.edge.sources.source import DEFAULT_FPS
 from pigsim.edge.sources.video_file import read_frames

@@ -12,6 +12,7 @@ import onnx
 
 from pigsim.counting.errors import InputError
 from pigsim.counting.files import AnyPath, replacing
+from pigsim.counting.io.file_names import IMAGE_SUFFIXES
 from pigsim.counting.settings import suggestion, validated
 from pigsim.detector.datasets.dataset import load_dataset
 from pigsim.detector.datasets.folders import files_under
@@ -27,7 +28,6 @@ from pigsim.edge.backends.half_precision import to_half_precision
 from pigsim.edge.framing import WHOLE, Framing
 from pigsim.edge.model_info import ModelInfo
 from pigsim.edge.picture import Image, Picture, Size
-from pigsim.edge.sources.file_names import IMAGE_SUFFIXES
 from pigsim.edge.sources.photos import read_image
 from pigsim.sim.render.pen import pen_picture
 

@@ -7,12 +7,12 @@ import numpy as np
 
 from pigsim.counting.errors import InputError
 from pigsim.counting.files import AnyPath
+from pigsim.counting.io.file_names import IMAGE_SUFFIXES
 from pigsim.counting.tables import Floats
 from pigsim.detector.datasets.description import names_near, numbers_called_pig
 from pigsim.detector.datasets.folders import files_under
 from pigsim.detector.datasets.labels import Labels, refuse_bad_labels
 from pigsim.detector.datasets.yolo_labels import for_each_row, yolo_label_file
-from pigsim.edge.sources.file_names import IMAGE_SUFFIXES
 from pigsim.edge.sources.photos import read_image
 from pigsim.sim.render.cutouts import Cutout, Photos, cut_out
 from pigsim.sim.render.layers import Image, size_of

@@ -1,11 +1,15 @@
 """What counting a video may produce besides its result."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any
 
 from pigsim.counting.events import Status
 from pigsim.counting.files import AnyPath
+from pigsim.counting.io.box_files import DETECTIONS_FILE, TRUTH_FILE
+from pigsim.counting.io.sequence_info import INFO_FILE
+from pigsim.outputs import kinds
 
 
 @dataclass(frozen=True)
@@ -33,3 +37,55 @@ class Outputs:
     @property
     def need_pictures(self) -> bool:
         return bool(self.annotated_video or self.review_clips or self.detections)
+
+    def options_given(self) -> list[str]:
+        """Those that only pictures can serve, as they are typed."""
+        options = {
+            "--annotate": self.annotated_video,
+            "--review": self.review_clips,
+            "--save-detections": self.detections,
+            "--log": self.log,
+            "--batch": self.batch,
+        }
+        return [option for option, value in options.items() if value is not None]
+
+    def within(self, stem: str) -> "Outputs":
+        """Those of one source among several, for which each path is a folder."""
+
+        def inside(folder: AnyPath | None, suffix: str = "") -> Path | None:
+            return None if folder is None else Path(folder, stem + suffix)
+
+        return replace(
+            self,
+            annotated_video=inside(self.annotated_video, ".mp4"),
+            review_clips=inside(self.review_clips),
+            detections=inside(self.detections),
+        )
+
+    def planned(self, read: Sequence[Path]) -> list[kinds.PlannedFile]:
+        """What will be written for a source of these files."""
+        planned = [
+            kinds.ANNOTATED_VIDEO.at(self.annotated_video),
+            kinds.FOLDER.at(self.review_clips),
+            kinds.LOG.at(self.log),
+        ]
+        if self.detections is not None:
+            path, place = detections_place(self.detections, read)
+            planned += kinds.boxes_at(path)
+            if place != path:
+                planned.append(kinds.SEQUENCE_INFO.at(place / INFO_FILE))
+        return planned
+
+
+def detections_place(out: AnyPath, read: Sequence[Path]) -> tuple[Path, Path]:
+    """The file that `out` stands for, and the file or folder that its description belongs to.
+
+    A name without a suffix is a MOTChallenge folder.
+    """
+    out = Path(out)
+    if not out.is_dir() and (out.suffix or out.exists()):
+        return out, out
+    # A sequence's own description may hold more than ours would, so ours goes beside the boxes.
+    is_inside = any(out.resolve() in file.resolve().parents for file in read[:1])
+    is_described = (out / INFO_FILE).exists() and (is_inside or (out / TRUTH_FILE).exists())
+    return out / DETECTIONS_FILE, out / DETECTIONS_FILE if is_described else out

@@ -18,6 +18,7 @@ from pigsim.edge.outputs.drawing import Painter
 from pigsim.edge.outputs.video_writer import video_writer
 from pigsim.edge.picture import Image
 from pigsim.edge.pipeline import Sighting
+from pigsim.outputs.kinds import REVIEW_CLIP
 
 LONGEST_SIDE_PX = 640
 
@@ -76,7 +77,7 @@ class ReviewClips(Listener[Sighting]):
             return
         reason = "-".join(re.findall(r"[a-z0-9]+", doubt.reason.lower()))[:40].rstrip("-")
         path = self._folder / f"{self._prefix}-{doubt.start_s:08.2f}s-{reason}.mp4"
-        with video_writer(path, self._painter.size_px, _FPS) as add:
+        with video_writer(path, self._painter.size_px, _FPS, comment=REVIEW_CLIP.mark) as add:
             clip_s, last_s = 0.0, frames[0][0]
             for time_s, jpeg in frames:
                 clip_s, last_s = clip_s + min(time_s - last_s, _LONGEST_PAUSE_S), time_s

@@ -10,13 +10,13 @@ import numpy as np
 
 from pigsim.counting.files import AnyPath, replacing
 from pigsim.counting.gap import Gap, merged
-from pigsim.counting.gate import Gate
-from pigsim.counting.io.box_files import DETECTIONS_FILE, TRUTH_FILE, append_boxes
-from pigsim.counting.io.sequence_info import INFO_FILE, info_file, write_info
+from pigsim.counting.io.box_files import append_boxes
+from pigsim.counting.io.sequence_info import info_file, write_info
 from pigsim.counting.io.times import write_times
 from pigsim.counting.live import LiveCount
 from pigsim.counting.loop import Listener
 from pigsim.edge.framing import WHOLE
+from pigsim.edge.outputs.choices import detections_place
 from pigsim.edge.pipeline import Pipeline, Sighting
 
 
@@ -42,42 +42,29 @@ class SavedDetections(Listener[Sighting]):
         self.warnings.append(warning)
 
 
-def detections_file(out: AnyPath) -> Path:
-    """The file that `out` stands for. A name without a suffix is a MOTChallenge folder."""
-    path = Path(out)
-    is_folder = path.is_dir() or not (path.suffix or path.exists())
-    return path / DETECTIONS_FILE if is_folder else path
-
-
 @contextmanager
-def saving_detections(out: AnyPath, pipeline: Pipeline, gate: Gate) -> Iterator[SavedDetections]:
-    """Write a file or a folder, with a record of the size, the rate, the line and any loss."""
-    path, source = detections_file(out), pipeline.source
+def saving_detections(
+    out: AnyPath, pipeline: Pipeline, number: int = 0
+) -> Iterator[SavedDetections]:
+    """Write the boxes of one of the pipeline's files, with its size, rate, line and any loss."""
+    path, place = detections_place(out, pipeline.source.paths)
     with replacing(path) as partial, partial.open("w", encoding="utf-8", newline="\n") as file:
         saved = SavedDetections(file)
         yield saved
     write_times(path, np.array(saved.index), np.array(saved.time_s))
     if not path.is_file():
         return
-    damage, gaps = source.damage, merged(saved.gaps)
-    warnings = list(dict.fromkeys([*pipeline.warnings, *saved.warnings]))
-    if pipeline.stopped_early:
+    name, _, damage, *_ = pipeline.files[number]
+    if pipeline.stopped_early and number == len(pipeline.files) - 1:
         damage = f"detection was stopped at {max(saved.time_s, default=0):.1f} s"
-    region = None if pipeline.region == WHOLE else pipeline.region
     info_file(path).unlink(missing_ok=True)
-    # A sequence's own description may hold more than ours would, so ours goes beside the boxes.
-    is_inside = any(Path(out).resolve() in file.resolve().parents for file in source.paths[:1])
-    is_described = Path(out, INFO_FILE).exists() and (is_inside or Path(out, TRUTH_FILE).exists())
-    if damage or gaps or warnings or region or not (is_described and is_inside):
-        name, frame_count = Path(source.name).stem, max(saved.index, default=-1) + 1
-        place = path if is_described else out
-        write_info(
-            place,
-            name,
-            gate,
-            frame_count,
-            damage=damage,
-            gaps=gaps,
-            warnings=warnings,
-            region=region,
-        )
+    write_info(
+        place,
+        Path(name).stem,
+        pipeline.gate,
+        max(saved.index, default=-1) + 1,
+        damage=damage,
+        gaps=merged(saved.gaps),
+        warnings=list(dict.fromkeys([*pipeline.warnings, *saved.warnings])),
+        region=None if pipeline.region == WHOLE else pipeline.region,
+    )

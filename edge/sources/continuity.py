@@ -16,6 +16,7 @@ _NOISE, _CLEAR_CHANGE = 4, 28  # grey levels
 _STILL_SHARE = 0.001  # of the picture: the digits of a camera's clock, and far less than a pig
 _UNEVEN_PACE = 1.5  # the most that one frame's change exceeds that of its neighbours
 _MOST_OF_TRAVEL = 0.7  # one frame's change is well under that of a whole side
+_LEAST_SHARED = 0.35  # of the picture, between two views of one crowded corridor
 
 
 class Continuity(Enum):
@@ -24,25 +25,41 @@ class Continuity(Enum):
     LEAPS = "the picture changes across the join as it would over many frames"
 
 
-def continuity(before: Sequence[Picture], after: Sequence[Picture]) -> Continuity:
-    """How the first of `after` goes on from the last of `before`. Each side has no gap in it."""
-    sides = [
-        [picture.scaled(_SAMPLE_PX).mean(axis=2) for picture in side]
-        for side in (list(before)[-FRAMES_EACH_SIDE:], list(after)[:FRAMES_EACH_SIDE])
-    ]
+def continuity(
+    before: Sequence[Picture], after: Sequence[Picture], *, is_expected: bool = False
+) -> Continuity:
+    """How the first of `after` goes on from the last of `before`. Each side has no gap in it.
+
+    Where one frame changes as much as several, as at a very low rate, a leap would not show. It is
+    then taken for one, unless following on `is_expected`.
+    """
+    sides = _samples(list(before)[-FRAMES_EACH_SIDE:]), _samples(list(after)[:FRAMES_EACH_SIDE])
     across = _change(sides[0][-1], sides[1][0])
     # The second largest, since a key frame or a flash changes more than the pigs do.
     step = sorted([0.0, 0.0, *(_change(*pair) for side in sides for pair in pairwise(side))])[-2]
     # A side of a frame or two, at an end of the video, shows no travel either way.
     travels = [_change(side[0], side[-1]) for side in sides if len(side) > 2] or [0.0]
-    # Where one frame changes as much as several, as at a very low rate, a leap would not show.
-    is_one_step = across <= min(
-        _UNEVEN_PACE * step + _STILL_SHARE / 2, _MOST_OF_TRAVEL * max(travels)
+    is_one_step = across <= _UNEVEN_PACE * step + _STILL_SHARE / 2 and (
+        is_expected or across <= _MOST_OF_TRAVEL * max(travels)
     )
     # A recorder that waits for movement stops and starts on the same picture, so both must move.
     if is_one_step and min(travels) > 2 * _STILL_SHARE:
         return Continuity.FOLLOWS
     return Continuity.STILL if is_one_step or across <= _STILL_SHARE else Continuity.LEAPS
+
+
+def is_moving(pictures: Sequence[Picture]) -> bool:
+    return _change(*_samples([pictures[0], pictures[-1]])) > 2 * _STILL_SHARE
+
+
+def is_one_scene(one: Picture, other: Picture) -> bool:
+    """Whether the floor and walls are the same, whatever the pigs have done."""
+    first, second = _samples([one, other])
+    return bool((np.abs(first - second) <= _NOISE).mean() > _LEAST_SHARED)
+
+
+def _samples(pictures: Sequence[Picture]) -> list[NDArray[np.float64]]:
+    return [picture.scaled(_SAMPLE_PX).mean(axis=2) for picture in pictures]
 
 
 def _change(one: NDArray[np.float64], other: NDArray[np.float64]) -> float:

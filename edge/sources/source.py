@@ -5,7 +5,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Generator, Sequence
 from pathlib import Path
 
-from pigsim.counting.feed import StopTest
+from pigsim.counting.feed import FileSpan, StopTest
 from pigsim.counting.gap import Gap
 from pigsim.edge.picture import Picture, Size
 
@@ -35,6 +35,10 @@ class Source(ABC):
     @property
     def size_px(self) -> Size:
         return self.first.size_px
+
+    @property
+    def files(self) -> list[FileSpan]:
+        return [FileSpan(self.name, self.duration_s, self.damage)]
 
     def shown_size_px(self, picture: Picture) -> Size:
         """The size that gives the pigs their true shape, which is how the detector sees them."""

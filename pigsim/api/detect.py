@@ -6,15 +6,17 @@ from dataclasses import dataclass
 from typing import Any
 
 from pigsim.counting.feed import StopTest, never
-from pigsim.counting.files import AnyPath, refuse_overwriting
+from pigsim.counting.files import AnyPath
 from pigsim.counting.gap import Gap, merged
 from pigsim.counting.gate import GateSpec, Line
-from pigsim.edge.outputs.saved_detections import detections_file, saving_detections
+from pigsim.edge.outputs.choices import Outputs
+from pigsim.edge.outputs.saved_detections import saving_detections
 from pigsim.edge.pipeline import Pipeline
 from pigsim.edge.settings import VideoSettings
 from pigsim.edge.sources.photos import Photos
-from pigsim.inputs.opening import opened
+from pigsim.inputs.opening import opened, refuse_unused
 from pigsim.inputs.sources import resolve_pictures
+from pigsim.outputs.guard import check_outputs
 
 
 @dataclass(frozen=True)
@@ -47,6 +49,7 @@ def detect(
     fps: float | None = None,
     progress: Callable[[int, int], None] | None = None,
     should_stop: StopTest = never,
+    force: bool = False,
 ) -> Detected:
     """Write the boxes that `count` would give its tracker, as MOTChallenge detections.
 
@@ -55,14 +58,18 @@ def detect(
     """
     video = video or VideoSettings()
     named = resolve_pictures(source)
-    refuse_overwriting([*named.files, video.model], detections_file(out))
-    with opened(named, video, GateSpec(line, frame_size_px, fps)) as (pictures, gate):
+    check_outputs(
+        [*named.files, video.model], *Outputs(detections=out).planned(named.files), force=force
+    )
+    spec = GateSpec(line, frame_size_px, fps)
+    with opened(named, video, spec) as (pictures, gate):
+        refuse_unused(pictures, spec, video)
         pipeline = Pipeline(pictures, gate, video, own_pixels=isinstance(pictures, Photos))
         expected = round((pictures.duration_s or 0) * pictures.fps)
         frames = boxes = 0
         gaps = []
         with (
-            saving_detections(out, pipeline, gate) as saved,
+            saving_detections(out, pipeline) as saved,
             closing(pipeline.read(should_stop)) as items,
         ):
             for item in items:
@@ -84,6 +91,6 @@ def detect(
         pipeline.framing.input_px,
         [path.name for path in pictures.paths if isinstance(pictures, Photos)],
         merged(gaps),
-        not (pipeline.damage or pipeline.stopped_early),
+        not (pictures.damage or pipeline.stopped_early),
         pictures.damage,
     )

@@ -43,17 +43,15 @@ def json_lines(path: str | None) -> Iterator[Callable[[dict[str, Any]], None] | 
         yield None
         return
     with ExitStack() as stack:
-        with _writing(path):
-            target = (
-                stack.enter_context(sole_output())
-                if path == "-"
-                else stack.enter_context(Path(path).open("a", encoding="utf-8"))
-            )
+        # A file is opened for its first event, by when it is known to be no file of the user's.
+        opened = [stack.enter_context(sole_output())] if path == "-" else []
 
         def write(record: dict[str, Any]) -> None:
             with _writing(path):
-                target.write(json.dumps(record) + "\n")
-                target.flush()
+                if not opened:
+                    opened.append(stack.enter_context(Path(path).open("a", encoding="utf-8")))
+                opened[0].write(json.dumps(record) + "\n")
+                opened[0].flush()
 
         yield write
 

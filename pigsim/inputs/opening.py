@@ -1,36 +1,55 @@
 """From pictures that a user named to an open source and its gate."""
 
-from collections.abc import Iterator
-from contextlib import closing, contextmanager
+import math
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager, suppress
 
 from pigsim.counting.errors import InputError
 from pigsim.counting.gate import Gate, GateSpec, Line
 from pigsim.counting.io.sequence_info import read_info
 from pigsim.edge.settings import VideoSettings
+from pigsim.edge.sources.addresses import StreamKind
 from pigsim.edge.sources.decoding import Decoding
 from pigsim.edge.sources.live_stream import LiveStream
 from pigsim.edge.sources.photos import Photos
+from pigsim.edge.sources.segments import Segments
 from pigsim.edge.sources.source import Source
 from pigsim.edge.sources.video_file import VideoFile
-from pigsim.inputs.sources import NamedImages, NamedPictures, NamedStream, NamedVideo
+from pigsim.inputs.sources import NamedImages, NamedPictures, NamedSource, NamedStream, NamedVideo
 
 _SERVES_RECORDINGS = ("http", "ftp", "rtsp")
+_RATE_TOLERANCE = 0.1  # a rate is measured on the first few frames
 
 
 @contextmanager
 def opened(
-    named: NamedPictures, settings: VideoSettings, spec: GateSpec
+    named: NamedPictures,
+    settings: VideoSettings,
+    spec: GateSpec,
+    following: Sequence[NamedSource] = (),
 ) -> Iterator[tuple[Source, Gate]]:
     """The source, and its gate at the rate at which it is sampled.
 
     The pictures of a MOTChallenge folder take its line and rate, unless others are given.
+    A video goes on into those of the `following` sources that continue it.
     """
     sequence = None if isinstance(named, NamedStream) else named.sequence
     stated = read_info(sequence).spec if sequence else GateSpec()
     # A live source delivers frames from the moment that it is opened, so the model loads first.
     _ = settings.detector
     decoding = Decoding(settings.hardware_decoding, settings.threads)
-    with closing(_open(named, spec.over(GateSpec(fps=stated.fps)), decoding)) as pictures:
+
+    def open_next(taken: int) -> Source | None:
+        for other in following[taken - 1 : taken]:
+            if isinstance(other, NamedVideo) and other.sequence is None:
+                with suppress(InputError):  # it is reported in its own turn
+                    return _open(other, spec, decoding)
+        return None
+
+    pictures = _open(named, spec.over(GateSpec(fps=stated.fps)), decoding)
+    if following and isinstance(named, NamedVideo) and sequence is None:
+        pictures = Segments(pictures, open_next)
+    with closing(pictures):
         pictures.aspect = settings.aspect
         (width, height), line = pictures.size_px, spec.line
         if line is not None:
@@ -42,9 +61,29 @@ def opened(
         yield pictures, Gate.across((width, height), pictures.sampled_fps(settings.max_fps), line)
 
 
+def refuse_unused(pictures: Source, spec: GateSpec, settings: VideoSettings) -> None:
+    """Refuse what a user said of a source that states otherwise, since it would be ignored."""
+    if isinstance(pictures, LiveStream) and pictures.kind is StreamKind.CAMERA:
+        return  # it was asked for that size and rate
+    if spec.frame_size_px and tuple(spec.frame_size_px) != pictures.size_px:
+        raise InputError(
+            "{} is {}x{}, and --size does not scale it. ".format(pictures.name, *pictures.size_px)
+            + "Leave it out, and give the line in the source's own pixels."
+        )
+    if spec.fps and not math.isclose(spec.fps, pictures.fps, rel_tol=_RATE_TOLERANCE):
+        raise InputError(
+            f"{pictures.name} has timestamps, which give {pictures.fps:.3g} frames a second, so "
+            "--fps does not apply. Leave it out; --max-fps looks at fewer frames."
+        )
+    if isinstance(pictures, Photos) and "--max-fps" in settings.options_given():
+        raise InputError("--max-fps does not apply to images, of which none is skipped.")
+
+
 def _open(named: NamedPictures, spec: GateSpec, decoding: Decoding) -> Source:
     if isinstance(named, NamedVideo):
-        return VideoFile(named.path, spec.fps, decoding)
+        video = VideoFile(named.path, spec.fps, decoding)
+        video.name = named.name
+        return video
     if isinstance(named, NamedImages):
         return Photos(named.name, named.paths, spec.fps)
     stream = LiveStream(named.address, named.kind, spec.frame_size_px, spec.fps, decoding)

@@ -8,10 +8,10 @@ from urllib.parse import unquote
 from pigsim.counting.errors import InputError
 from pigsim.counting.files import AnyPath, reading
 from pigsim.counting.io.box_files import DETECTIONS_FILE, TRUTH_FILE
+from pigsim.counting.io.file_names import IMAGE_SUFFIXES, images_in
 from pigsim.counting.io.recording import files_of, holds_boxes
 from pigsim.counting.io.sequence_info import INFO_FILE
 from pigsim.edge.sources.addresses import STANDARD_INPUT, URL_SCHEME, StreamKind, without_password
-from pigsim.edge.sources.file_names import IMAGE_SUFFIXES, images_in
 
 # Where a MOTChallenge folder keeps its pictures.
 SEQUENCE_VIDEO, _SEQUENCE_IMAGES = "video.mp4", "img1"

@@ -54,13 +54,15 @@ def tracker_for(counter: StageName, tracker: StageName) -> StageName:
 
 
 def stage_pair(counter: StageName, tracker: StageName) -> StagePair:
-    tracker = tracker_for(counter, tracker)
+    given, tracker = tracker, tracker_for(counter, tracker)
     return StagePair(
         stage_name(tracker),
         tracker_factory(tracker),
         stage_name(counter),
         counter_factory(counter),
         is_built_in(counter) and is_built_in(tracker),
+        given == tracker,
+        tuple(stage_files(counter, tracker)),
     )
 
 

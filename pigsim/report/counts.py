@@ -12,13 +12,23 @@ _MOST_LISTED = 10
 def count_lines(count: Count) -> Iterator[str]:
     yield totals_text(count)
     yield from _caveats(count)
-    yield from _circumstances(count)
+    yield from _of_recording(count, count.frames)
 
 
 def several_lines(several: Counts) -> Iterator[str]:
+    counts = {count.source: count for count in several.counts}
+    followed = {count.follows for count in several.counts}
     for count in several.counts:
         yield f"{count.source}: {totals_text(count)}"
-        yield from (f"  {line}" for line in (*_caveats(count), *_circumstances(count)))
+        yield from (f"  {line}" for line in _caveats(count))
+        if count.source not in followed:
+            files = [count]
+            while files[-1].follows:
+                files.append(counts[files[-1].follows])
+            if len(files) > 1:
+                yield f"  The {len(files)} files from {files[-1].source} to here are one recording."
+            frames = sum(file.frames for file in files)
+            yield from (f"  {line}" for line in _of_recording(count, frames))
     yield from (f"{source}: not counted" for source in several.failures)
     yield f"In all: {totals_text(several)}"
 
@@ -43,12 +53,12 @@ def _caveats(count: Count) -> Iterator[str]:
         yield f"The source is damaged: {count.damage}."
     if not count.complete:
         yield f"Counted up to {count.counted_until_s:.1f} s."
-    yield from count.warnings
     yield from _spans("Not seen", (Doubt(*gap[:3]) for gap in count.gaps))
     yield from _spans("To review", count.doubts)
 
 
-def _circumstances(count: Count) -> Iterator[str]:
+def _of_recording(count: Count, frames: int) -> Iterator[str]:
+    yield from count.warnings
     yield f"Counted at {count.gate}, where forward is {count.gate.forward_in_words}."
     if (video := count.video) is None:
         return
@@ -57,10 +67,7 @@ def _circumstances(count: Count) -> Iterator[str]:
     for batch in video.batches[-_MOST_LISTED:]:
         yield f"  batch {batch.name}: {totals_text(batch)}"
     width, height = video.input_size_px
-    yield (
-        f"{count.frames} frames in {video.elapsed_s:.1f} s on {video.backend}, "
-        f"input {width}x{height}"
-    )
+    yield (f"{frames} frames in {video.elapsed_s:.1f} s on {video.backend}, input {width}x{height}")
 
 
 def _spans(heading: str, doubts: Iterable[Doubt]) -> Iterator[str]:

@@ -7,7 +7,7 @@ import pytest
 from square_videos import TOTALS, scene, steady_times
 
 from pigsim.counting.errors import InputError
-from pigsim.edge.sources.file_names import images_in
+from pigsim.counting.io.file_names import images_in
 from pigsim.edge.sources.photos import read_image
 
 _ORIENTATION = 0x0112

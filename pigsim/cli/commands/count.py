@@ -1,6 +1,5 @@
 """`pigsim count`."""
 
-from contextlib import nullcontext
 from typing import Annotated, Any
 
 import typer
@@ -10,24 +9,35 @@ from pigsim.cli.count_display import json_lines, running_totals
 from pigsim.cli.output import compile_notice, show
 from pigsim.cli.stopping import stop_on_signal
 from pigsim.counting.errors import InputError
+from pigsim.counting.io.layout import COLUMNS_HELP
+from pigsim.outputs import kinds
 
 PANEL = options.COUNTING_PANEL
 
 _EVENT_COLUMNS = ("source", "time_s", "settled_s", "direction", "track_id")
+_NOT_FOR_PREVIEW = (
+    "--tracker", "--columns", "--reid", "--max-fps", "--rest", "--events", "--jsonl", "--annotate",
+    "--review", "--save-detections", "--log", "--batch",
+)  # fmt: skip
 
 
-def _output(name: str, metavar: str, text: str) -> Any:
-    return typer.Option(name, metavar=metavar, help=text, rich_help_panel="Output")
+def _output(name: str, metavar: str, text: str, kind: kinds.FileKind | None = None) -> Any:
+    """`kind` is that of a file which the command writes itself."""
+    callback = options.writes(kind) if kind else None
+    return typer.Option(
+        name, metavar=metavar, help=text, callback=callback, rich_help_panel="Output"
+    )
 
 
 def command(
+    context: typer.Context,
     sources: Annotated[
         list[str],
         typer.Argument(
             metavar="SOURCE",
             envvar="PIGSIM_SOURCE",
-            help=f"A MOTChallenge file or folder. {video_options.SOURCE_HELP} Several files are "
-            "counted one by one.",
+            help=f"A MOTChallenge file or folder. {video_options.SOURCE_HELP} A recorder's "
+            "consecutive files are counted as one recording, and other files one by one.",
         ),
     ],
     line: options.LineOption = None,
@@ -35,9 +45,15 @@ def command(
     tracker: Annotated[str | None, typer.Option(help="Named like a counter.")] = None,
     size: options.SizeOption = None,
     fps: options.FpsOption = None,
+    columns: Annotated[str | None, typer.Option(metavar="A,B,...", help=COLUMNS_HELP)] = None,
+    classes: Annotated[
+        str | None,
+        typer.Option(
+            metavar="A,B", help="The classes to count, of a box file or a model, by name or number."
+        ),
+    ] = None,
     model: video_options.Model = None,
     backend: video_options.Backend = "auto",
-    classes: video_options.Classes = None,
     input_size: video_options.InputSize = None,
     aspect: video_options.Aspect = None,
     min_score: video_options.MinScore = None,
@@ -49,11 +65,17 @@ def command(
     workers: options.WorkersOption = None,
     json_path: options.JsonOption = None,
     events: Annotated[
-        str | None, _output("--events", "FILE", "Write the crossings as CSV.")
+        str | None,
+        _output("--events", "FILE", "Write the crossings as CSV.", kinds.COUNTED_CROSSINGS),
     ] = None,
     jsonl: Annotated[
         str | None,
-        _output("--jsonl", "FILE", "Append each event as it happens; - for standard output."),
+        _output(
+            "--jsonl",
+            "FILE",
+            "Append each event as it happens; - for standard output.",
+            kinds.EVENT_LINES,
+        ),
     ] = None,
     preview: Annotated[
         str | None,
@@ -82,23 +104,18 @@ def command(
     from pigsim.counting.registry import DEFAULT_COUNTER, DEFAULT_TRACKER
     from pigsim.counting.result import Count, Counts, summary_of
     from pigsim.edge.outputs.choices import Outputs
-    from pigsim.inputs.sources import NamedBoxes, resolve_source
     from pigsim.report.counts import count_lines, several_lines
 
     if json_path == jsonl == "-":
         raise InputError("--json and --jsonl cannot share standard output. Name a file for one.")
-    streams = [path for path in (json_path, jsonl) if path != "-"]
-    # With several sources, the annotated videos go in a folder.
-    film, films = (annotate, None) if len(sources) == 1 else (None, annotate)
-    _check_outputs(
-        [*sources, model, reid],
-        [*streams, events, preview, film, log],
-        [films, review, save_detections],
-    )
+    if preview is not None:
+        options.refuse_given(context, "--preview, which counts nothing", *_NOT_FOR_PREVIEW)
+        if len(sources) > 1:
+            raise InputError("--preview draws the first frame of one source. Name only that one.")
     video = video_options.video_settings(
         model,
         backend,
-        classes,
+        classes if preview else None,
         input_size,
         aspect,
         min_score=min_score,
@@ -125,21 +142,23 @@ def command(
         show(drawn, json_path, f"Wrote {preview}. If its {gate} is right, count without --preview.")
         return
 
-    is_one = len(sources) == 1
-    is_quick = is_one and isinstance(resolve_source(sources[0]), NamedBoxes)
     with (
-        nullcontext(lambda: False) if is_quick else stop_on_signal() as should_stop,
+        stop_on_signal() as should_stop,
         compile_notice(),
         json_lines(jsonl) as on_event,
-        running_totals(wanted=not is_quick and jsonl != "-") as on_status,
+        running_totals(wanted=jsonl != "-") as on_status,
     ):
         outputs = Outputs(annotate, review, save_detections, log, batch, on_event, on_status)
         scene |= {
             "tracker": tracker or DEFAULT_TRACKER,
+            "columns": columns,
+            "classes": classes,
             "outputs": outputs,
             "should_stop": should_stop,
         }
-        result = count(sources[0], **scene) if is_one else count_several(sources, **scene)
+        result = (
+            count(sources[0], **scene) if len(sources) == 1 else count_several(sources, **scene)
+        )
         if on_event is not None:
             on_event({"type": "result", **summary_of(result)})
     lines = count_lines(result) if isinstance(result, Count) else several_lines(result)
@@ -155,18 +174,3 @@ def command(
     ]
     if problems:
         raise InputError("\npigsim: ".join(dict.fromkeys(problems)))
-
-
-def _check_outputs(
-    inputs: list[str | None], files: list[str | None], folders: list[str | None]
-) -> None:
-    from pathlib import Path
-
-    from pigsim.counting.files import refuse_overwriting, refuse_unwritable
-    from pigsim.counting.io.box_files import DETECTIONS_FILE, TRUTH_FILE
-    from pigsim.counting.io.sequence_info import INFO_FILE
-
-    parts = ("", DETECTIONS_FILE, TRUTH_FILE, INFO_FILE, "video.mp4")
-    read = (Path(name, part) for name in filter(None, inputs) for part in parts)
-    refuse_overwriting(read, *files, *folders)
-    refuse_unwritable(*files, *(name for name in set(folders) if not Path(name or ".").is_dir()))

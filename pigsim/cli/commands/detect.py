@@ -1,6 +1,5 @@
 """`pigsim detect`."""
 
-from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -40,10 +39,7 @@ def command(
 ) -> None:
     """Find the pigs in a video or in photos, and save their boxes."""
     from pigsim.api.detect import detect
-    from pigsim.counting.files import refuse_overwriting, refuse_unwritable
 
-    refuse_overwriting([source, model], json_path)
-    refuse_unwritable(None if Path(out).is_dir() else out, options.json_file(json_path))
     video = video_options.video_settings(
         model,
         backend,

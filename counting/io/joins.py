@@ -1,0 +1,80 @@
+"""Whether one file of boxes goes on from another, as a logger's consecutive files do."""
+
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from pigsim.counting.gap import Gap
+from pigsim.counting.io.file_names import form_of
+from pigsim.counting.io.frames_seen import holes
+from pigsim.counting.io.recording import BoxRecording
+from pigsim.counting.tables import BoxTable, Floats
+
+_FRAMES_EACH_SIDE = 4
+_LONGEST_UNSEEN_S = 1.0  # a detector may miss a lone pig for this long
+_UNEVEN_PACE = 2.0  # the most that one step exceeds those beside it
+_JITTER = 0.15  # of a box's length
+_CONTEXT_S = 30.0  # enough to show the ground that pigs cover
+
+
+class FileJoin(NamedTuple):
+    later_by_s: float  # what to add to the second file's times, to give the first's
+    gaps: list[Gap]  # in the first's times
+
+
+def join_between(first: BoxRecording, second: BoxRecording) -> FileJoin | None:
+    """None if the second is a recording of its own, or no pig is in view to tell by."""
+    before, after = _filled(first.boxes), _filled(second.boxes)
+    view, other = ((each.gate.line_px, each.gate.frame_size_px) for each in (first, second))
+    if view != other or type(before) is not type(after) or not (len(before) and len(after)):
+        return None
+    last_s, end_s = before.frames.time_s[-1], first.boxes.frames.time_s[-1]
+    next_s = after.frames.time_s[0]
+    sides = _sides(before, after)
+    # The frame numbers go on from file to file, or else they start again.
+    if next_s > end_s:
+        if form_of(first.name) != form_of(second.name) and not _follows(sides, next_s - last_s):
+            return None
+        context = BoxTable.joined(
+            [
+                before.keeping_frames(before.frames.time_s > last_s - _CONTEXT_S),
+                after.keeping_frames(after.frames.time_s < next_s + _CONTEXT_S),
+            ]
+        )
+        return FileJoin(0.0, [gap for gap in holes(context, first.gate) if gap.start_s == last_s])
+    later_by_s = end_s + 1 / first.gate.fps - second.boxes.frames.time_s[0]
+    return FileJoin(later_by_s, []) if _follows(sides, next_s + later_by_s - last_s) else None
+
+
+def _filled(boxes: BoxTable) -> BoxTable:
+    return boxes.keeping_frames(boxes.frames.sizes > 0)
+
+
+def _sides(before: BoxTable, after: BoxTable) -> list[list[BoxTable]]:
+    """The single frames on either side of the join."""
+    ends = (
+        before.between(-_FRAMES_EACH_SIDE, len(before.frames)),
+        after.between(0, _FRAMES_EACH_SIDE),
+    )
+    return [[end.between(n, n + 1) for n in range(len(end.frames))] for end in ends]
+
+
+def _follows(sides: list[list[BoxTable]], across_s: float) -> bool:
+    """Whether the boxes move across the join no faster than they do beside it."""
+    speeds = [
+        _step(one.xyxy_px, other.xyxy_px) / (other.frames.time_s[0] - one.frames.time_s[0])
+        for side in sides
+        for one, other in pairwise(side)
+    ]
+    reach = _UNEVEN_PACE * max(speeds, default=0.0) * across_s + _JITTER
+    step = _step(sides[0][-1].xyxy_px, sides[1][0].xyxy_px)
+    return bool(across_s <= _LONGEST_UNSEEN_S and step <= reach)
+
+
+def _step(one_px: Floats, other_px: Floats) -> float:
+    """How far the usual box is from its nearest in the other frame, in lengths."""
+    apart_px = np.abs(one_px[:, None] - other_px).max(axis=2)
+    nearest_px = min(np.median(apart_px.min(axis=axis)) for axis in (0, 1))
+    boxes_px = np.concatenate((one_px, other_px))
+    return float(nearest_px / max((boxes_px[:, 2:] - boxes_px[:, :2]).max(), 1.0))

@@ -1,0 +1,62 @@
+"""The annotated video and the saved boxes, which each file of a recording gets of its own."""
+
+from collections.abc import Mapping
+from contextlib import ExitStack
+from dataclasses import replace
+
+from pigsim.counting.gap import Gap
+from pigsim.counting.live import LiveCount
+from pigsim.counting.loop import Listener
+from pigsim.counting.tables import Frames
+from pigsim.edge.outputs.annotated_video import AnnotatedVideo
+from pigsim.edge.outputs.choices import Outputs
+from pigsim.edge.outputs.drawing import Painter
+from pigsim.edge.outputs.saved_detections import saving_detections
+from pigsim.edge.outputs.video_writer import video_writer
+from pigsim.edge.pipeline import Pipeline, Sighting
+from pigsim.outputs.kinds import ANNOTATED_VIDEO
+
+
+class FileWriters(Listener[Sighting]):
+    """Passes on frames and gaps in their own file's times. `files` holds the open outputs."""
+
+    def __init__(
+        self, pipeline: Pipeline, painter: Painter, outputs: Mapping[str, Outputs], files: ExitStack
+    ) -> None:
+        self._pipeline, self._painter, self._outputs, self._open = pipeline, painter, outputs, files
+        self._begin(0)
+
+    def on_frames(self, sighting: Sighting, live: LiveCount) -> None:
+        picture, boxes, rested = sighting
+        if (number := self._pipeline.file_at(picture.time_s)) != self._number:
+            self._begin(number)
+        if number:
+            file = self._pipeline.files[number]
+            index, time_s = picture.index - file.first_index, picture.time_s - file.zero_s
+            frames = Frames.of_sizes([index], [time_s], [len(boxes)])
+            picture = replace(picture, index=index, time_s=time_s)
+            sighting = Sighting(picture, replace(boxes, frames=frames), rested)
+        for writer in self._writers:
+            writer.on_frames(sighting, live)
+
+    def on_gap(self, gap: Gap) -> None:
+        for writer in self._writers:
+            writer.on_gap(self._pipeline.files[self._number].own_part(gap))
+
+    def on_warning(self, warning: str) -> None:
+        for writer in self._writers:
+            writer.on_warning(warning)
+
+    def _begin(self, number: int) -> None:
+        self._open.close()
+        self._number, self._writers = number, list[Listener[Sighting]]()
+        outputs = self._outputs[self._pipeline.files[number].name]
+        if outputs.annotated_video is not None:
+            size_px, fps = self._painter.size_px, self._pipeline.gate.fps
+            video = video_writer(
+                outputs.annotated_video, size_px, fps, comment=ANNOTATED_VIDEO.mark
+            )
+            self._writers.append(AnnotatedVideo(self._painter, self._open.enter_context(video)))
+        if outputs.detections is not None:
+            saving = saving_detections(outputs.detections, self._pipeline, number)
+            self._writers.append(self._open.enter_context(saving))

@@ -1,0 +1,138 @@
+"""A recorder's consecutive files give the result of the unsplit recording."""
+
+import json
+from itertools import pairwise
+
+import numpy as np
+import pytest
+from square_videos import LINE, TOTALS, steady_times, write_video
+
+import pigsim
+from pigsim.edge.sources.video_file import read_frames
+
+LINE_PX = tuple(map(float, LINE.split(",")))
+
+
+def cut_at(folder, cuts, name="rec{}.mp4", fps=30, lost=0):
+    """Files that begin at these frames. `lost` frames are missing before each cut."""
+    times_s = steady_times(fps)
+    edges = pairwise([0, *cuts, len(times_s) + lost])
+    return [
+        write_video(folder / name.format(number), times_s[first : last - lost], rate=fps)
+        for number, (first, last) in enumerate(edges, 1)
+    ]
+
+
+@pytest.mark.parametrize(
+    ("cuts", "name", "fps"),
+    [
+        ((30, 48, 60, 93), "rec{}.mp4", 30),  # each with a centre on the line
+        (range(7, 120, 7), "rec{}.mp4", 30),  # a shell lists rec10 before rec2
+        ((29, 30, 31), "{:03}.ts", 30),
+        ((6, 10), "cam-{}.mkv", 6),
+    ],
+)
+def test_files_that_are_cut_anywhere_count_as_the_whole(settings, tmp_path, cuts, name, fps):
+    (whole,) = cut_at(tmp_path, (), "whole.mp4", fps)
+    expected = pigsim.count(whole, LINE_PX, video=settings)
+    files = cut_at(tmp_path, cuts, name, fps)
+    result = pigsim.count_several(sorted(files), LINE_PX, video=settings)
+    assert (result.forward, result.backward, result.uncertain) == (*TOTALS, False)
+    counts = {count.source: count for count in result.counts}
+    times_s = [
+        first / fps + time_s
+        for first, file in zip([0, *cuts], files, strict=True)
+        for time_s in counts[str(file)].events.time_s
+    ]
+    assert sorted(times_s) == pytest.approx(sorted(expected.events.time_s), abs=0.03)
+    assert sum(count.frames for count in result.counts) == expected.frames
+
+
+def test_files_need_no_numbers_to_follow_on(settings, tmp_path):
+    first, second = cut_at(tmp_path, [30])
+    files = first.rename(tmp_path / "start.mp4"), second.rename(tmp_path / "end.mp4")
+    result = pigsim.count_several(files, LINE_PX, video=settings)
+    assert (result.forward, result.backward, result.uncertain) == (*TOTALS, False)
+    assert result.counts[1].follows == str(files[0])
+
+
+@pytest.mark.parametrize("lost", [12, -12])
+def test_footage_that_is_missing_or_repeated_between_files_is_a_gap(settings, tmp_path, lost):
+    result = pigsim.count_several(cut_at(tmp_path, [54], lost=lost), LINE_PX, video=settings)
+    assert result.uncertain
+    assert "missing or repeated between" in result.counts[1].gaps[0].reason
+
+
+def test_unrelated_videos_are_counted_apart(settings, tmp_path):
+    files = [
+        write_video(tmp_path / "north.mp4", steady_times()[:40]),
+        write_video(tmp_path / "south.mp4", steady_times()[70:]),
+    ]
+    result = pigsim.count_several(files, LINE_PX, video=settings)
+    assert [(count.follows, count.forward) for count in result.counts] == [(None, 1), (None, 1)]
+    assert not result.uncertain
+
+
+def test_each_file_keeps_its_own_outputs_which_join_again(cli, count, tmp_path):
+    files = cut_at(tmp_path, [30, 60])
+    seen, boxes, lines = tmp_path / "seen", tmp_path / "boxes", tmp_path / "events.jsonl"
+    _, result, _ = count(*files, "--annotate", seen, "--save-detections", boxes, "--jsonl", lines)
+    assert [len(list(read_frames(seen / file.name))) for file in files] == [30, 30, 60]
+    announced = [json.loads(line) for line in lines.read_text().splitlines()]
+    crossings = [event for event in announced if event["type"] == "crossing"]
+    assert len(crossings) == sum(TOTALS)
+    assert sorted((each["source"], round(each["time_s"], 3)) for each in crossings) == sorted(
+        (each["source"], round(each["time_s"], 3)) for each in result["events"]
+    )
+    again = cli("count", *sorted(boxes.iterdir()))
+    assert "are one recording" in again.out
+    assert again.out.endswith("In all: forward 3, backward 1, net 2\n")
+
+
+def test_a_file_that_cannot_be_read_ends_the_recording_and_not_the_run(settings, tmp_path):
+    files = cut_at(tmp_path, [40, 70])
+    files[1].write_bytes(b"\0" * 100)
+    result = pigsim.count_several(files, LINE_PX, video=settings)
+    assert list(result.failures) == [str(files[1])]
+    assert (result.forward, result.uncertain) == (2, True)
+
+
+def split_log(folder, cuts, *, restarts, has_ids, lost=()):
+    """Six pigs that walk down over y=360, twenty frames apart."""
+    rows = [
+        (20 * pig + step, pig if has_ids else -1, 200 + 150 * pig, 8 * step)
+        for pig in range(6)
+        for step in range(70)
+    ]
+    paths = []
+    for first, last in pairwise([0, *cuts, 1_000]):
+        own = sorted(row for row in rows if first <= row[0] < last and row[0] not in lost)
+        text = (f"{f + 1 - first * restarts},{i},{x},{y},60,160,0.9\n" for f, i, x, y in own)
+        paths.append(folder / f"log-{first:04}.txt")
+        paths[-1].write_text("".join(text))
+    return paths
+
+
+def count_logs(paths):
+    return pigsim.count_several(paths, (0, 360, 1280, 360), frame_size_px=(1280, 720), fps=30)
+
+
+@pytest.mark.parametrize("has_ids", [False, True])
+@pytest.mark.parametrize("restarts", [False, True])
+def test_a_log_that_is_cut_anywhere_counts_as_the_whole(tmp_path, restarts, has_ids):
+    cuts = np.arange(35, 160, 20).tolist()  # each with a centre on the line
+    result = count_logs(split_log(tmp_path, cuts, restarts=restarts, has_ids=has_ids))
+    assert (result.forward, result.backward, result.uncertain) == (6, 0, False)
+    assert sum(count.frames for count in result.counts) == 170
+
+
+def test_rows_that_are_missing_between_logs_are_a_gap(tmp_path):
+    paths = split_log(tmp_path, [90], restarts=False, has_ids=False, lost=range(65, 115))
+    assert count_logs(paths).uncertain
+
+
+def test_unrelated_logs_are_counted_apart(tmp_path):
+    (log,) = split_log(tmp_path, [], restarts=False, has_ids=True)
+    (copy := tmp_path / "log-0001.txt").write_text(log.read_text())
+    result = count_logs([log, copy])
+    assert [(count.follows, count.forward) for count in result.counts] == [(None, 6), (None, 6)]
