@@ -15,7 +15,7 @@ import cv2
 import numpy as np
 
 from pigsim.detector.synthetic.corridors import any_corridor, columns_of, corridor_stills
-from pigsim.sim.camera import LEAST_SEEN_SHARE
+from pigsim.sim.bodies import LEAST_SEEN_SHARE
 from pigsim.sim.catalogue import load_scenarios
 from pigsim.sim.render.cutouts import NO_PHOTOS, Photos
 from pigsim.sim.render.look import pick, stream

@@ -2,10 +2,12 @@
 
 import math
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 
 import cv2
 import numpy as np
 
+from pigsim.counting.errors import InputError
 from pigsim.sim.clip import Clip
 from pigsim.sim.render.corridor import Renderer
 from pigsim.sim.render.cutouts import NO_PHOTOS, Photos
@@ -16,12 +18,13 @@ from pigsim.sim.render.pen import Still
 from pigsim.sim.render.solids import Solid
 from pigsim.sim.scenario import Scenario
 from pigsim.sim.scenario_values import with_settings
+from pigsim.sim.simulate import prepare
 
 _EMPTY_FRAME_WEIGHT = 0.1
 
 
 def any_corridor(seed: int) -> Scenario:
-    """A corridor with weaners or finishers, sparse or jammed, in any direction."""
+    """A corridor with weaners or finishers, sparse or jammed, in any direction, under any camera."""
     random = stream(seed, "corridor")
     weight_kg = between(random, 5, 130)
     length_m = 0.25 * weight_kg ** (1 / 3)
@@ -48,6 +51,16 @@ def any_corridor(seed: int) -> Scenario:
         settings |= {"handler": {}, "herd.pigs": math.ceil(settings["herd.pigs_in_view"]) + 2}
     if random.random() < 0.25:
         settings["corridor.funnels"] = [{"at_m": 0.5, "width_m": max(0.6 * width_m, 0.5)}]
+    mount = {
+        "camera.height_m": max(random.uniform(1.5, 3.5), 0.5 * view_m),
+        "camera.tilt_deg": pick(random, (0, random.uniform(-45, 45))),
+        "camera.side_tilt_deg": pick(random, (0, random.uniform(-30, 30)), (2, 1)),
+        "camera.distortion": pick(random, (0, random.random())),
+        "corridor.wall_height_m": random.uniform(0.45, 1.1),
+        "gate.position": 0.5,
+    }
+    with suppress(InputError):  # seen aslant, the shortest views leave no room at the line
+        return prepare(with_settings(Scenario(), settings | mount))[0]
     return with_settings(Scenario(), settings)
 
 
@@ -72,7 +85,8 @@ def stills_at(
     handler: Solid | None = None,
 ) -> Iterator[Still]:
     """The frames at `positions`, each compressed to a quality that `random` picks."""
-    assert clip.perfect is not None
+    labels = clip.visible
+    assert labels is not None
     size = fitted(clip.gate.frame_size_px, side_px)
     # Drawn larger and shrunk, as a video's frames are on their way to the network.
     drawn_size = fitted(clip.gate.frame_size_px, side_px * 3 // 2)
@@ -80,7 +94,7 @@ def stills_at(
     scale = np.tile(np.divide(size, clip.gate.frame_size_px), 2)
     for position in positions:
         bgr = cv2.resize(renderer.frame(position), size, interpolation=cv2.INTER_AREA)
-        boxes = clip.perfect.between(position, position + 1).xyxy_px * scale
+        boxes = labels.between(position, position + 1).xyxy_px * scale
         yield Still(compressed(bgr, int(random.integers(50, 100))), boxes)
 
 

@@ -18,20 +18,19 @@ from pigsim.sim.render.pen import Still
 
 _SKINS_BGR = ((185, 200, 235), (140, 160, 205), (110, 150, 200), (80, 110, 160), (50, 65, 95))
 _SKIN_WEIGHTS = (2, 5, 2, 1.5, 1)  # most for those nearest to a pig's
-_REACH_M = 0.55  # from where the handler stands to beyond the hands
-_PART_SEEN_M = 0.25
+_HANDS_M = 0.25  # how far they reach beyond the handler's box
 _SAME_PIG_IOU = 0.3
 
 
 class HandlerStill(NamedTuple):
     still: Still
-    stands_px: Floats  # (2,)
+    middle_px: Floats  # (2,)
     reach_px: float
 
     def is_on_handler(self, xyxy_px: Floats) -> NDArray[np.bool_]:
         """Which of the (N, 4) boxes are centred within the handler's reach and fit no pig."""
         centres_px = (xyxy_px[:, :2] + xyxy_px[:, 2:]) / 2
-        is_near = np.linalg.norm(centres_px - self.stands_px, axis=1) < self.reach_px
+        is_near = np.linalg.norm(centres_px - self.middle_px, axis=1) < self.reach_px
         overlaps = box_iou(torch.tensor(xyxy_px), torch.tensor(self.still.xyxy_px)).numpy()
         return np.asarray(is_near & (overlaps < _SAME_PIG_IOU).all(axis=1))
 
@@ -45,13 +44,15 @@ def handler_stills(
     """
     assert clip.scenery is not None
     random = stream(seed, "handler frames")
-    stands_px, px_per_m = clip.scenery.handler_px, clip.scenery.px_per_m
-    half_px = np.divide(clip.gate.frame_size_px, 2)
-    is_seen = (np.abs(stands_px - half_px) < half_px + _PART_SEEN_M * px_per_m).all(axis=1)
-    positions = random.permutation(np.flatnonzero(is_seen))[:count].tolist()
+    boxes_px = clip.scenery.handler_xyxy_px
+    middle_px = (boxes_px[:, :2] + boxes_px[:, 2:]) / 2
+    reach_px = (
+        np.linalg.norm(boxes_px[:, 2:] - middle_px, axis=1) + _HANDS_M * clip.scenery.px_per_m
+    )
+    positions = random.permutation(np.flatnonzero(~np.isnan(reach_px)))[:count].tolist()
     skin = near_colour(random, pick(random, _SKINS_BGR, _SKIN_WEIGHTS))
     handler = anatomy.person(random, skin) if bare_arms else None
     stills = stills_at(clip, positions, seed, side_px, random, handler=handler)
     scale = side_px / max(clip.gate.frame_size_px)
     for position, still in zip(positions, stills, strict=False):
-        yield HandlerStill(still, stands_px[position] * scale, _REACH_M * px_per_m * scale)
+        yield HandlerStill(still, middle_px[position] * scale, reach_px[position] * scale)

@@ -204,22 +204,32 @@ class _Packer:
         return self._layer(table.frames, ids, [*table.xyxy_px.T])
 
     def pigs(self, clip: Clip) -> dict[str, Any] | None:
-        """Bodies as the ends of their spines and a width, or else labelled boxes."""
+        """Bodies as the ends of their spines, a width and a bend, or else labelled boxes."""
         if (bodies := clip.bodies) is None:
             return None if clip.perfect is None else self.boxes(clip.perfect)
         half_px = bodies.heading * bodies.length_px[:, None] / 2
         tail, snout = bodies.centre_px - half_px, bodies.centre_px + half_px
-        columns = [*tail.T, *snout.T, bodies.width_px, bodies.lift * 100 / self.scale]
+        columns = [
+            *tail.T,
+            *snout.T,
+            bodies.width_px,
+            bodies.lift * 100 / self.scale,
+            bodies.bend_px,
+        ]
         return self._layer(bodies.frames, bodies.pig_id, columns) | {"areBodies": True}
 
     def scenery(self, clip: Clip) -> dict[str, Any] | None:
-        if clip.scenery is None or clip.bodies is None:
+        if clip.scenery is None:
             return None
-        position = np.searchsorted(clip.bodies.frames.index, self.index)
+        position = np.searchsorted(clip.scenery.frame_index, self.index)
         board_px = clip.scenery.board_px[position].reshape(-1, 4)
         boards = [None if np.isnan(ends).any() else ends.round().tolist() for ends in board_px]
-        floor = clip.scenery.floor_px.round(1).tolist()
-        return {"floor": floor, "boards": boards if any(boards) else []}
+        shift_px = clip.scenery.shift_px[position].round()
+        return {
+            "floor": clip.scenery.floor_px.round(1).tolist(),
+            "boards": boards if any(boards) else [],
+            "sway": shift_px.tolist() if shift_px.any() else [],
+        }
 
     def _layer(self, frames: Frames, ids: Ints, columns: list[Floats]) -> dict[str, Any]:
         """Rows of an id's number and then `columns`, for the kept frames."""

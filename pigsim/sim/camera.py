@@ -7,23 +7,39 @@ import numpy as np
 
 from pigsim.counting.compiled import inline_kernel, kernel
 from pigsim.counting.tables import Floats, Frames, Ints, Tracks
-from pigsim.sim.bodies import Bodies, Scenery
-from pigsim.sim.corridor import point_at, station_at
+from pigsim.sim.bodies import LEAST_SEEN_SHARE, Bodies, Visibility
+from pigsim.sim.boxes import NEAR_BOX, Corners, note_box, overlap_px2, within_frame, write_box
+from pigsim.sim.camera_settings import Camera
+from pigsim.sim.figures import (
+    BALL,
+    BALLS,
+    HEAD,
+    MIDDLE,
+    SPINE_BALLS,
+    TAIL,
+    place_handler,
+    place_pig,
+)
 from pigsim.sim.herd import HerdPoses
+from pigsim.sim.hiding import (
+    hide_behind_board,
+    hide_behind_body,
+    hide_behind_walls,
+    what_shows,
+    whole_box,
+)
 from pigsim.sim.incidents import now_and_then
-from pigsim.sim.randomness import stream_of
+from pigsim.sim.projection import Projection
+from pigsim.sim.randomness import stream_of, uniforms
 from pigsim.sim.scenario import Scenario
-from pigsim.sim.site import Site, View
-
-LEAST_SEEN_SHARE = 0.15  # of a pig's box: with less in the frame, nobody would label it
-
-_BOARD_SHARE = 0.8  # of the corridor's width
-_HANDLER_BEHIND_M = 0.35
+from pigsim.sim.scenery import Scenery
+from pigsim.sim.site import Site
 
 
 class Footage(NamedTuple):
     perfect: Tracks
     bodies: Bodies
+    visibility: Visibility
     scenery: Scenery
 
 
@@ -38,88 +54,181 @@ def frame_numbers(scenario: Scenario, stream: int) -> Ints:
     return np.flatnonzero(is_kept)
 
 
-def film(motion: HerdPoses, site: Site, numbers: Ints) -> Footage:
-    """What the camera sees of `motion`, which was sampled at the frames `numbers`."""
-    rows, numbers = len(motion.poses), numbers[: len(motion.board_m)]
-    seen = _Seen(
+def sway_px(camera: Camera, projection: Projection, time_s: Floats, stream: int) -> Floats:
+    """(F, 2) how far the picture is out of place: mostly along the flow, and in gusts."""
+    phases = uniforms(stream_of(stream, "sway"), 1, 3)
+    cycles = time_s[:, None] / camera.sway_s * (1, 0.62, 0.13) + phases
+    rising = 2 * (cycles - np.floor(cycles)) - 1
+    along, across, gust = (4 * rising * (1 - abs(rising))).T  # parabolas in place of sines
+    reach_px = camera.sway_m * projection.px_per_m * (0.8 + 0.2 * gust)
+    x, y = projection.forward_x, projection.forward_y
+    return reach_px[:, None] * (along[:, None] * (x, y) + 0.3 * across[:, None] * (-y, x))
+
+
+def film(herd: HerdPoses, site: Site, numbers: Ints, shift_px: Floats | None = None) -> Footage:
+    """What the camera sees of a herd at the frames `numbers`, each moved by its `shift_px`."""
+    rows, numbers = len(herd.poses), numbers[: len(herd.board_m)]
+    shift_px = np.zeros((len(numbers), 2)) if shift_px is None else shift_px
+    seen = _Columns(
         np.zeros(len(numbers) + 1, np.int64),
-        np.empty((rows, 4)),
+        np.full((len(numbers), 4), np.nan),
+        *(np.empty((rows, 4)) for _ in range(2)),
+        *(np.empty(rows) for _ in range(2)),
         np.empty(rows, np.int64),
         *(np.empty((rows, 2)) for _ in range(2)),
-        *(np.empty(rows) for _ in range(3)),
+        *(np.empty(rows) for _ in range(4)),
     )
-    rows = _project(site.view, motion.first_row, motion.poses, seen)
+    most = int(np.diff(herd.first_row).max(initial=0)) + 1
+    figures = _Figures(
+        np.zeros((most, BALLS), BALL), np.zeros(most, NEAR_BOX), np.zeros(most, bool)
+    )
+    scene = _Scene(site.projection, site.stations, site.wall_m if site.walls_hide else 0.0)
+    rows = _film(scene, herd.first_row, herd.poses, herd.board_m, shift_px, figures, seen)
     frames = Frames(numbers, numbers / site.gate.fps, seen.first_row)
     columns: list[Any] = [column[:rows] for column in seen[2:]]
-    bodies = Bodies(frames, *columns)
-    perfect = Tracks(frames, seen.xyxy_px[:rows], np.ones(rows), bodies.pig_id)
-
-    handler_px = np.full((len(numbers), 3, 2), np.nan)
-    if not np.isnan(motion.board_m).all():
-        _place_handler(site.stations, motion.board_m, handler_px)
-        handler_px = site.view.in_pixels(handler_px)
-    scenery = Scenery(site.floor_px, site.view.px_per_m, handler_px[:, :2], handler_px[:, 2])
-    return Footage(perfect, bodies, scenery)
+    bodies = Bodies(frames, *columns[4:])
+    return Footage(
+        Tracks(frames, columns[0], np.ones(rows), bodies.pig_id),
+        bodies,
+        Visibility(*columns[1:4]),
+        Scenery(site, numbers, herd, shift_px, seen.handler_xyxy_px),
+    )
 
 
-class _Seen(NamedTuple):
+class _Scene(NamedTuple):
+    projection: Projection
+    stations: np.ndarray
+    wall_m: float  # 0 where the walls hide nothing
+
+
+class _Figures(NamedTuple):
+    """Those in one frame."""
+
+    balls: np.ndarray  # (N, BALLS) of BALL
+    boxes: np.ndarray  # (N,) of NEAR_BOX, not clipped to the frame
+    is_touched: np.ndarray  # (N,) whether anything hides any of it
+
+
+class _Columns(NamedTuple):
     first_row: Ints
+    handler_xyxy_px: Floats
     xyxy_px: Floats
+    # Of `Visibility`.
+    visible_xyxy_px: Floats
+    hidden: Floats
+    in_frame: Floats
+    # Of `Bodies`.
     pig_id: Ints
     centre_px: Floats
     heading: Floats
     length_px: Floats
     width_px: Floats
     lift: Floats
+    bend_px: Floats
 
 
 @kernel
-def _project(view: View, first_row: Ints, poses: np.ndarray, seen: _Seen) -> int:
+def _film(
+    scene: _Scene,
+    first_row: Ints,
+    poses: np.ndarray,
+    board_m: Floats,
+    shift_px: Floats,
+    figures: _Figures,
+    seen: _Columns,
+) -> int:
     row = 0
     for frame in range(len(first_row) - 1):
-        for number in range(first_row[frame], first_row[frame + 1]):
-            row += _see(view, poses[number], seen, row)
+        pigs = poses[first_row[frame] : first_row[frame + 1]]
+        shift = shift_px[frame, 0], shift_px[frame, 1]
+        _place_pigs(scene, pigs, figures)
+        if not math.isnan(board_m[frame]):
+            _add_handler(scene, board_m[frame], len(pigs), figures, shift, seen, frame)
+        for number in range(len(pigs)):
+            row += _see(scene.projection, pigs[number], figures, number, shift, seen, row)
         seen.first_row[frame + 1] = row
     return row
 
 
 @inline_kernel
-def _see(view: View, pose: np.void, seen: _Seen, row: int) -> int:
-    """Write a pig at `row`, and return 1 if enough of it is in the frame to keep it there."""
-    x, y = _rotated(view, pose["x"] * view.px_per_m, pose["y"] * view.px_per_m)
-    x, y = x + view.origin_x_px, y + view.origin_y_px
-    heading_x, heading_y = _rotated(view, pose["heading_x"], pose["heading_y"])
-    length_px, width_px = pose["length_m"] * view.px_per_m, pose["width_m"] * view.px_per_m
-    half_x = (width_px + (length_px - width_px) * abs(heading_x)) / 2
-    half_y = (width_px + (length_px - width_px) * abs(heading_y)) / 2
-    left, right = max(x - half_x, 0.0), min(x + half_x, view.width_px)
-    top, bottom = max(y - half_y, 0.0), min(y + half_y, view.height_px)
-    box = seen.xyxy_px
-    box[row, 0], box[row, 1], box[row, 2], box[row, 3] = left, top, right, bottom
-    seen.centre_px[row, 0], seen.centre_px[row, 1] = x, y
-    seen.heading[row, 0], seen.heading[row, 1] = heading_x, heading_y
-    seen.pig_id[row], seen.lift[row] = pose["id"], pose["lift"]
-    seen.length_px[row], seen.width_px[row] = length_px, width_px
-    area = max(right - left, 0.0) * max(bottom - top, 0.0)
-    return 1 if area >= LEAST_SEEN_SHARE * 4 * half_x * half_y else 0
-
-
-@inline_kernel
-def _rotated(view: View, x: float, y: float) -> tuple[float, float]:
-    return x * view.forward_x - y * view.forward_y, x * view.forward_y + y * view.forward_x
+def _place_pigs(scene: _Scene, pigs: np.ndarray, figures: _Figures) -> None:
+    projection, balls, boxes, is_touched = scene.projection, *figures
+    for number in range(len(pigs)):
+        own = balls[number]
+        place_pig(projection, pigs[number], own)
+        note_box(boxes, number, whole_box(own, BALLS), projection.forward_x, projection.forward_y)
+        is_touched[number] = scene.wall_m > 0 and hide_behind_walls(
+            projection, scene.stations, scene.wall_m, own
+        )
+        for earlier in range(number - 1, -1, -1):
+            if boxes[earlier]["furthest"] <= boxes[number]["start"]:
+                break
+            if overlap_px2(boxes[number], boxes[earlier]) > 0:
+                is_touched[number] |= hide_behind_body(own, balls[earlier])
+                is_touched[earlier] |= hide_behind_body(balls[earlier], own)
 
 
 @kernel
-def _place_handler(stations: np.ndarray, board_m: Floats, points_m: Floats) -> None:
-    """For each frame, the board's two ends and then the handler."""
-    for frame in range(len(board_m)):
-        along_m = board_m[frame]
-        if not math.isnan(along_m):
-            half_m = _BOARD_SHARE * stations[station_at(stations, along_m)]["half_width_m"]
-            for point, behind_m, right_m in (
-                (0, 0.0, -half_m),
-                (1, 0.0, half_m),
-                (2, _HANDLER_BEHIND_M, 0.0),
-            ):
-                x, y = point_at(stations, along_m - behind_m, right_m)
-                points_m[frame, point, 0], points_m[frame, point, 1] = x, y
+def _add_handler(
+    scene: _Scene,
+    board_m: float,
+    pigs: int,
+    figures: _Figures,
+    shift: tuple[float, float],
+    seen: _Columns,
+    frame: int,
+) -> None:
+    projection, balls, _, is_touched = scene.projection, *figures
+    is_ahead = place_handler(projection, scene.stations, board_m, balls[pigs])
+    for number in range(pigs):
+        is_touched[number] |= hide_behind_board(projection, scene.stations, board_m, balls[number])
+        is_touched[number] |= is_ahead and hide_behind_body(balls[number], balls[pigs])
+    box, in_frame = _in_picture(projection, whole_box(balls[pigs], SPINE_BALLS), shift)
+    if is_ahead and in_frame >= LEAST_SEEN_SHARE:
+        write_box(seen.handler_xyxy_px, frame, box)
+
+
+@inline_kernel
+def _see(
+    projection: Projection,
+    pose: np.void,
+    figures: _Figures,
+    number: int,
+    shift: tuple[float, float],
+    seen: _Columns,
+    row: int,
+) -> int:
+    """Write a pig at `row`, and return 1 if enough of it is in the frame to keep it there."""
+    balls, whole = figures.balls[number], figures.boxes[number]
+    corners = whole["left"], whole["top"], whole["right"], whole["bottom"]
+    box, seen.in_frame[row] = _in_picture(projection, corners, shift)
+    if seen.in_frame[row] < LEAST_SEEN_SHARE:
+        return 0
+    visible, hidden = box, 0.0
+    if figures.is_touched[number]:
+        corners, hidden = what_shows(balls, projection.width_px, projection.height_px)
+        visible, in_frame = _in_picture(projection, corners, shift)
+        if in_frame == 0:
+            visible, hidden = box, 1.0
+    write_box(seen.xyxy_px, row, box)
+    write_box(seen.visible_xyxy_px, row, visible)
+    seen.pig_id[row], seen.lift[row], seen.hidden[row] = pose["id"], pose["lift"], hidden
+
+    tail, middle, head = balls[TAIL], balls[MIDDLE], balls[HEAD]
+    x, y = head["x"] - tail["x"] + 1e-9, head["y"] - tail["y"]
+    spine_px = math.sqrt(x * x + y * y)
+    x, y = x / spine_px, y / spine_px
+    seen.centre_px[row, 0], seen.centre_px[row, 1] = middle["x"] + shift[0], middle["y"] + shift[1]
+    seen.heading[row, 0], seen.heading[row, 1] = x, y
+    seen.length_px[row] = spine_px + 2 * (middle["half_x"] * x * x + middle["half_y"] * y * y)
+    seen.width_px[row] = 2 * (middle["half_x"] * y * y + middle["half_y"] * x * x)
+    seen.bend_px[row] = (head["y"] - middle["y"]) * x - (head["x"] - middle["x"]) * y
+    return 1
+
+
+@inline_kernel
+def _in_picture(
+    projection: Projection, box: Corners, shift: tuple[float, float]
+) -> tuple[Corners, float]:
+    moved = box[0] + shift[0], box[1] + shift[1], box[2] + shift[0], box[3] + shift[1]
+    return within_frame(moved, projection.width_px, projection.height_px)

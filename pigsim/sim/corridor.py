@@ -57,19 +57,22 @@ def lay_stations(corridor: Corridor, reach_m: float) -> np.ndarray:
     return stations
 
 
-def points_across(stations: np.ndarray, across: float) -> Floats:
+def points_across(stations: np.ndarray, across: float | Floats) -> Floats:
     """(K, 2) a point at each station, from -1 on the left wall to 1 on the right."""
     right_m = across * stations["half_width_m"]
     x = stations["x"] - right_m * stations["forward_y"]
     return np.stack((x, stations["y"] + right_m * stations["forward_x"]), axis=1)
 
 
+def points_at(stations: np.ndarray, along_m: Floats, across: float) -> Floats:
+    """(N, 2) such points between the stations; NaN where `along_m` is."""
+    x, y = points_across(stations, across).T
+    return np.stack([np.interp(along_m, stations["along_m"], each) for each in (x, y)], axis=1)
+
+
 def outline_m(stations: np.ndarray) -> Floats:
-    """(K, 2) the floor's corners, out along the left wall and back along the right."""
-    shape = np.stack([stations[name] for name in ("forward_x", "forward_y", "half_width_m")])
-    changes = (shape[:, 1:] != shape[:, :-1]).any(axis=0)
-    corners = stations[np.r_[True, changes[1:] | changes[:-1], True]]
-    return np.concatenate((points_across(corners, -1), points_across(corners, 1)[::-1]))
+    """(2K, 2) the floor's edge, out along the left wall and back along the right."""
+    return np.concatenate((points_across(stations, -1), points_across(stations, 1)[::-1]))
 
 
 def refuse_impossible(corridor: Corridor, stations: np.ndarray, place: str) -> None:
@@ -99,14 +102,14 @@ def refuse_impossible(corridor: Corridor, stations: np.ndarray, place: str) -> N
 @inline_kernel
 def locate(stations: np.ndarray, near: int, x: float, y: float) -> tuple[int, float, float]:
     """A point's station, sought from `near`, and its metres ahead of and to the right of that."""
-    ahead_m, right_m = _from_station(stations[near], x, y)
+    ahead_m, right_m = from_station(stations[near], x, y)
     for _ in range(4):
         shift = math.floor(ahead_m * (1 / STATION_SPACING_M) + 0.5)
         nearer = min(max(near + shift, 0), len(stations) - 1)
         if nearer == near:
             break
         near = nearer
-        ahead_m, right_m = _from_station(stations[near], x, y)
+        ahead_m, right_m = from_station(stations[near], x, y)
     return near, ahead_m, right_m
 
 
@@ -127,7 +130,7 @@ def point_at(stations: np.ndarray, along_m: float, right_m: float) -> tuple[floa
 
 
 @inline_kernel
-def _from_station(station: np.void, x: float, y: float) -> tuple[float, float]:
+def from_station(station: np.void, x: float, y: float) -> tuple[float, float]:
     x, y = x - station["x"], y - station["y"]
     forward_x, forward_y = station["forward_x"], station["forward_y"]
     return x * forward_x + y * forward_y, y * forward_x - x * forward_y

@@ -28,7 +28,7 @@ def takes(scenario: Scenario, totals: Totals, site: Site, stream: int) -> Iterat
         own_stream = stream_of(stream, "take", take)
         ways, crossings = _parts(totals, scenario.behaviour.recross_share, own_stream)
         roles, steps = draw_pigs(scenario, site, own_stream, ways, crossings)
-        approach_m = np.where(ways == FORWARD, -site.stage_m[0], site.stage_m[1])
+        approach_m = np.where(ways == FORWARD, -site.walkway_m[0], site.walkway_m[1])
         path_m = approach_m + length_m * (2.5 + 4.5 * (crossings - 1))
         needed_s = (1.2 + 0.1 * take) * (path_m / roles["speed_m_s"] + crossings - 1)
         roles["hurry_s"] = np.maximum(scenario.duration_s - needed_s, 0)

@@ -50,6 +50,7 @@ class Corridor(Settings, frozen=True):
     width_m: Width = 1.5
     funnels: Annotated[tuple[Funnel, ...], FEW] = ()
     bends: Annotated[tuple[Bend, ...], FEW] = ()
+    wall_height_m: Annotated[float, Meta(ge=0, le=3)] = 0.8
 
 
 class Herd(Settings, frozen=True):

@@ -6,7 +6,8 @@ from functools import lru_cache
 from pigsim.counting.errors import InputError
 from pigsim.counting.tables import Detections, Tracks
 from pigsim.sim.appearance import with_appearance
-from pigsim.sim.camera import Footage, film, frame_numbers
+from pigsim.sim.camera import Footage, film, frame_numbers, sway_px
+from pigsim.sim.camera_settings import Camera
 from pigsim.sim.casting import cast_of, floor_cover, longest_pig_m, widest_pig_m
 from pigsim.sim.clip import Clip
 from pigsim.sim.detector_model import detect
@@ -33,7 +34,7 @@ def simulate(scenario: Scenario, seed: int, *, appearance: bool = False) -> Clip
     """
     scenario, site = prepare(scenario)
     stream = stream_of(operator.index(seed), scenario.stream)
-    (perfect, bodies, scenery), truth = _shoot(scenario, site, stream)
+    (perfect, bodies, visibility, scenery), truth = _shoot(scenario, site, stream)
     observed: Detections | Tracks
     if scenario.faults is not None:
         observed, pig_id = apply_faults(perfect, site.gate, scenario.faults, stream)
@@ -42,7 +43,8 @@ def simulate(scenario: Scenario, seed: int, *, appearance: bool = False) -> Clip
         observed, pig_id = detected.detections, detected.pig_id
         if appearance:
             observed = with_appearance(detected, scenario.detector, stream)
-    return Clip(scenario.name, seed, site.gate, truth, observed, perfect, pig_id, bodies, scenery)
+    seen = perfect, pig_id, bodies, scenery
+    return Clip(scenario.name, seed, site.gate, truth, observed, *seen, visibility=visibility)
 
 
 def prepare(scenario: Scenario) -> tuple[Scenario, Site]:
@@ -62,7 +64,7 @@ def _usable_site(scenario: Scenario) -> Site:
     site, herd, name = site_of(scenario), scenario.herd, scenario.name
     length_m, width_m = longest_pig_m(scenario), widest_pig_m(scenario)
     advice = "Bring gate.position nearer to 0.5, or raise camera.view_m."
-    require_room(site.gate, length_m * site.view.px_per_m, name, advice)
+    require_room(site.gate, length_m * site.projection.px_per_m, name, advice)
     narrowest_m = 2 * site.stations["half_width_m"].min()
     if narrowest_m < 1.2 * width_m:
         raise InputError(
@@ -83,15 +85,24 @@ def _usable_site(scenario: Scenario) -> Site:
     return site
 
 
+def _swayed(camera: Camera, steady: Footage, stream: int) -> Footage:
+    """The footage from a mount that moves. The truth stays the steady camera's."""
+    if not camera.sway_m:
+        return steady
+    site, frames = steady.scenery.site, steady.perfect.frames
+    shift_px = sway_px(camera, site.projection, frames.time_s, stream)
+    return film(steady.scenery.herd, site, frames.index, shift_px)
+
+
 def _shoot(scenario: Scenario, site: Site, stream: int) -> tuple[Footage, Truth]:
     totals, numbers = scenario.totals, frame_numbers(scenario, stream)
     casts = takes(scenario, totals, site, stream) if totals else [cast_of(scenario, site, stream)]
     for cast in casts:
         motion = walk_herd(scenario, site, cast, numbers / site.gate.fps, stream)
         footage = film(motion, site, numbers)
-        truth = true_crossings(site.gate, footage.perfect, footage.bodies)
+        truth = true_crossings(site.gate, footage.perfect, footage.bodies, footage.visibility)
         if not totals or (truth.forward, truth.backward) == (totals.forward, totals.backward):
-            return footage, truth
+            return _swayed(scenario.camera, footage, stream), truth
     raise InputError(
         f"{scenario.name}: totals: not reached in {MOST_TAKES} takes; the last had "
         f"{truth.forward} forward and {truth.backward} backward. Lengthen duration_s, or ease "

@@ -26,7 +26,7 @@ from pigsim.counting.tables import (
     freeze_columns,
     read_only,
 )
-from pigsim.sim.bodies import Bodies
+from pigsim.sim.bodies import LEAST_SEEN_SHARE, Bodies, Visibility
 from pigsim.sim.records import integers, reals
 
 REQUIRED = 0  # a crossing
@@ -92,10 +92,13 @@ def require_room(gate: Gate, body_length_px: float, place: str, advice: str) -> 
         )
 
 
-def true_crossings(gate: Gate, perfect: Tracks, bodies: Bodies | None = None) -> Truth:
+def true_crossings(
+    gate: Gate, perfect: Tracks, bodies: Bodies | None = None, visibility: Visibility | None = None
+) -> Truth:
     """The truth of simulated bodies and their boxes, or of labelled boxes alone.
 
     Without bodies, a pig is centred in its box and as long as the box's longer side.
+    A pig that is hidden is not clear on either side.
     """
     if bodies is None:
         low, high = perfect.xyxy_px[:, :2], perfect.xyxy_px[:, 2:]
@@ -110,6 +113,7 @@ def true_crossings(gate: Gate, perfect: Tracks, bodies: Bodies | None = None) ->
         perfect.xyxy_px,
         read_only(centre_px, np.float64),
         read_only(length_px, np.float64),
+        read_only(np.zeros(len(perfect)) if visibility is None else visibility.hidden, np.float64),
     )
     x, y = map(float, gate.start_px)
     line = _Line(x, y, *gate.tangent, gate.length_px)
@@ -145,6 +149,7 @@ class _Sightings(NamedTuple):
     xyxy_px: Floats
     centre_px: Floats
     length_px: Floats
+    hidden: Floats
 
 
 _BEYOND_ENDS = 3
@@ -200,6 +205,7 @@ def _see(
     is_on_line = not box_is_off_line and -breadth / 2 <= box_along <= line.length_px + breadth / 2
     # A body reaches no further from its centre than half its length.
     is_clear = box_is_off_line and side * across >= seen.length_px[row] / 2
+    is_clear &= seen.hidden[row] <= 1 - LEAST_SEEN_SHARE
     is_past = max(side * across, side * box_across) >= WOBBLE_SHARE * extent
 
     number = seen.pig[row]

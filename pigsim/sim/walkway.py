@@ -64,7 +64,7 @@ def lay_walkway(scenario: Scenario, site: Site, cast: Cast) -> Walkway:
     slots = min(len(cast.roles), _MOST_PRESENT)
     if scenario.is_endless:
         # The rest wait outside during a hold-up, or the crowd would grow without bound.
-        walkway_m, view_m = (end - start for start, end in (site.stage_m, site.in_view_m))
+        walkway_m, view_m = (end - start for start, end in (site.walkway_m, site.in_view_m))
         crowd = 1.6 * scenario.herd.pigs_in_view * (walkway_m + 1) / (view_m + 0.5)
         slots = min(slots, math.ceil(crowd) + 4)
     doors = np.zeros(1, _DOORS)
@@ -80,7 +80,7 @@ def lay_walkway(scenario: Scenario, site: Site, cast: Cast) -> Walkway:
         np.zeros(slots, PIG),
         np.arange(slots),
         doors,
-        *site.stage_m,
+        *site.walkway_m,
         *site.in_view_m,
         longest_pig_m(scenario),
         scenario.herd.softness,

@@ -38,12 +38,12 @@ def first_guess(
     scenario = with_settings(base, {"camera": camera, "gate": placement, "duration_s": duration_s})
 
     site = site_of(scenario)
-    forward = np.array([site.view.forward_x, site.view.forward_y])
+    forward = np.array([site.projection.forward_x, site.projection.forward_y])
     ruler = Ruler(gate if keeps_line else site.gate, forward, length_px)
     across = herd_samples(paths, ruler)["across"]
     length_m = mean_length_m(scenario.herd)
     settings = {
-        "camera.view_m": scenario.camera.view_m * site.view.px_per_m * length_m / length_px,
+        "camera.view_m": scenario.camera.view_m * site.projection.px_per_m * length_m / length_px,
         "camera.offset_m": used_middle(across) * length_m,
         "corridor.width_m": min((used_width(across) + 0.4) * length_m, 10),
     }

@@ -21,8 +21,7 @@ from pigsim.counting.supports import Supports
 from pigsim.counting.tables import FORWARD, Floats, Frames, Ints, Tracks
 from pigsim.harness.trials.fitting import FLOW_DEG_OF_LINE
 from pigsim.sim.arithmetic import unit_vector
-from pigsim.sim.bodies import Bodies
-from pigsim.sim.camera import LEAST_SEEN_SHARE
+from pigsim.sim.bodies import LEAST_SEEN_SHARE, Bodies
 from pigsim.sim.clip import Clip
 from pigsim.sim.scenario import LENGTH_PER_WIDTH
 from pigsim.sim.truth import true_crossings
@@ -109,7 +108,7 @@ class Shot:
         perfect = Tracks(frames, self.clipped(xyxy_px[is_seen]), np.ones(rows), pig + 1)
         heading = np.outer(np.array([path.way for path in paths])[pig], self.gate.normal)
         length_px = np.full(rows, self.pig_px)
-        shape = (length_px, length_px / LENGTH_PER_WIDTH, np.zeros(rows))
+        shape = (length_px, length_px / LENGTH_PER_WIDTH, *np.zeros((2, rows)))
         bodies = Bodies(frames, pig + 1, centre_px[is_seen], heading, *shape)
         truth = true_crossings(self.gate, perfect, bodies)
         return Clip(name, 0, self.gate, truth, perfect, perfect, perfect.track_id, bodies)

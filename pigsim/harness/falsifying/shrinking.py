@@ -15,7 +15,7 @@ from pigsim.counting.settings import validated
 from pigsim.harness.falsifying.attempt import Attempt, Way, attempt
 from pigsim.harness.trials.trial import Contender
 from pigsim.harness.trials.verdict import Verdict, judge
-from pigsim.sim.bodies import Bodies
+from pigsim.sim.bodies import Bodies, Visibility
 from pigsim.sim.clip import Clip
 from pigsim.sim.detector_settings import DetectorModel
 from pigsim.sim.scenario import Scenario
@@ -165,14 +165,19 @@ def _between(clip: Clip, start_s: float, end_s: float) -> Clip:
     assert clip.perfect is not None
     assert clip.bodies is not None
     assert clip.observed_pig is not None
-    assert clip.scenery is not None
+    assert clip.visibility is not None
     start, stop, rows = span(clip.perfect.frames)
     perfect = clip.perfect.between(start, stop)
     columns = (getattr(clip.bodies, field.name)[rows] for field in fields(Bodies)[1:])
     bodies = Bodies(perfect.frames, *columns)
-    board_px, handler_px = clip.scenery.board_px[start:stop], clip.scenery.handler_px[start:stop]
-    scenery = replace(clip.scenery, board_px=board_px, handler_px=handler_px)
+    visibility = Visibility(*(getattr(clip.visibility, f.name)[rows] for f in fields(Visibility)))
     start, stop, rows = span(clip.observed.frames)
-    observed, truth = clip.observed.between(start, stop), true_crossings(clip.gate, perfect, bodies)
-    pig_id = clip.observed_pig[rows]
-    return Clip(clip.name, clip.seed, clip.gate, truth, observed, perfect, pig_id, bodies, scenery)
+    return replace(
+        clip,
+        truth=true_crossings(clip.gate, perfect, bodies, visibility),
+        observed=clip.observed.between(start, stop),
+        perfect=perfect,
+        observed_pig=clip.observed_pig[rows],
+        bodies=bodies,
+        visibility=visibility,
+    )

@@ -182,7 +182,8 @@ def _clip_of(stored: _Stored, name: str) -> Clip:
     pig_id, bodies = _column(pigs, "pig_id"), None
     if pigs and all(pig.body for pig in pigs):
         body = _column(pigs, "body")
-        bodies = Bodies(pig_frames, pig_id, body[:, :2], body[:, 2:4], *body[:, 4:].T)
+        shape = *body[:, 4:].T, np.zeros(len(body))  # a case does not keep the bend
+        bodies = Bodies(pig_frames, pig_id, body[:, :2], body[:, 2:4], *shape)
     perfect = Tracks(pig_frames, _column(pigs, "xyxy_px"), np.ones(len(pigs)), pig_id)
     observed_pig = _column(rows, "pig_id").astype(np.int64)
     is_known = (observed_pig != NO_ID).any()

@@ -60,7 +60,9 @@ def prepared(plan: PlannedTrials, contenders: Sequence[Contender], workers: Work
         room -= observed.xyxy_px.nbytes + 2 * observed.score.nbytes
         if isinstance(observed, Detections):
             has_detections, room = True, room - observed.appearance.nbytes
-        bare = replace(clip, perfect=None, observed_pig=None, bodies=None, scenery=None)
+        bare = replace(
+            clip, perfect=None, observed_pig=None, bodies=None, scenery=None, visibility=None
+        )
         held.append((bare if room > 0 else source, seed))
         hashes.add(clip.input_hash())
         required += clip.truth.forward + clip.truth.backward

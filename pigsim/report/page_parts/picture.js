@@ -45,7 +45,8 @@ function drawLabel(pen, text, x, y, colour, unit) {
 
 function drawFloor(pen, clip, frame, unit) {
   if (!clip.scenery) return;
-  trace(pen, clip.scenery.floor);
+  const [swayX, swayY] = clip.scenery.sway[frame] ?? [0, 0];
+  trace(pen, clip.scenery.floor.map(([x, y]) => [x + swayX, y + swayY]));
   fill(pen, "#3a4047");
   stroke(pen, "#7d8791", 3 * unit);
   const board = clip.scenery.boards[frame];
@@ -55,17 +56,23 @@ function drawFloor(pen, clip, frame, unit) {
   }
 }
 
-function drawBody(pen, [tailX, tailY, snoutX, snoutY, width], outline, unit) {
+function drawBody(pen, [tailX, tailY, snoutX, snoutY, width, , bend], outline, unit) {
   const half = Math.hypot(snoutX - tailX, snoutY - tailY) / 2;
   pen.save();
   pen.translate((tailX + snoutX) / 2, (tailY + snoutY) / 2);
   pen.rotate(Math.atan2(snoutY - tailY, snoutX - tailX));
-  traceBox(pen, [-half, -width / 2, half, width / 2], width / 2);
-  fill(pen, outline ? "#fff1ec" : "#e3aeab");
-  stroke(pen, outline ?? "#8c5c5e", (outline ? 4 : 1) * unit);
+  const spine = Math.max(half - width / 2, 0.01);
+  pen.beginPath();
+  pen.moveTo(-spine, bend);
+  pen.quadraticCurveTo(0, -bend, spine, bend);
+  pen.lineCap = "round";
+  stroke(pen, outline ?? "#8c5c5e", width + (outline ? 4 : 1) * unit);
+  stroke(pen, outline ? "#fff1ec" : "#e3aeab", width - (outline ? 4 : 1) * unit);
+  pen.translate(spine, bend);
+  pen.rotate(Math.atan2(2 * bend, spine));
   for (const [along, across, length, breadth] of [[0.62, 0.27, 0.2, 0.12], [0.62, -0.27, 0.2, 0.12], [0.1, 0, 0.09, 0.15]]) {
     pen.beginPath();
-    pen.ellipse(half - along * width, across * width, length * width, breadth * width, 2 * across, 0, 7);
+    pen.ellipse((0.5 - along) * width, across * width, length * width, breadth * width, 2 * across, 0, 7);
     fill(pen, "#c47c80");
   }
   pen.restore();

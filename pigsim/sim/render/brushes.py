@@ -1,4 +1,8 @@
-"""Kernels that draw on a frame. A pixel is one 32-bit word, and two channels share a multiply."""
+"""Kernels that draw on a frame. A pixel is one 32-bit word, and two channels share a multiply.
+
+A frame keeps in each pixel's top byte the height of what it shows. The camera is above
+everything, so of two things in a pixel it sees the higher.
+"""
 
 import math
 from typing import Any, NamedTuple
@@ -11,7 +15,11 @@ from pigsim.counting.compiled import inline_kernel, kernel
 
 Words = NDArray[np.uint32]  # (H, W) blue, green, red and alpha, from the lowest byte
 
+HIGHEST = 255
+
 _EVEN_BYTES = 0x00FF00FF
+_COLOURS = 0x00FFFFFF
+_SHADED_BELOW = 64  # the height up to which a pig's shadow falls on a wall
 
 
 class Placement(NamedTuple):
@@ -24,22 +32,48 @@ class Placement(NamedTuple):
     length_px: float
     width_px: float
     bend_px: float = 0.0  # how far the ends stray to the right of the middle
+    taper: float = 0.0  # the share by which its front is wider than its middle
+    half_spine_px: float = 0.0  # from its middle to where its round ends begin
+
+
+class Heights(NamedTuple):
+    """How high the parts of a placed sprite are, in metres."""
+
+    middle_m: float
+    # For each pixel: along the spine, beyond the spine's front end, and to the spine's right.
+    along: float
+    beyond: float
+    across: float
+    rise_m: float  # multiplies the sprite's `rise`
+
+
+class Stamp(NamedTuple):
+    """A sprite that is ready for `paste`."""
+
+    words: Words  # colours multiplied by alpha, with a clear border
+    rise: NDArray[np.float32]  # (H, W) how far each pixel stands out
 
 
 def as_words(bgra: NDArray[Any]) -> Words:
     return bgra.view(np.uint32)[..., 0]
 
 
-def stamp(bgra: NDArray[Any], length_px: float, width_px: float, cast: NDArray[Any]) -> Words:
-    """A figure ready for `paste`: cropped, resized, lit by `cast` (3, 4) and given a border."""
+def lit_words(bgra: NDArray[Any], cast: NDArray[Any]) -> Words:
+    """A figure under the light `cast` (3, 4), whose haze is multiplied by alpha as colours are."""
+    lit = cv2.transform(bgra, np.vstack((cast * (1, 1, 1, 1 / 255), (0, 0, 0, 1))))
+    return as_words(np.minimum(lit, lit[..., 3:]))
+
+
+def stamp_of(bgra: NDArray[Any], length_px: float, width_px: float, cast: NDArray[Any]) -> Stamp:
+    """A rounded figure: cropped, resized, lit and given a border."""
     left, top, width, height = cv2.boundingRect((bgra[..., 3] > 127).astype(np.uint8))
     size = (max(round(length_px), 2), max(round(width_px), 2))
     method = cv2.INTER_AREA if size[0] < width else cv2.INTER_LINEAR
     resized = cv2.resize(bgra[top : top + height, left : left + width], size, interpolation=method)
-    # The haze is multiplied by alpha, like the colours.
-    lit = cv2.transform(resized, np.vstack((cast * (1, 1, 1, 1 / 255), (0, 0, 0, 1))))
-    lit = np.minimum(lit, lit[..., 3:])
-    return as_words(cv2.copyMakeBorder(lit, 1, 1, 1, 1, cv2.BORDER_CONSTANT))
+    bordered = cv2.copyMakeBorder(resized, 1, 1, 1, 1, cv2.BORDER_CONSTANT)
+    inside = cv2.distanceTransform((bordered[..., 3] > 127).astype(np.uint8), cv2.DIST_L2, 3)
+    outward = 1 - inside / max(float(inside.max()), 1.0)
+    return Stamp(lit_words(bordered, cast), np.sqrt(1 - outward * outward))
 
 
 @inline_kernel
@@ -79,13 +113,23 @@ def _columns(frame: Words, place: Placement, reach_px: float, dy: float) -> tupl
 
 
 @kernel
-def paste(frame: Words, sprite: Words, place: Placement, brightness: float) -> None:
-    """Draw a sprite whose colours are multiplied by its alpha, at a `brightness` of up to 1."""
-    rows, columns = sprite.shape
+def paste(
+    frame: Words,
+    sprite: Stamp,
+    place: Placement,
+    heights: Heights,
+    brightness: float,
+    steps_per_m: float,
+) -> None:
+    """Draw a sprite where it is the highest thing, at a `brightness` of up to 1."""
+    words, (rows, columns) = sprite.words, sprite.words.shape
     weight = int(256 * min(brightness, 1.0))
-    reach_px = place.width_px / 2 + abs(place.bend_px)
+    # The bend is given where the spine ends, and goes on to the sprite's ends.
+    curve = place.bend_px / max(place.half_spine_px, place.length_px / 4) ** 2
+    stray_px = abs(curve) * place.length_px**2 / 4 - abs(place.bend_px) / 2
+    reach_px = place.width_px / 2 * (1 + 2 * abs(place.taper)) + stray_px
     per_length, per_width = 256 * columns / place.length_px, 256 * rows / place.width_px
-    curve = place.bend_px * 4 / place.length_px**2
+    narrowing = place.taper / max(place.half_spine_px, place.length_px / 4)
     top, bottom = _rows(frame, place, reach_px)
     for row in range(top, bottom):
         dy = row + 0.5 - place.y_px
@@ -97,16 +141,31 @@ def paste(frame: Words, sprite: Words, place: Placement, brightness: float) -> N
             across = dy * place.heading_x - dx * place.heading_y
             across += place.bend_px / 2 - curve * along * along
             u = int(along * per_length) + 128 * (columns - 1)
-            v = int(across * per_width) + 128 * (rows - 1)
+            v = int(across * per_width * (1 - narrowing * along)) + 128 * (rows - 1)
             x, y = u >> 8, v >> 8
             if not (0 <= x < columns - 1 and 0 <= y < rows - 1):
                 continue
-            first, second = sprite[y, x], sprite[y, x + 1]
-            third, fourth = sprite[y + 1, x], sprite[y + 1, x + 1]
+            first, second = words[y, x], words[y, x + 1]
+            third, fourth = words[y + 1, x], words[y + 1, x + 1]
             if first | fourth == 0:
                 continue
             pixel = _mixed(_mixed(first, second, u & 255), _mixed(third, fourth, u & 255), v & 255)
-            line[step] = _scaled(pixel, weight) + _scaled(line[step], 255 - (pixel >> 24))
+            on_spine = min(max(along, -place.half_spine_px), place.half_spine_px)
+            height_m = heights.middle_m + heights.along * on_spine + heights.across * across
+            height_m += heights.beyond * (along - on_spine) + heights.rise_m * sprite.rise[y, x]
+            height = min(max(int(height_m * steps_per_m), 2), HIGHEST + 2)
+            line[step] = _over(pixel, height, weight, line[step])
+
+
+@inline_kernel
+def _over(pixel: int, height: int, weight: int, behind: int) -> int:
+    """A sprite's pixel on a frame's. Where their heights are nearly equal, both show."""
+    old_height = behind >> 24
+    if height < old_height + 2:
+        pixel = _scaled(pixel, max(height - old_height + 2, 0) * 64)
+    alpha = pixel >> 24
+    colours = (_scaled(pixel, weight) + _scaled(behind & _COLOURS, 255 - alpha)) & _COLOURS
+    return colours | (min(height, HIGHEST) if alpha > 127 else old_height) << 24
 
 
 @kernel
@@ -128,4 +187,6 @@ def shadow(frame: Words, place: Placement, darkness: float) -> None:
             past_end = max(np.float32(math.fabs(dx * heading_x + dy * heading_y)) - straight, zero)
             across = dy * heading_x - dx * heading_y
             depth = max(one - (past_end * past_end + across * across) * per_area, zero)
-            line[step] = _scaled(line[step], 256 - int(np.int32(deepest * depth * depth)))
+            pixel = line[step]
+            dimming = int(np.int32(deepest * depth * depth)) if pixel >> 24 < _SHADED_BELOW else 0
+            line[step] = _scaled(pixel & _COLOURS, 256 - dimming) | (pixel & ~_COLOURS)
