@@ -24,7 +24,7 @@ _EMPTY_FRAME_WEIGHT = 0.1
 
 
 def any_corridor(seed: int) -> Scenario:
-    """A corridor with weaners or finishers, sparse or jammed, in any direction, under any camera."""
+    """A corridor with weaners or finishers, sparse or jammed, under any camera."""
     random = stream(seed, "corridor")
     weight_kg = between(random, 5, 130)
     length_m = 0.25 * weight_kg ** (1 / 3)

@@ -22,10 +22,11 @@ from pigsim.sim.figures import (
 )
 from pigsim.sim.herd import HerdPoses
 from pigsim.sim.hiding import (
+    box_within,
+    hidden_share,
     hide_behind_board,
     hide_behind_body,
     hide_behind_walls,
-    what_shows,
     whole_box,
 )
 from pigsim.sim.incidents import now_and_then
@@ -152,7 +153,7 @@ def _film(
 
 @inline_kernel
 def _place_pigs(scene: _Scene, pigs: np.ndarray, figures: _Figures) -> None:
-    projection, balls, boxes, is_touched = scene.projection, *figures
+    projection, (balls, boxes, is_touched) = scene.projection, figures
     for number in range(len(pigs)):
         own = balls[number]
         place_pig(projection, pigs[number], own)
@@ -178,7 +179,7 @@ def _add_handler(
     seen: _Columns,
     frame: int,
 ) -> None:
-    projection, balls, _, is_touched = scene.projection, *figures
+    projection, (balls, _, is_touched) = scene.projection, figures
     is_ahead = place_handler(projection, scene.stations, board_m, balls[pigs])
     for number in range(pigs):
         is_touched[number] |= hide_behind_board(projection, scene.stations, board_m, balls[number])
@@ -204,12 +205,15 @@ def _see(
     box, seen.in_frame[row] = _in_picture(projection, corners, shift)
     if seen.in_frame[row] < LEAST_SEEN_SHARE:
         return 0
+    frame = -shift[0], -shift[1], projection.width_px - shift[0], projection.height_px - shift[1]
+    if seen.in_frame[row] < 1:
+        box, in_frame = _in_picture(projection, box_within(balls, frame, False), shift)
+        if in_frame == 0:
+            return 0
     visible, hidden = box, 0.0
     if figures.is_touched[number]:
-        corners, hidden = what_shows(balls, projection.width_px, projection.height_px)
-        visible, in_frame = _in_picture(projection, corners, shift)
-        if in_frame == 0:
-            visible, hidden = box, 1.0
+        visible, in_frame = _in_picture(projection, box_within(balls, frame, True), shift)
+        visible, hidden = (visible, hidden_share(balls, frame)) if in_frame else (box, 1.0)
     write_box(seen.xyxy_px, row, box)
     write_box(seen.visible_xyxy_px, row, visible)
     seen.pig_id[row], seen.lift[row], seen.hidden[row] = pose["id"], pose["lift"], hidden

@@ -18,16 +18,8 @@ Pixels = Annotated[int, Meta(ge=32, le=MAX_FRAME_SIDE_PX)]
 class Camera(Settings, frozen=True):
     """`view_m` holds unless both `height_m` and `fov_deg` are set."""
 
-    width_px: LONGEST_VIEW_M = 30
-WIDEST_FOV_DEG = 160
-
-Tilt = Annotated[float, Meta(ge=-60, le=60)]
-Pixels = 1920
-    height_px: LONGEST_VIEW_M = 30
-WIDEST_FOV_DEG = 160
-
-Tilt = Annotated[float, Meta(ge=-60, le=60)]
-Pixels = 1080
+    width_px: Pixels = 1920
+    height_px: Pixels = 1080
     fps: Annotated[float, Meta(ge=0.5, le=240)] = 30.0
     # The length of corridor that is seen along the flow, at the level of the pigs' bodies.
     view_m: Annotated[float, Meta(ge=0.3, le=LONGEST_VIEW_M)] = 3.0

@@ -14,7 +14,7 @@ from pigsim.sim.corridor import from_station, locate, station_at
 from pigsim.sim.figures import BALLS, BOARD_HEIGHT_M, BOARD_SHARE, HEAD, MIDDLE, SPINE_BALLS, TAIL
 from pigsim.sim.projection import Projection
 
-_GONE = 0.85  # of a ball: with so much hidden, it no longer stretches the pig's box
+_GONE = 0.9  # of a ball: with so much hidden, it no longer stretches the pig's box
 _PRESSED_RADII = 1.5  # bodies whose distances differ by much less share their overlap
 
 
@@ -29,28 +29,35 @@ def whole_box(balls: np.ndarray, count: int) -> Corners:
 
 
 @kernel
-def what_shows(balls: np.ndarray, width_px: float, height_px: float) -> tuple[Corners, float]:
-    """The box round what is not hidden, and the hidden share of the body within the frame."""
+def box_within(balls: np.ndarray, frame: Corners, less_hidden: bool) -> Corners:
+    """The box round the part of a pig that is in the frame, and perhaps only what shows of it."""
     left, top, right, bottom = math.inf, math.inf, -math.inf, -math.inf
-    hidden = weights = 0.0
     for number in range(BALLS):
         ball = balls[number]
         x, y, half_x, half_y = ball["x"], ball["y"], ball["half_x"], ball["half_y"]
-        if number < SPINE_BALLS:
-            weight = 1.0 if 0 <= x <= width_px and 0 <= y <= height_px else 0.01
-            hidden, weights = hidden + weight * min(ball["hidden"], 1.0), weights + weight
-        if ball["hidden"] == 0:
-            ball["left"] = ball["top"] = ball["right"] = ball["bottom"] = 1.0
-        if ball["hidden"] < _GONE:
-            left, right = (
-                min(left, x - half_x * ball["left"]),
-                max(right, x + half_x * ball["right"]),
-            )
-            top, bottom = (
-                min(top, y - half_y * ball["top"]),
-                max(bottom, y + half_y * ball["bottom"]),
-            )
-    return (left, top, right, bottom), hidden / weights
+        out_x, out_y = max(frame[0] - x, x - frame[2]), max(frame[1] - y, y - frame[3])
+        is_trimmed = less_hidden and ball["hidden"] > 0
+        if out_x >= half_x or out_y >= half_y or (is_trimmed and ball["hidden"] > _GONE):
+            continue
+        wide = math.sqrt(1 - (out_y / half_y) * (out_y / half_y)) if out_y > 0 else 1.0
+        high = math.sqrt(1 - (out_x / half_x) * (out_x / half_x)) if out_x > 0 else 1.0
+        left = min(left, x - half_x * (min(ball["left"], wide) if is_trimmed else wide))
+        right = max(right, x + half_x * (min(ball["right"], wide) if is_trimmed else wide))
+        top = min(top, y - half_y * (min(ball["top"], high) if is_trimmed else high))
+        bottom = max(bottom, y + half_y * (min(ball["bottom"], high) if is_trimmed else high))
+    return left, top, right, bottom
+
+
+@inline_kernel
+def hidden_share(balls: np.ndarray, frame: Corners) -> float:
+    """Of the part of a pig's body that is in the frame."""
+    hidden = weights = 0.0
+    for number in range(SPINE_BALLS):
+        ball = balls[number]
+        is_in_frame = frame[0] <= ball["x"] <= frame[2] and frame[1] <= ball["y"] <= frame[3]
+        weight = 1.0 if is_in_frame else 0.01
+        hidden, weights = hidden + weight * min(ball["hidden"], 1.0), weights + weight
+    return hidden / weights
 
 
 @kernel
@@ -167,7 +174,7 @@ def _hide(ball: np.void, share: float, x: float, y: float) -> bool:
         return False
     if ball["hidden"] == 0:
         ball["left"] = ball["top"] = ball["right"] = ball["bottom"] = 1.0
-    ball["hidden"] += share
+    ball["hidden"] += share * share * (3 - 2 * share)  # about the share of its area
     cut = 1 - 2 * share
     half_chord = math.sqrt(1 - cut * cut)
     ball["left"] = min(ball["left"], _reach(cut, half_chord, -x, y))

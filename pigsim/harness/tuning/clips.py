@@ -1,7 +1,6 @@
 """The clips that a search counts, and those that are kept from it for the report."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import NamedTuple
 
 from pigsim.counting.errors import InputError
@@ -60,9 +59,7 @@ def prepared(plan: PlannedTrials, contenders: Sequence[Contender], workers: Work
         room -= observed.xyxy_px.nbytes + 2 * observed.score.nbytes
         if isinstance(observed, Detections):
             has_detections, room = True, room - observed.appearance.nbytes
-        bare = replace(
-            clip, perfect=None, observed_pig=None, bodies=None, scenery=None, visibility=None
-        )
+        bare = Clip(clip.name, clip.seed, clip.gate, clip.truth, clip.observed)
         held.append((bare if room > 0 else source, seed))
         hashes.add(clip.input_hash())
         required += clip.truth.forward + clip.truth.backward

@@ -81,5 +81,5 @@ def _floor(
     columns, rows = np.maximum(sides_m * px_per_m, 8).round().astype(int).tolist()
     flat = surfaces.floor(random, kind, (columns, rows), px_per_m)
     sources_px = np.clip((places_m - low_m) * px_per_m - 0.5, -4 * columns, 4 * columns)
-    sources_px = cv2.resize(sources_px.astype(np.float32), size)
-    return cv2.remap(flat, sources_px, np.empty(0), cv2.INTER_LINEAR, None, cv2.BORDER_REFLECT)
+    x, y = (cv2.resize(axis, size) for axis in cv2.split(sources_px.astype(np.float32)))
+    return cv2.remap(flat, x, y, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REFLECT)

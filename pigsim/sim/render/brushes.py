@@ -124,10 +124,10 @@ def paste(
     """Draw a sprite where it is the highest thing, at a `brightness` of up to 1."""
     words, (rows, columns) = sprite.words, sprite.words.shape
     weight = int(256 * min(brightness, 1.0))
-    # The bend is given where the spine ends, and goes on to the sprite's ends.
-    curve = place.bend_px / max(place.half_spine_px, place.length_px / 4) ** 2
+    # The bend is reached midway along each round end, and goes on to the sprite's tips.
+    curve = place.bend_px / (place.half_spine_px / 2 + place.length_px / 4) ** 2
     stray_px = abs(curve) * place.length_px**2 / 4 - abs(place.bend_px) / 2
-    reach_px = place.width_px / 2 * (1 + 2 * abs(place.taper)) + stray_px
+    reach_px = place.width_px / 2 * (1 + 2 * abs(place.taper)) + 1.2 * stray_px
     per_length, per_width = 256 * columns / place.length_px, 256 * rows / place.width_px
     narrowing = place.taper / max(place.half_spine_px, place.length_px / 4)
     top, bottom = _rows(frame, place, reach_px)
@@ -140,6 +140,7 @@ def paste(
             along = dx * place.heading_x + dy * place.heading_y
             across = dy * place.heading_x - dx * place.heading_y
             across += place.bend_px / 2 - curve * along * along
+            across *= max(1 - (curve * along) ** 2, 0.7)  # or a bent end would be thin
             u = int(along * per_length) + 128 * (columns - 1)
             v = int(across * per_width * (1 - narrowing * along)) + 128 * (rows - 1)
             x, y = u >> 8, v >> 8
@@ -154,11 +155,11 @@ def paste(
             height_m = heights.middle_m + heights.along * on_spine + heights.across * across
             height_m += heights.beyond * (along - on_spine) + heights.rise_m * sprite.rise[y, x]
             height = min(max(int(height_m * steps_per_m), 2), HIGHEST + 2)
-            line[step] = _over(pixel, height, weight, line[step])
+            line[step] = _over(pixel, height, weight, np.int64(line[step]))
 
 
 @inline_kernel
-def _over(pixel: int, height: int, weight: int, behind: int) -> int:
+def _over(pixel: int, height: int, weight: int, behind: Any) -> Any:
     """A sprite's pixel on a frame's. Where their heights are nearly equal, both show."""
     old_height = behind >> 24
     if height < old_height + 2:
@@ -189,4 +190,4 @@ def shadow(frame: Words, place: Placement, darkness: float) -> None:
             depth = max(one - (past_end * past_end + across * across) * per_area, zero)
             pixel = line[step]
             dimming = int(np.int32(deepest * depth * depth)) if pixel >> 24 < _SHADED_BELOW else 0
-            line[step] = _scaled(pixel & _COLOURS, 256 - dimming) | (pixel & ~_COLOURS)
+            line[step] = _scaled(pixel & _COLOURS, 256 - dimming) | (pixel >> 24 << 24)
