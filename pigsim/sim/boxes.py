@@ -26,6 +26,8 @@ def write_box(xyxy_px: Floats, row: int, box: Corners) -> None:
 @inline_kernel
 def within_frame(box: Corners, width_px: float, height_px: float) -> tuple[Corners, float]:
     """The part of a box that is in the frame, and its share of the whole."""
+    if box[0] >= 0 and box[1] >= 0 and box[0] < box[2] <= width_px and box[1] < box[3] <= height_px:
+        return box, 1.0
     left, top = max(box[0], 0.0), max(box[1], 0.0)
     right, bottom = min(box[2], width_px), min(box[3], height_px)
     if not (left < right and top < bottom):

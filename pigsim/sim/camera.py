@@ -6,17 +6,19 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from pigsim.counting.compiled import inline_kernel, kernel
-from pigsim.counting.tables import Floats, Frames, Ints, Tracks
+from pigsim.counting.tables import Flags, Floats, Frames, Ints, Tracks
 from pigsim.sim.bodies import LEAST_SEEN_SHARE, Bodies, Visibility
 from pigsim.sim.boxes import NEAR_BOX, Corners, note_box, overlap_px2, within_frame, write_box
 from pigsim.sim.camera_settings import Camera
 from pigsim.sim.figures import (
     BALL,
     BALLS,
+    FORE_HOOVES,
     HEAD,
+    HIND_HOOVES,
     MIDDLE,
-    SPINE_BALLS,
     TAIL,
+    fill_spine,
     place_handler,
     place_pig,
 )
@@ -27,14 +29,21 @@ from pigsim.sim.hiding import (
     hide_behind_board,
     hide_behind_body,
     hide_behind_walls,
+    uncover,
     whole_box,
 )
 from pigsim.sim.incidents import now_and_then
 from pigsim.sim.projection import Projection
 from pigsim.sim.randomness import stream_of, uniforms
+from pigsim.sim.records import reals
 from pigsim.sim.scenario import Scenario
 from pigsim.sim.scenery import Scenery
 from pigsim.sim.site import Site
+
+_GLANCES_PER_S = 10  # at what hides what, which costs more than all the rest of filming
+
+# What showed of a pig at the last glance: the share of its box that was lost on each side.
+_SHOWN = np.dtype(reals("hidden left top right bottom"))
 
 
 class Footage(NamedTuple):
@@ -80,11 +89,13 @@ def film(herd: HerdPoses, site: Site, numbers: Ints, shift_px: Floats | None = N
         *(np.empty(rows) for _ in range(4)),
     )
     most = int(np.diff(herd.first_row).max(initial=0)) + 1
-    figures = _Figures(
-        np.zeros((most, BALLS), BALL), np.zeros(most, NEAR_BOX), np.zeros(most, bool)
-    )
-    scene = _Scene(site.projection, site.stations, site.wall_m if site.walls_hide else 0.0)
-    rows = _film(scene, herd.first_row, herd.poses, herd.board_m, shift_px, figures, seen)
+    shown = np.zeros(herd.poses["id"].max(initial=0) + 1, _SHOWN)
+    figures = _Figures(np.zeros((most, BALLS), BALL), np.zeros(most, NEAR_BOX), shown)
+    glances = np.floor(numbers * (_GLANCES_PER_S / site.gate.fps) + 1e-6)
+    wall_m = site.wall_m if site.walls_hide else 0.0
+    is_glance = np.diff(glances, prepend=-1) > 0
+    scene = _Scene(site.projection, site.stations, wall_m, herd.board_m, shift_px, is_glance)
+    rows = _film(scene, herd.first_row, herd.poses, figures, seen)
     frames = Frames(numbers, numbers / site.gate.fps, seen.first_row)
     columns: list[Any] = [column[:rows] for column in seen[2:]]
     bodies = Bodies(frames, *columns[4:])
@@ -100,6 +111,10 @@ class _Scene(NamedTuple):
     projection: Projection
     stations: np.ndarray
     wall_m: float  # 0 where the walls hide nothing
+    # For each frame.
+    board_m: Floats
+    shift_px: Floats
+    is_glance: Flags
 
 
 class _Figures(NamedTuple):
@@ -107,7 +122,7 @@ class _Figures(NamedTuple):
 
     balls: np.ndarray  # (N, BALLS) of BALL
     boxes: np.ndarray  # (N,) of NEAR_BOX, not clipped to the frame
-    is_touched: np.ndarray  # (N,) whether anything hides any of it
+    shown: np.ndarray  # of _SHOWN, by each pig's id
 
 
 class _Columns(NamedTuple):
@@ -130,63 +145,68 @@ class _Columns(NamedTuple):
 
 @kernel
 def _film(
-    scene: _Scene,
-    first_row: Ints,
-    poses: np.ndarray,
-    board_m: Floats,
-    shift_px: Floats,
-    figures: _Figures,
-    seen: _Columns,
+    scene: _Scene, first_row: Ints, poses: np.ndarray, figures: _Figures, seen: _Columns
 ) -> int:
-    row = 0
+    projection, row = scene.projection, 0
     for frame in range(len(first_row) - 1):
         pigs = poses[first_row[frame] : first_row[frame + 1]]
-        shift = shift_px[frame, 0], shift_px[frame, 1]
-        _place_pigs(scene, pigs, figures)
-        if not math.isnan(board_m[frame]):
-            _add_handler(scene, board_m[frame], len(pigs), figures, shift, seen, frame)
+        shift = scene.shift_px[frame, 0], scene.shift_px[frame, 1]
         for number in range(len(pigs)):
-            row += _see(scene.projection, pigs[number], figures, number, shift, seen, row)
+            place_pig(projection, pigs[number], figures.balls[number])
+        board_m, handler = scene.board_m[frame], figures.balls[len(pigs)]
+        is_handler_seen = False
+        if not math.isnan(board_m) and place_handler(projection, scene.stations, board_m, handler):
+            box, in_frame = _in_picture(projection, whole_box(handler, False), shift)
+            is_handler_seen = in_frame > 0
+            if in_frame >= LEAST_SEEN_SHARE:
+                write_box(seen.handler_xyxy_px, frame, box)
+        if scene.is_glance[frame]:
+            _hide_pigs(scene, len(pigs), figures, board_m, is_handler_seen)
+            for number in range(len(pigs)):
+                shown = figures.shown[pigs[number]["id"]]
+                _note_what_shows(figures.balls[number], _frame_of(projection, shift), shown)
+        for number in range(len(pigs)):
+            row += _see(projection, pigs[number], figures, number, shift, seen, row)
         seen.first_row[frame + 1] = row
     return row
 
 
-@inline_kernel
-def _place_pigs(scene: _Scene, pigs: np.ndarray, figures: _Figures) -> None:
-    projection, (balls, boxes, is_touched) = scene.projection, figures
-    for number in range(len(pigs)):
+@kernel
+def _hide_pigs(
+    scene: _Scene, count: int, figures: _Figures, board_m: float, is_handler_seen: bool
+) -> None:
+    projection, (balls, boxes, _) = scene.projection, figures
+    for number in range(count):
         own = balls[number]
-        place_pig(projection, pigs[number], own)
-        note_box(boxes, number, whole_box(own, BALLS), projection.forward_x, projection.forward_y)
-        is_touched[number] = scene.wall_m > 0 and hide_behind_walls(
-            projection, scene.stations, scene.wall_m, own
-        )
+        fill_spine(own)
+        uncover(own)
+        if scene.wall_m > 0:
+            hide_behind_walls(projection, scene.stations, scene.wall_m, own)
+        if not math.isnan(board_m):
+            hide_behind_board(projection, scene.stations, board_m, own)
+        if is_handler_seen:
+            hide_behind_body(own, balls[count])
+        note_box(boxes, number, whole_box(own, True), projection.forward_x, projection.forward_y)
         for earlier in range(number - 1, -1, -1):
             if boxes[earlier]["furthest"] <= boxes[number]["start"]:
                 break
             if overlap_px2(boxes[number], boxes[earlier]) > 0:
-                is_touched[number] |= hide_behind_body(own, balls[earlier])
-                is_touched[earlier] |= hide_behind_body(balls[earlier], own)
+                hide_behind_body(own, balls[earlier])
+                hide_behind_body(balls[earlier], own)
 
 
-@kernel
-def _add_handler(
-    scene: _Scene,
-    board_m: float,
-    pigs: int,
-    figures: _Figures,
-    shift: tuple[float, float],
-    seen: _Columns,
-    frame: int,
-) -> None:
-    projection, (balls, _, is_touched) = scene.projection, figures
-    is_ahead = place_handler(projection, scene.stations, board_m, balls[pigs])
-    for number in range(pigs):
-        is_touched[number] |= hide_behind_board(projection, scene.stations, board_m, balls[number])
-        is_touched[number] |= is_ahead and hide_behind_body(balls[number], balls[pigs])
-    box, in_frame = _in_picture(projection, whole_box(balls[pigs], SPINE_BALLS), shift)
-    if is_ahead and in_frame >= LEAST_SEEN_SHARE:
-        write_box(seen.handler_xyxy_px, frame, box)
+@inline_kernel
+def _note_what_shows(balls: np.ndarray, frame: Corners, shown: np.void) -> None:
+    shown["hidden"] = hidden_share(balls, frame)
+    shown["left"] = shown["top"] = shown["right"] = shown["bottom"] = 0.0
+    if shown["hidden"] > 0 or balls[HIND_HOOVES]["hidden"] + balls[FORE_HOOVES]["hidden"] > 0:
+        whole, part = box_within(balls, frame, False), box_within(balls, frame, True)
+        if part[0] < part[2] and part[1] < part[3]:
+            wide, high = whole[2] - whole[0], whole[3] - whole[1]
+            shown["left"], shown["right"] = (part[0] - whole[0]) / wide, (whole[2] - part[2]) / wide
+            shown["top"], shown["bottom"] = (part[1] - whole[1]) / high, (whole[3] - part[3]) / high
+        elif whole[0] < whole[2]:
+            shown["hidden"] = 1.0
 
 
 @inline_kernel
@@ -200,23 +220,24 @@ def _see(
     row: int,
 ) -> int:
     """Write a pig at `row`, and return 1 if enough of it is in the frame to keep it there."""
-    balls, whole = figures.balls[number], figures.boxes[number]
-    corners = whole["left"], whole["top"], whole["right"], whole["bottom"]
-    box, seen.in_frame[row] = _in_picture(projection, corners, shift)
-    if seen.in_frame[row] < LEAST_SEEN_SHARE:
+    balls, shown = figures.balls[number], figures.shown[pose["id"]]
+    box, in_frame = _in_picture(projection, whole_box(balls, True), shift)
+    if in_frame < LEAST_SEEN_SHARE:
         return 0
-    frame = -shift[0], -shift[1], projection.width_px - shift[0], projection.height_px - shift[1]
-    if seen.in_frame[row] < 1:
-        box, in_frame = _in_picture(projection, box_within(balls, frame, False), shift)
-        if in_frame == 0:
+    if in_frame < 1:
+        fill_spine(balls)
+        corners = box_within(balls, _frame_of(projection, shift), False)
+        box, is_any = _in_picture(projection, corners, shift)
+        if not is_any:
             return 0
-    visible, hidden = box, 0.0
-    if figures.is_touched[number]:
-        visible, in_frame = _in_picture(projection, box_within(balls, frame, True), shift)
-        visible, hidden = (visible, hidden_share(balls, frame)) if in_frame else (box, 1.0)
+    left, top, right, bottom = box
+    wide, high = right - left, bottom - top
     write_box(seen.xyxy_px, row, box)
-    write_box(seen.visible_xyxy_px, row, visible)
-    seen.pig_id[row], seen.lift[row], seen.hidden[row] = pose["id"], pose["lift"], hidden
+    left, right = left + shown["left"] * wide, right - shown["right"] * wide
+    top, bottom = top + shown["top"] * high, bottom - shown["bottom"] * high
+    write_box(seen.visible_xyxy_px, row, (left, top, right, bottom))
+    seen.hidden[row], seen.in_frame[row] = shown["hidden"], in_frame
+    seen.pig_id[row], seen.lift[row] = pose["id"], pose["lift"]
 
     tail, middle, head = balls[TAIL], balls[MIDDLE], balls[HEAD]
     x, y = head["x"] - tail["x"] + 1e-9, head["y"] - tail["y"]
@@ -228,6 +249,11 @@ def _see(
     seen.width_px[row] = 2 * (middle["half_x"] * y * y + middle["half_y"] * x * x)
     seen.bend_px[row] = (head["y"] - middle["y"]) * x - (head["x"] - middle["x"]) * y
     return 1
+
+
+@inline_kernel
+def _frame_of(projection: Projection, shift: tuple[float, float]) -> Corners:
+    return -shift[0], -shift[1], projection.width_px - shift[0], projection.height_px - shift[1]
 
 
 @inline_kernel

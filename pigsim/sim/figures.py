@@ -12,7 +12,7 @@ import math
 
 import numpy as np
 
-from pigsim.counting.compiled import inline_kernel
+from pigsim.counting.compiled import inline_kernel, kernel
 from pigsim.sim.corridor import point_at
 from pigsim.sim.projection import Projection, Vector, spot_of
 from pigsim.sim.records import reals
@@ -105,6 +105,11 @@ def _place_spine(
     _place(projection, tail, radius_m, balls[TAIL])
     _place(projection, middle, radius_m, balls[MIDDLE])
     _place(projection, head, radius_m, balls[HEAD])
+
+
+@kernel
+def fill_spine(balls: np.ndarray) -> None:
+    """Add the balls between those that were placed, which a whole box does not need."""
     _place_midway(balls[TAIL], balls[MIDDLE], balls[TAIL + 1])
     _place_midway(balls[MIDDLE], balls[HEAD], balls[MIDDLE + 1])
 
@@ -124,7 +129,6 @@ def _place(projection: Projection, place_m: Vector, radius_m: float, ball: np.vo
     ball["x_m"], ball["y_m"], ball["z_m"], ball["radius_m"] = *place_m, radius_m
     ball["x"], ball["y"], ball["distance_m"] = spot.x_px, spot.y_px, spot.distance_m
     ball["half_x"], ball["half_y"] = radius_m * spot.x_px_per_m, radius_m * spot.y_px_per_m
-    ball["hidden"] = 0.0
 
 
 @inline_kernel
@@ -137,4 +141,4 @@ def _place_midway(first: np.void, second: np.void, ball: np.void) -> None:
     ball["x"], ball["y"] = (first["x"] + second["x"]) / 2, (first["y"] + second["y"]) / 2
     ball["half_x"] = (first["half_x"] + second["half_x"]) / 2
     ball["half_y"] = (first["half_y"] + second["half_y"]) / 2
-    ball["distance_m"], ball["hidden"] = (first["distance_m"] + second["distance_m"]) / 2, 0.0
+    ball["distance_m"] = (first["distance_m"] + second["distance_m"]) / 2

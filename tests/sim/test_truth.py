@@ -80,7 +80,9 @@ def test_a_body_must_be_half_its_length_from_the_line_even_sideways():
     boxes = tracks_of({1: walk(100, 420, 100)}, size=(60, 60))
     centre_px = (boxes.xyxy_px[:, :2] + boxes.xyxy_px[:, 2:]) / 2
     ones = np.ones(len(boxes))
-    bodies = Bodies(boxes.frames, ones, centre_px, centre_px * 0, 160 * ones, 60 * ones, 0 * ones)
+    bodies = Bodies(
+        boxes.frames, ones, centre_px, centre_px * 0, 160 * ones, 60 * ones, 0 * ones, 0 * ones
+    )
     assert spelled(true_crossings(GATE, boxes)) == "F B"
     assert spelled(true_crossings(GATE, boxes, bodies)) == "f b"
 
