@@ -205,7 +205,7 @@ def _note_what_shows(balls: np.ndarray, frame: Corners, shown: np.void) -> None:
             wide, high = whole[2] - whole[0], whole[3] - whole[1]
             shown["left"], shown["right"] = (part[0] - whole[0]) / wide, (whole[2] - part[2]) / wide
             shown["top"], shown["bottom"] = (part[1] - whole[1]) / high, (whole[3] - part[3]) / high
-        elif whole[0] < whole[2]:
+        elif whole[0] < whole[2] and whole[1] < whole[3]:
             shown["hidden"] = 1.0
 
 

@@ -54,7 +54,18 @@ def box_within(balls: np.ndarray, frame: Corners, less_hidden: bool) -> Corners:
         ball = balls[number]
         x, y, half_x, half_y = ball["x"], ball["y"], ball["half_x"], ball["half_y"]
         out_x, out_y = max(frame[0] - x, x - frame[2]), max(frame[1] - y, y - frame[3])
-        if out_x >= half_x or out_y >= half_y or (less_hidden and ball["hidden"] > _GONE):
+        if less_hidden and ball["hidden"] > _GONE:
+            continue
+        if out_x >= half_x or out_y >= half_y:
+            # The legs or the body that lead to it reach the frame's edge.
+            left, right = (
+                min(left, x) if x < frame[0] else left,
+                max(right, x) if x > frame[2] else right,
+            )
+            top, bottom = (
+                min(top, y) if y < frame[1] else top,
+                max(bottom, y) if y > frame[3] else bottom,
+            )
             continue
         wide = math.sqrt(1 - (out_y / half_y) * (out_y / half_y)) if out_y > 0 else 1.0
         high = math.sqrt(1 - (out_x / half_x) * (out_x / half_x)) if out_x > 0 else 1.0

@@ -117,8 +117,9 @@ def test_each_setting_changes_the_picture_as_it_says():
 
 def test_the_handler_is_drawn_where_the_simulator_puts_them():
     clip = clip_of(duration_s=10, handler={}, herd__pigs=2)
-    position = int(np.nanargmin(np.abs(clip.scenery.handler_px[:, 1] - 135)))
-    x, y = clip.scenery.handler_px[position].astype(int)
+    middle_px = clip.scenery.handler_xyxy_px.reshape(-1, 2, 2).mean(1)
+    position = int(np.nanargmin(np.abs(middle_px[:, 1] - 135)))
+    x, y = middle_px[position].astype(int)
     assert on_black(clip, position)[y - 10 : y + 10, x - 10 : x + 10].any(2).mean() > 0.9
 
 

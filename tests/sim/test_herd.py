@@ -201,7 +201,7 @@ def test_density_follows_its_setting(pigs_in_view):
 
 def test_size_follows_weight():
     clip = simulate(scripted(ScriptedPig(1, weight_kg=7.5), ScriptedPig(2, 5, weight_kg=110)), 0)
-    widths_m = np.unique(clip.bodies.width_px) / clip.scenery.px_per_m
+    widths_m = np.unique(clip.scenery.herd.poses["width_m"])
     assert widths_m == pytest.approx(0.064 * np.array([7.5, 110]) ** 0.33)
 
 

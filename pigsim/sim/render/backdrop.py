@@ -16,6 +16,8 @@ from pigsim.sim.render.sheets import TOP, fill_between, raise_slabs
 from pigsim.sim.site import Site
 
 _COARSE = 8  # pixels to each point at which the floor's place is worked out
+_SQUARE_M = 0.25
+_FURTHEST_PX = 30_000  # OpenCV holds places in 16 bits
 _FURTHEST_FLOOR_M = 12.0  # from the line: beyond it the floor's pattern repeats
 
 
@@ -44,7 +46,9 @@ def empty_corridor(
     stretch = site.stations["along_m"].clip(site.in_view_m[0] - 0.5, site.in_view_m[1] + 0.5)
     seen_m = edges_m[:, stretch == site.stations["along_m"]]
     picture = _floor(random, look.floor, places_m, seen_m, size)
-    beyond = _floor(random, pick(random, get_args(Floor)), places_m, places_m, size)
+    corners_px = np.multiply([(0, 0), (0, 1), (1, 0), (1, 1)], size)
+    whole_m = projection.in_metres(corners_px, 0.0)
+    beyond = _floor(random, pick(random, get_args(Floor)), places_m, whole_m, size)
     cv2.copyTo(0.9 * beyond, 1 - is_inside, picture)
     from_wall_px = cv2.distanceTransform((walls == 0).astype(np.uint8), cv2.DIST_L2, 3)
     from_wall_m = np.minimum(from_wall_px, 1e6) / float(px_per_m)
@@ -73,13 +77,12 @@ def _floor(
 ) -> Layer:
     """A floor that is drawn flat over the bounds of `within_m`, and then seen in perspective."""
     within_m = within_m.reshape(-1, 2).clip(-_FURTHEST_FLOOR_M, _FURTHEST_FLOOR_M)
-    low_m, sides_m = (
-        np.floor(within_m.min(0) * 4) / 4,
-        np.ceil(np.ptp(within_m, axis=0) * 4 + 1) / 4,
-    )
-    px_per_m = math.sqrt(0.7 * size[0] * size[1] / sides_m.prod())
-    columns, rows = np.maximum(sides_m * px_per_m, 8).round().astype(int).tolist()
+    # In whole squares, so that its shape, and with that its pattern, is the same at any size.
+    low_m = np.floor(within_m.min(0) / _SQUARE_M) * _SQUARE_M
+    squares = np.ceil(np.ptp(within_m, axis=0) / _SQUARE_M).astype(int) + 1
+    square_px = math.ceil(math.sqrt(0.7 * size[0] * size[1] / squares.prod()))
+    (columns, rows), px_per_m = (squares * square_px).tolist(), square_px / _SQUARE_M
     flat = surfaces.floor(random, kind, (columns, rows), px_per_m)
-    sources_px = np.clip((places_m - low_m) * px_per_m - 0.5, -4 * columns, 4 * columns)
+    sources_px = np.clip((places_m - low_m) * px_per_m - 0.5, -_FURTHEST_PX, _FURTHEST_PX)
     x, y = (cv2.resize(axis, size) for axis in cv2.split(sources_px.astype(np.float32)))
     return cv2.remap(flat, x, y, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REFLECT)
