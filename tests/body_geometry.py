@@ -68,10 +68,12 @@ def rows_by_pig(clip):
 
 def speeds_m_s(clip):
     """Every pig's speed from each frame to the next."""
-    frames, speeds = clip.bodies.frames, [np.empty(0)]
-    position = frames.position_of_rows()
-    for rows in rows_by_pig(clip).values():
-        moved_px = np.linalg.norm(np.diff(clip.bodies.centre_px[rows], axis=0), axis=1)
-        speed = moved_px / clip.scenery.px_per_m / np.diff(frames.time_s[position[rows]])
-        speeds.append(speed[np.diff(position[rows]) == 1])
+    herd, speeds = clip.scenery.herd, [np.empty(0)]
+    frame = np.repeat(clip.scenery.frame_index, np.diff(herd.first_row))
+    start_m, end_m = clip.scenery.site.in_view_m
+    for pig in np.unique(herd.poses["id"]):
+        rows = np.flatnonzero(herd.poses["id"] == pig)
+        x, y = herd.poses["x"][rows], herd.poses["y"][rows]
+        speed = np.hypot(np.diff(x), np.diff(y)) * clip.gate.fps
+        speeds.append(speed[(np.diff(frame[rows]) == 1) & (start_m < x[1:]) & (x[1:] < end_m)])
     return np.concatenate(speeds)
