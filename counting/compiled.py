@@ -34,18 +34,20 @@ def inline_kernel(function: Function) -> Function:
 
 
 class _Kernel(CPUDispatcher):  # type: ignore[misc]
-    """A kernel as Python calls it. Other kernels see a `_Step` in its place."""
+    """A kernel as Python calls it. Other kernels see a `_CalledKernel` in its place."""
 
     @cached_property
-    def _step(self) -> "_Step":
-        return _Step(self.py_func, targetoptions=self.targetoptions | {"no_cpython_wrapper": True})
+    def _step(self) -> "_CalledKernel":
+        return _CalledKernel(
+            self.py_func, targetoptions=self.targetoptions | {"no_cpython_wrapper": True}
+        )
 
     @property
     def _numba_type_(self) -> object:
         return self._step._numba_type_
 
 
-class _Step(CPUDispatcher):  # type: ignore[misc]
+class _CalledKernel(CPUDispatcher):  # type: ignore[misc]
     """A kernel without the code that unpacks Python objects, which is slow to compile."""
 
     def get_call_template(self, arguments: Sequence[object], named: object) -> object:

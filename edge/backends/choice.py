@@ -1,8 +1,9 @@
 """Loading a model on the back end that was asked for, or on the fastest that is installed."""
 
-import os
 from importlib.util import find_spec
 from pathlib import Path
+
+from loky import cpu_count
 
 from pigsim.counting.errors import InputError
 from pigsim.counting.files import AnyPath
@@ -33,7 +34,7 @@ def load_network(model: AnyPath, backend: str = "auto", threads: int | None = No
         from pigsim.edge.backends.tensor_rt import TensorRtNetwork
 
         return TensorRtNetwork(path)
-    threads = threads or usable_cores()
+    threads = threads or cpu_count()
     lanes = min(threads, _MOST_LANES)
     if backend == "openvino" or (backend == "auto" and find_spec("openvino")):
         from pigsim.edge.backends.open_vino import OpenVinoNetwork
@@ -46,7 +47,3 @@ def load_network(model: AnyPath, backend: str = "auto", threads: int | None = No
 
 def is_engine(model: AnyPath) -> bool:
     return Path(model).suffix.lower() == ENGINE_SUFFIX
-
-
-def usable_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

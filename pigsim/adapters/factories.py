@@ -34,18 +34,18 @@ _TRACKERS = ("trackers", "pigsim.adapters.peer_trackers")
 # By role and name: the package that is needed, and the module and class that adapt it.
 PEERS = {
     "counter": {
-        "ultralytics": (*_ULTRALYTICS, "LineCounter"),
-        "ultralytics-line": (*_ULTRALYTICS, "LineCounter"),
-        "ultralytics-region": (*_ULTRALYTICS, "RegionCounter"),
+        "ultralytics": (*_ULTRALYTICS, "UltralyticsLineCounter"),
+        "ultralytics-line": (*_ULTRALYTICS, "UltralyticsLineCounter"),
+        "ultralytics-region": (*_ULTRALYTICS, "UltralyticsRegionCounter"),
         "supervision": (*_SUPERVISION, "LineZoneCounter"),
     },
     "tracker": {
-        "ultralytics-bytetrack": (*_ULTRALYTICS, "ByteTrack"),
-        "ultralytics-botsort": (*_ULTRALYTICS, "BotSort"),
-        "trackers-bytetrack": (*_TRACKERS, "ByteTrack"),
-        "trackers-sort": (*_TRACKERS, "Sort"),
-        "trackers-ocsort": (*_TRACKERS, "OcSort"),
-        "trackers-botsort": (*_TRACKERS, "BotSort"),
+        "ultralytics-bytetrack": (*_ULTRALYTICS, "UltralyticsByteTrack"),
+        "ultralytics-botsort": (*_ULTRALYTICS, "UltralyticsBotSort"),
+        "trackers-bytetrack": (*_TRACKERS, "RoboflowByteTrack"),
+        "trackers-sort": (*_TRACKERS, "RoboflowSort"),
+        "trackers-ocsort": (*_TRACKERS, "RoboflowOcSort"),
+        "trackers-botsort": (*_TRACKERS, "RoboflowBotSort"),
     },
 }
 

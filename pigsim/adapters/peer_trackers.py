@@ -10,7 +10,7 @@ from pigsim.counting.gate import Gate
 from pigsim.counting.tables import NO_ID, Floats, Ints
 
 
-class _Adapter:
+class _RoboflowTracker:
     real: ClassVar[Any]
     defaults: ClassVar[dict[str, Any]] = {}
 
@@ -25,19 +25,19 @@ class _Adapter:
         return tracked.tracker_id[confirmed], tracked.xyxy[confirmed], tracked.confidence[confirmed]
 
 
-class ByteTrack(_Adapter):
+class RoboflowByteTrack(_RoboflowTracker):
     real = trackers.ByteTrackTracker
 
 
-class Sort(_Adapter):
+class RoboflowSort(_RoboflowTracker):
     real = trackers.SORTTracker
 
 
-class OcSort(_Adapter):
+class RoboflowOcSort(_RoboflowTracker):
     real = trackers.OCSORTTracker
 
 
-class BotSort(_Adapter):
+class RoboflowBotSort(_RoboflowTracker):
     real = trackers.BoTSORTTracker
     # There are no pictures to estimate the camera's motion from.
     defaults: ClassVar[dict[str, Any]] = {"enable_cmc": False}

@@ -22,7 +22,7 @@ from ultralytics.solutions import ObjectCounter
 from ultralytics.utils import ROOT, YAML, IterableSimpleNamespace
 
 
-class LineCounter:
+class UltralyticsLineCounter:
     """ObjectCounter at a line. Its tracker would retire ids; here `max_absent_frames` does."""
 
     def __init__(self, gate: Gate, max_absent_frames: int = 300) -> None:
@@ -57,7 +57,7 @@ class LineCounter:
         return totals if self._in_is_forward else totals[::-1]
 
 
-class RegionCounter(LineCounter):
+class UltralyticsRegionCounter(UltralyticsLineCounter):
     """ObjectCounter at a region about the line, `band` of the frame's depth deep."""
 
     def __init__(self, gate: Gate, band: float = 1 / 15, max_absent_frames: int = 300) -> None:
@@ -67,7 +67,7 @@ class RegionCounter(LineCounter):
         self._start(gate, corners, max_absent_frames)
 
 
-class ByteTrack:
+class UltralyticsByteTrack:
     """Settings are the keys of Ultralytics' own file for the tracker."""
 
     kind: ClassVar[str] = "bytetrack"
@@ -91,7 +91,7 @@ class ByteTrack:
         return tracked[:, 4], corners, tracked[:, 5]
 
 
-class BotSort(ByteTrack):
+class UltralyticsBotSort(UltralyticsByteTrack):
     kind = "botsort"
 
 

@@ -18,8 +18,13 @@ from pigsim.counting.registry import DEFAULT_COUNTER, DEFAULT_TRACKER
 from pigsim.edge.framing import WHOLE, corridor_of
 from pigsim.edge.settings import VideoSettings
 from pigsim.harness.ranking.comparison import Comparison
-from pigsim.harness.trials.trial import ClipSource, clip_of, plan_trials, seed_range
-from pigsim.harness.trials.video_trial import run_video_trial
+from pigsim.harness.trials.trial import (
+    ClipSource,
+    clip_of,
+    plan_trials,
+    run_video_trial,
+    seed_range,
+)
 from pigsim.inputs.filmed_clips import ClipDetector
 from pigsim.inputs.scenarios import NamedScenarios, ScenarioNames
 from pigsim.inputs.stages import StageNames, stage_files

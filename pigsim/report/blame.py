@@ -8,7 +8,7 @@ from rich.table import Table
 from rich.text import Text
 
 from pigsim.counting.tables import direction_name
-from pigsim.harness.explain.miscounts import Miscount, Stage
+from pigsim.harness.explain.miscounts import Miscount, StageAtFault
 from pigsim.harness.ranking.experiment import Traced
 from pigsim.report.tables import add_text_columns, clock, label_heading, plain_table
 
@@ -47,7 +47,7 @@ def blame_tables(traced: Sequence[Traced], labels: Mapping[str, str]) -> Iterato
     )
     counts = collections.Counter((each.counter, each.miscount.stage) for each in traced)
     for name, label in labels.items():
-        table.add_row(Text(label), *(str(counts[name, stage]) for stage in get_args(Stage)))
+        table.add_row(Text(label), *(str(counts[name, stage]) for stage in get_args(StageAtFault)))
     yield table
     first = next(iter(labels))
     if listed := [each for each in traced if each.counter == first]:

@@ -104,5 +104,5 @@ def command(
     for path, render in ((junit, check_junit), (markdown, check_markdown)):
         if path is not None:
             write_text(path, render(result))
-    show(result.as_json(), json_path, *check_tables(result))
+    show(result.as_json() if json_path else {}, json_path, *check_tables(result))
     raise typer.Exit(_STATUS_OF.get(result.verdict, 0))

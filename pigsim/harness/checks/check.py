@@ -45,7 +45,7 @@ class Subject:
         return Setting(self.supports, random.Random(f"{self.seed}/{label}"))
 
 
-class Finding(NamedTuple):
+class Flaw(NamedTuple):
     """What a check found wrong, and in which clip."""
 
     message: str
@@ -61,11 +61,11 @@ class NotApplicable(Exception):
 class Check:
     name: str
     summary: str
-    run: Callable[[Subject], Finding | None]
+    run: Callable[[Subject], Flaw | None]
     scenes: Callable[[Setting], Iterable[Clip]] | None = None
 
 
-def check(run: Callable[[Subject], Finding | None]) -> Check:
+def check(run: Callable[[Subject], Flaw | None]) -> Check:
     """A check that is named for a function, and summed up by its docstring."""
     return Check(run.__name__.strip("_").replace("_", "-"), str(run.__doc__).splitlines()[0], run)
 
@@ -77,7 +77,7 @@ def scene_check(
 
     def decorate(scenes: Callable[[Setting], Iterable[Clip]]) -> Check:
         @wraps(scenes)
-        def run(subject: Subject) -> Finding | None:
+        def run(subject: Subject) -> Flaw | None:
             key = unless_declared
             if key and getattr(subject.supports, key) != getattr(ANYTHING, key):
                 raise NotApplicable(f"it declares {key}")
@@ -89,18 +89,18 @@ def scene_check(
     return decorate
 
 
-def _first_miscount(subject: Subject, clips: Iterable[Clip]) -> Finding | None:
+def _first_miscount(subject: Subject, clips: Iterable[Clip]) -> Flaw | None:
     verdicts = []
     for clip in clips:
         try:
             verdict = judge(clip, subject.make_counter)
         except InputError as refusal:
-            return Finding(f"{clip.name}: refused: {refusal}", clip)
+            return Flaw(f"{clip.name}: refused: {refusal}", clip)
         if verdict.outcome.failure is not None:
-            return Finding(f"{clip.name}: {verdict}", clip, is_failure=True)
+            return Flaw(f"{clip.name}: {verdict}", clip, is_failure=True)
         verdicts.append(verdict)
     wrong = [verdict for verdict in verdicts if not verdict.is_right]
     if not wrong:
         return None
     share = f" ({len(wrong)} of {len(verdicts)} scenes wrong)" if len(verdicts) > 1 else ""
-    return Finding(f"{wrong[0].clip.name}: {wrong[0]}{share}", wrong[0].clip)
+    return Flaw(f"{wrong[0].clip.name}: {wrong[0]}{share}", wrong[0].clip)

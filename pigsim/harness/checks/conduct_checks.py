@@ -6,7 +6,7 @@ from collections.abc import Callable
 from pigsim.counting.errors import InputError, StageFailure
 from pigsim.counting.tables import Crossings, Tracks
 from pigsim.harness.checks import truth_checks
-from pigsim.harness.checks.check import Finding, NotApplicable, Subject, check
+from pigsim.harness.checks.check import Flaw, NotApplicable, Subject, check
 from pigsim.harness.checks.symmetry_checks import plain_pigs, plain_scene
 from pigsim.harness.explain.diagnosis import likely_slip
 from pigsim.harness.trials.verdict import judge
@@ -16,7 +16,7 @@ _FRAMES_IN_A_TURN = 3
 
 
 @check
-def deterministic(subject: Subject) -> Finding | None:
+def deterministic(subject: Subject) -> Flaw | None:
     """The same tracks give the same events, at the same moments, every time."""
     assert truth_checks.herd.scenes is not None
     clip = next(iter(truth_checks.herd.scenes(subject.setting("deterministic"))))
@@ -28,7 +28,7 @@ def deterministic(subject: Subject) -> Finding | None:
 
 
 @check
-def independent(subject: Subject) -> Finding | None:
+def independent(subject: Subject) -> Flaw | None:
     """Two counters that are alive at once do not affect each other."""
     setting = subject.setting("independent")
     clip = plain_scene("two cameras with the same ids", setting.shot())
@@ -49,7 +49,7 @@ def independent(subject: Subject) -> Finding | None:
 
 
 @check
-def in_time(subject: Subject) -> Finding | None:
+def in_time(subject: Subject) -> Flaw | None:
     """Each count comes within a second of the pig's passage, plus the declared delay."""
     delay_s = subject.supports.delay_s
     if delay_s is None or subject.supports.counts == "net":
@@ -60,9 +60,9 @@ def in_time(subject: Subject) -> Finding | None:
     clip = shot.film("a plain scene, and then an empty corridor", *pigs, until_s=until_s)
     verdict = judge(clip, subject.make_counter)
     if not verdict.is_right:
-        return Finding(f"{clip.name}: {verdict}", clip, verdict.outcome.failure is not None)
+        return Flaw(f"{clip.name}: {verdict}", clip, verdict.outcome.failure is not None)
     if late := verdict.score.extra:
-        return Finding(f"{clip.name}: {late} counts came later than delay_s={delay_s:g}", clip)
+        return Flaw(f"{clip.name}: {late} counts came later than delay_s={delay_s:g}", clip)
     return None
 
 
@@ -85,15 +85,15 @@ def _alone(subject: Subject, clip: Clip) -> Crossings:
     return subject.make_counter(clip.gate).count(_tracks(clip))
 
 
-def _differing(clip: Clip, runs: Callable[[], list[Crossings]], problem: str) -> Finding | None:
+def _differing(clip: Clip, runs: Callable[[], list[Crossings]], problem: str) -> Flaw | None:
     try:
         results = runs()
     except StageFailure as failure:
-        return Finding(f"{clip.name}: {failure}", clip, is_failure=True)
+        return Flaw(f"{clip.name}: {failure}", clip, is_failure=True)
     for one, other in itertools.pairwise(results):
         if one.as_records() != other.as_records():
             totals = f"{one.forward}/{one.backward}, then {other.forward}/{other.backward}"
-            return Finding(f"{clip.name}: {problem} ({totals})", clip)
+            return Flaw(f"{clip.name}: {problem} ({totals})", clip)
     return None
 
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from pigsim.counting.errors import StageFailure
 from pigsim.counting.tables import Frames, Tracks
-from pigsim.harness.checks.check import Finding, NotApplicable, Subject, check
+from pigsim.harness.checks.check import Flaw, NotApplicable, Subject, check
 from pigsim.harness.checks.footprint import footprint_bytes
 from pigsim.harness.checks.scenes import Shot
 from pigsim.sim.clip import Clip
@@ -35,13 +35,13 @@ class _LongRun:
     is_program: bool = False
     frame_s: list[float] = field(default_factory=list)  # CPU time a frame, in each part
     size_bytes: list[int] = field(default_factory=list)  # after every second part
-    failure: Finding | None = None
+    failure: Flaw | None = None
 
     @property
     def tracks(self) -> int:
         return len(self.frame_s) * TRACKS // _PARTS
 
-    def memory_growth(self) -> Finding | None:
+    def memory_growth(self) -> Flaw | None:
         sizes = self.size_bytes
         if len(sizes) < 3:
             return None
@@ -49,17 +49,17 @@ class _LongRun:
         early, late = max(sizes[: len(sizes) // 2]), min(sizes[-(len(sizes) // 3) :])
         if late - early <= _NOISE_BYTES + 0.1 * (early - sizes[0]):
             return None
-        return Finding(
+        return Flaw(
             f"it held {early / 1e6:.2f} MB after {self.tracks // 2:,} tracks and "
             f"{sizes[-1] / 1e6:.2f} MB after {self.tracks:,}. Forget a track that is long gone"
         )
 
-    def slowdown(self) -> Finding | None:
+    def slowdown(self) -> Flaw | None:
         quarter = len(self.frame_s) // 4
         early, late = max(self.frame_s[1 : quarter + 1]), min(self.frame_s[-(quarter // 2) :])
         if late <= _SLOWDOWN * early + _NOISE_S:
             return None
-        return Finding(
+        return Flaw(
             f"a frame took {early * 1e3:.2f} ms after {self.tracks // 4:,} tracks and "
             f"{late * 1e3:.2f} ms after {self.tracks:,}"
         )
@@ -72,7 +72,7 @@ class _LongRun:
 
 
 @check
-def bounded_memory(subject: Subject) -> Finding | None:
+def bounded_memory(subject: Subject) -> Flaw | None:
     """Memory levels off over 100,000 short tracks."""
     run = _long_run(subject)
     if not (run.failure or run.size_bytes):
@@ -81,7 +81,7 @@ def bounded_memory(subject: Subject) -> Finding | None:
 
 
 @check
-def flat_time(subject: Subject) -> Finding | None:
+def flat_time(subject: Subject) -> Flaw | None:
     """The time for a frame levels off over 100,000 short tracks."""
     run = _long_run(subject)
     if run.is_program and not run.failure:
@@ -118,7 +118,7 @@ def _run(subject: Subject) -> _LongRun:
     except StageFailure as failure:
         given = tracks.between(0, (len(run.frame_s) + 1) * frames)
         clip = Clip("many short tracks", 0, shot.gate, true_crossings(shot.gate, given), given)
-        run.failure = Finding(f"{clip.name}: {failure}", clip, is_failure=True)
+        run.failure = Flaw(f"{clip.name}: {failure}", clip, is_failure=True)
     return run
 
 

@@ -15,7 +15,7 @@ import numpy as np
 from pigsim.counting.stages import StageFailure
 from pigsim.counting.supports import supports_of
 from pigsim.counting.tables import NO_CROSSINGS, NO_ID, Crossings, Detections, Tracks
-from pigsim.harness.explain.miscounts import Miscount, Stage, find_miscounts
+from pigsim.harness.explain.miscounts import Miscount, StageAtFault, find_miscounts
 from pigsim.harness.scoring.score import Score, one_way_only, score_events
 from pigsim.harness.trials.trial import Contender, label_of, tracks_for
 from pigsim.sim.clip import Clip
@@ -84,7 +84,7 @@ class Tracer:
                 on_perfect_ids = recurring(self._with_perfect_ids)
         traced = []
         for position, miscount in enumerate(miscounts):
-            stage: Stage = "tracker" if on_perfect_boxes[position] else "detector"
+            stage: StageAtFault = "tracker" if on_perfect_boxes[position] else "detector"
             stage = "counter" if on_perfect_tracks[position] else stage
             could_cure = stage == "detector" and not on_perfect_ids[position]
             traced.append(miscount._replace(stage=stage, tracker_could_cure=could_cure))

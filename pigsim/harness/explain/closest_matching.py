@@ -7,7 +7,7 @@ handed on from pig to pig, so here the matching that fits the pigs and times bes
 import numpy as np
 
 from pigsim.counting.tables import NO_ID, Crossings, Ints
-from pigsim.harness.scoring.matching import TOLERANCE_S, Mismatches, event_of_rows
+from pigsim.harness.scoring.matching import Mismatches, allowed_events, event_of_rows
 from pigsim.harness.scoring.overlaps import best_pairing
 from pigsim.sim.truth import REQUIRED, Truth
 
@@ -24,7 +24,9 @@ def closest_mismatches(
     rows = np.flatnonzero(is_required | (event_of_rows(truth, crossings, delay_s) >= 0))
     if len(rows) == 0 or len(crossings) == 0:
         return Mismatches(rows, np.arange(len(crossings)))
-    position, event = _candidates(truth, rows, crossings, delay_s)
+    order, first, end = allowed_events(truth, crossings, delay_s)
+    position = np.repeat(np.arange(len(rows)), (end - first)[rows])
+    event = np.concatenate([order[first[row] : end[row]] for row in rows])
     gap_s = crossings.time_s[event] - truth.time_s[rows[position]]
     is_other_pig = (event_pig[event] != truth.pig_id[rows[position]]) | (event_pig[event] == NO_ID)
     # Keeping an optional row's match comes first, then one more match, and only then the fit.
@@ -41,17 +43,3 @@ def closest_mismatches(
         chosen = chosen_at(float(np.median(gap_s[chosen])))
     extra = np.delete(np.arange(len(crossings)), event[chosen])
     return Mismatches(np.delete(rows, position[chosen]), extra)
-
-
-def _candidates(
-    truth: Truth, rows: Ints, crossings: Crossings, delay_s: float
-) -> tuple[Ints, Ints]:
-    """The pairs of a position in `rows` and an event that scoring would allow."""
-    order = np.argsort(crossings.time_s, kind="stable")
-    time_s = crossings.time_s[order]
-    first = np.searchsorted(time_s, truth.start_s[rows] - TOLERANCE_S)
-    end = np.searchsorted(time_s, truth.end_s[rows] + TOLERANCE_S + delay_s, "right")
-    position = np.repeat(np.arange(len(rows)), end - first)
-    event = np.concatenate([order[low:high] for low, high in zip(first, end, strict=True)])
-    agrees = crossings.direction[event] == truth.direction[rows[position]]
-    return position[agrees], event[agrees]

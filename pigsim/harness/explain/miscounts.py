@@ -13,7 +13,7 @@ from pigsim.harness.scoring.overlaps import overlapping
 from pigsim.harness.tracking_score import in_frames
 from pigsim.sim.truth import Truth
 
-Stage = Literal["detector", "tracker", "counter"]
+StageAtFault = Literal["detector", "tracker", "counter"]
 
 _LEAST_OVERLAP = 0.2
 _NEARBY_S = 2.5
@@ -27,7 +27,7 @@ class Miscount(NamedTuple):
     direction: int
     pig_id: int | None  # None for an event that no pig is behind, or none that can be named
     track_id: int | None = None  # of an extra event
-    stage: Stage | None = None  # the stage at fault, once it has been traced
+    stage: StageAtFault | None = None  # the stage at fault, once it has been traced
     tracker_could_cure: bool = False  # the detector's fault, but a perfect tracker survives it
 
     def as_json(self) -> dict[str, Any]:

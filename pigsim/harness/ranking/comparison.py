@@ -29,9 +29,21 @@ class Standing:
 
     name: str
     tracker: str | None  # None if none ran
-    score: Score
-    accuracy_interval: tuple[float, float] | None  # 95%; None for a single trial
+    scores: tuple[Score, ...] = field(repr=False)  # of each trial
     failures: int  # trials in which it raised, hung or returned nonsense
+
+    @cached_property
+    def score(self) -> Score:
+        return Score.total(self.scores)
+
+    @cached_property
+    def errors(self) -> Ints:
+        return np.array([score.errors for score in self.scores])
+
+    @cached_property
+    def accuracy_interval(self) -> tuple[float, float] | None:
+        """At 95%; None for a single trial."""
+        return accuracy_interval(self.errors, np.array([score.required for score in self.scores]))
 
     @property
     def label(self) -> str:
@@ -98,15 +110,8 @@ class Comparison:
     @property
     def miscounted(self) -> list[Revisit]:
         """The trials with missed or extra events, and who made them."""
-        revisits = (
-            Revisit(
-                trial.scenario,
-                trial.seed,
-                [name for name in self.names if miscounts_in(trial, name)],
-            )
-            for trial in self.trials
-        )
-        return [revisit for revisit in revisits if revisit.names]
+        wrong = (([n for n in self.names if miscounts_in(t, n)], t) for t in self.trials)
+        return [Revisit(trial.scenario, trial.seed, names) for names, trial in wrong if names]
 
     def total(self, name: str) -> Score:
         """One contender's score over all trials."""
@@ -124,8 +129,7 @@ class Comparison:
             Standing(
                 name,
                 self.trackers[name],
-                self.total(name),
-                accuracy_interval(self._errors(name), self._required(name)),
+                tuple(trial.outcomes[name].score for trial in self.trials),
                 sum(trial.outcomes[name].failure is not None for trial in self.trials),
             )
             for name in self.names
@@ -149,7 +153,7 @@ class Comparison:
                 leader.name,
                 rival.name,
                 rival.score.errors - leader.score.errors,
-                paired_p_value(self._errors(leader.name), self._errors(rival.name)),
+                paired_p_value(leader.errors, rival.errors),
             )
             for rival in others
             if not rival.failures and rival.score.required == leader.score.required
@@ -179,9 +183,3 @@ class Comparison:
     @cached_property
     def _by_scenario(self) -> dict[str, list[Trial]]:
         return by_scenario(self.trials)
-
-    def _required(self, name: str) -> Ints:
-        return np.array([trial.outcomes[name].score.required for trial in self.trials])
-
-    def _errors(self, name: str) -> Ints:
-        return np.array([trial.outcomes[name].score.errors for trial in self.trials])

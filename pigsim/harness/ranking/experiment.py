@@ -60,10 +60,8 @@ class Experiment:
         self, revisits: Iterable[Revisit], progress: Progress | None = None
     ) -> tuple[Traced, ...]:
         """Every miscount of some trials, each with the stage at fault."""
-        tasks, contenders = (
-            [(self._by_name[each.scenario], each) for each in revisits],
-            self.contenders,
-        )
+        tasks = [(self._by_name[each.scenario], each) for each in revisits]
+        contenders = self.contenders  # so that the job does not carry every source to a worker
 
         def job(task: tuple[ClipSource, Revisit]) -> list[Traced]:
             return [each for run in _explained(*task, contenders) for each in _traced_in(run)]

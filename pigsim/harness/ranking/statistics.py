@@ -1,7 +1,9 @@
-"""Uncertainty over trials. Resampling is seeded, so the same trials give the same figures."""
+"""Uncertainty over trials. Resampling is seeded, so the same trials give the same figures.
+
+`scipy.stats` takes a second to import, so it is loaded only where there are errors to resample.
+"""
 
 import math
-from collections.abc import Iterator
 
 import numpy as np
 
@@ -22,12 +24,19 @@ def accuracy_interval(errors: Ints, required: Ints) -> tuple[float, float] | Non
     """
     if len(errors) < 2 or required.sum() == 0:
         return None
-    generator = np.random.default_rng(0)
-    rates = []
-    for resamples in _batches(len(errors)):
-        picks = generator.integers(len(errors), size=(resamples, len(errors)))
-        rates.append(errors[picks].sum(axis=1) / np.maximum(required[picks].sum(axis=1), 1))
-    least, most = np.quantile(np.concatenate(rates), [SIGNIFICANCE / 2, 1 - SIGNIFICANCE / 2])
+    least = most = 0.0
+    if errors.any():
+        from scipy.stats import bootstrap
+
+        least, most = bootstrap(
+            (errors, required),
+            lambda wrong, owed, axis: wrong.sum(axis) / np.maximum(owed.sum(axis), 1),
+            paired=True,
+            method="percentile",
+            n_resamples=_RESAMPLES,
+            batch=_DRAWS_AT_ONCE // len(errors),
+            rng=0,
+        ).confidence_interval
     # The score interval of a Poisson count.
     middle, reach = errors.sum() + _Z**2 / 2, _Z * math.sqrt(errors.sum() + _Z**2 / 4)
     least = min(least, max(middle - reach, 0) / required.sum())
@@ -41,18 +50,18 @@ def paired_p_value(errors: Ints, other_errors: Ints) -> float:
     Both counted the same trials, so the test swaps their results within each trial at random.
     """
     gaps = (errors - other_errors)[errors != other_errors]
-    if len(gaps) == 0:
+    if len(gaps) < 2:
         return 1.0
+    from scipy.stats import monte_carlo_test
+
     generator = np.random.default_rng(0)
-    as_large = 0
-    for resamples in _batches(len(gaps)):
-        signs = 2 * generator.integers(2, size=(resamples, len(gaps))) - 1
-        as_large += int(np.count_nonzero(abs(signs @ gaps) >= abs(gaps.sum())))
+    test = monte_carlo_test(
+        gaps,
+        lambda size: gaps * generator.choice((-1, 1), size),
+        lambda swapped, axis: abs(swapped.sum(axis)),
+        alternative="greater",
+        n_resamples=_RESAMPLES,
+        batch=_DRAWS_AT_ONCE // len(gaps),
+    )
     # Few trials cannot show a small p, whatever the resampling happened to draw.
-    return max((as_large + 1) / (_RESAMPLES + 1), 0.5 ** (len(gaps) - 1))
-
-
-def _batches(trials: int) -> Iterator[int]:
-    size = max(1, _DRAWS_AT_ONCE // trials)
-    for done in range(0, _RESAMPLES, size):
-        yield min(size, _RESAMPLES - done)
+    return max(float(test.pvalue), 0.5 ** (len(gaps) - 1))

@@ -26,7 +26,7 @@ _VERTEX = np.dtype(
 )
 
 
-class _Graph(NamedTuple):
+class _BlossomSearch(NamedTuple):
     vertices: Records  # the rows of the truth, and then the events
     first_edge: Ints
     neighbour: Ints
@@ -59,12 +59,14 @@ def with_most_events(event_of: Ints, kind: Ints, first: Ints, end: Ints, events:
     first_edge = np.searchsorted(start[order], np.arange(len(vertices) + 1))
     counts = np.zeros(1, [("reached", "i8"), ("queued", "i8"), ("stamp", "i8")])
     reached, queue = np.empty((2, len(vertices)), np.int64)
-    _place_spare_events(_Graph(vertices, first_edge, stop[order], reached, queue, counts), rows)
+    _place_spare_events(
+        _BlossomSearch(vertices, first_edge, stop[order], reached, queue, counts), rows
+    )
     return np.where(mate[:rows] >= rows, mate[:rows] - rows, FREE)
 
 
 @kernel
-def _place_spare_events(graph: _Graph, rows: int) -> None:
+def _place_spare_events(graph: _BlossomSearch, rows: int) -> None:
     for root in range(rows, len(graph.vertices)):
         if graph.vertices[root]["mate"] == FREE:
             end = _search(graph, root)
@@ -76,7 +78,7 @@ def _place_spare_events(graph: _Graph, rows: int) -> None:
 
 
 @kernel
-def _search(graph: _Graph, root: int) -> int:
+def _search(graph: _BlossomSearch, root: int) -> int:
     """The far end of a path from `root` along which matches can be exchanged, or `FREE`."""
     vertices, counts = graph.vertices, graph.counts[0]
     counts["reached"] = counts["queued"] = 0
@@ -104,7 +106,7 @@ def _search(graph: _Graph, root: int) -> int:
 
 
 @kernel
-def _reach(graph: _Graph, number: int, root: int) -> int:
+def _reach(graph: _BlossomSearch, number: int, root: int) -> int:
     vertex, counts = graph.vertices[number], graph.counts[0]
     if vertex["search"] != root:
         vertex["search"], vertex["base"] = root, number
@@ -115,7 +117,7 @@ def _reach(graph: _Graph, number: int, root: int) -> int:
 
 
 @kernel
-def _make_outer(graph: _Graph, number: int) -> None:
+def _make_outer(graph: _BlossomSearch, number: int) -> None:
     if not graph.vertices[number]["is_outer"]:
         graph.vertices[number]["is_outer"] = True
         graph.queue[graph.counts[0]["queued"]] = number
@@ -123,7 +125,7 @@ def _make_outer(graph: _Graph, number: int) -> None:
 
 
 @kernel
-def _contract(graph: _Graph, one: int, other: int) -> None:
+def _contract(graph: _BlossomSearch, one: int, other: int) -> None:
     """Shrink the odd cycle that an edge between two outer vertices closes."""
     vertices, counts = graph.vertices, graph.counts[0]
     base = _common_base(graph, one, other)
@@ -143,7 +145,7 @@ def _contract(graph: _Graph, one: int, other: int) -> None:
 
 
 @kernel
-def _common_base(graph: _Graph, one: int, other: int) -> int:
+def _common_base(graph: _BlossomSearch, one: int, other: int) -> int:
     vertices, counts = graph.vertices, graph.counts[0]
     counts["stamp"] += 1
     while True:

@@ -33,24 +33,32 @@ def event_of_rows(truth: Truth, crossings: Crossings, delay_s: float = 0.0) -> I
     As many required crossings as possible are matched, and then as many events. A
     half-crossing takes both of its two or neither.
     """
-    order = np.lexsort((crossings.time_s, crossings.direction))
+    order, first, end = allowed_events(truth, crossings, delay_s)
     time_s = crossings.time_s[order]
-    first, end = np.empty((2, len(truth)), np.int64)
-    backward = crossings.backward
-    for direction, low, high in ((BACKWARD, 0, backward), (FORWARD, backward, len(order))):
-        rows, times = truth.direction == direction, time_s[low:high]
-        first[rows] = low + np.searchsorted(times, truth.start_s[rows] - TOLERANCE_S)
-        end[rows] = low + np.searchsorted(times, truth.end_s[rows] + TOLERANCE_S + delay_s, "right")
     event_of = np.full(len(truth), FREE)
     row_of, reached_from, search = np.full((3, len(order)), FREE)
     queue = np.empty(len(truth), np.int64)
-    graph = _Graph(truth.time_s, time_s, first, end, event_of, row_of, reached_from, search, queue)
+    graph = _Matching(
+        truth.time_s, time_s, first, end, event_of, row_of, reached_from, search, queue
+    )
     _match_all(graph, truth.kind, np.argsort(truth.kind, kind="stable"))
     event_of = with_most_events(event_of, truth.kind, first, end, len(order))
     return np.append(order, FREE).take(event_of)
 
 
-class _Graph(NamedTuple):
+def allowed_events(truth: Truth, crossings: Crossings, delay_s: float) -> tuple[Ints, Ints, Ints]:
+    """An order of the events in which each row of the truth may take those at `first:end`."""
+    order = np.lexsort((crossings.time_s, crossings.direction))
+    first, end = np.empty((2, len(truth)), np.int64)
+    backward = crossings.backward
+    for direction, low, high in ((BACKWARD, 0, backward), (FORWARD, backward, len(order))):
+        rows, times = truth.direction == direction, crossings.time_s[order[low:high]]
+        first[rows] = low + np.searchsorted(times, truth.start_s[rows] - TOLERANCE_S)
+        end[rows] = low + np.searchsorted(times, truth.end_s[rows] + TOLERANCE_S + delay_s, "right")
+    return order, first, end
+
+
+class _Matching(NamedTuple):
     true_s: Floats  # by row of the truth
     event_s: Floats  # by event
     first: Ints  # a row may take the events first:end
@@ -63,7 +71,7 @@ class _Graph(NamedTuple):
 
 
 @kernel
-def _match_all(graph: _Graph, kind: Ints, rows: Ints) -> None:
+def _match_all(graph: _Matching, kind: Ints, rows: Ints) -> None:
     position = 0
     while position < len(rows):
         row = rows[position]
@@ -77,7 +85,7 @@ def _match_all(graph: _Graph, kind: Ints, rows: Ints) -> None:
 
 
 @kernel
-def _augment(graph: _Graph, newcomer: int) -> bool:
+def _augment(graph: _Matching, newcomer: int) -> bool:
     """Find a row an event, moving matched rows to others if need be. It takes the nearest."""
     graph.queue[0] = newcomer
     head, tail, free = 0, 1, FREE

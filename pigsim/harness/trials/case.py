@@ -69,7 +69,7 @@ def save_case(case: Case, path: AnyPath) -> Path:
 
 
 def load_case(path: AnyPath) -> Case:
-    stored = read_stored(path, _Stored, FORMAT, FORMAT_VERSION, MAX_FILE_BYTES)
+    stored = read_stored(path, _StoredCase, FORMAT, FORMAT_VERSION, MAX_FILE_BYTES)
     try:
         clip = _clip_of(stored, Path(path).name.removesuffix(SUFFIX))
     except InputError as error:
@@ -108,7 +108,7 @@ class _Pig(msgspec.Struct, array_like=True, forbid_unknown_fields=True):
     body: tuple[_Number, _Number, _Number, _Number, _Number, _Number, _Number] | None = None
 
 
-class _Stored(msgspec.Struct, forbid_unknown_fields=True):
+class _StoredCase(msgspec.Struct, forbid_unknown_fields=True):
     gate: _Gate
     crossings: list[_Crossing]
     holds: Literal["tracks", "detections"]
@@ -165,7 +165,7 @@ def _laid_out(value: Any) -> str:
     return text(value)
 
 
-def _clip_of(stored: _Stored, name: str) -> Clip:
+def _clip_of(stored: _StoredCase, name: str) -> Clip:
     frames, rows = _flattened(stored.frames)
     boxes = (frames, _column(rows, "xyxy_px"), _column(rows, "score"))
     observed: Detections | Tracks

@@ -1,7 +1,6 @@
 """Many jobs on many cores. Results come in the order of their tasks, wherever they ran."""
 
 import itertools
-import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import BrokenExecutor, CancelledError, Executor, Future, ThreadPoolExecutor
@@ -9,6 +8,8 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from importlib.metadata import version
 from typing import TypeVar
+
+from loky import ProcessPoolExecutor, cpu_count
 
 from pigsim.counting.errors import InputError
 
@@ -61,7 +62,7 @@ def run_all(
 def _results(
     job: Callable[[Task], Result], tasks: Iterator[Task], workers: Workers, total: int
 ) -> Iterator[Result]:
-    cores = min(workers.count or _usable_cores(), total)
+    cores = min(workers.count or cpu_count(), total)
     if workers.scheduler is not None:
         with _cluster(workers.scheduler) as (pool, cores):
             yield from _in_order(pool, cores, job, tasks, _batch_size(total, cores))
@@ -102,17 +103,9 @@ def _batch_size(total: int, cores: int) -> int:
     return max(1, min(_LARGEST_BATCH, total // (4 * _BATCHES_AHEAD * cores)))
 
 
-def _usable_cores() -> int:
-    if hasattr(os, "sched_getaffinity"):
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1
-
-
 @contextmanager
 def _processes(count: int) -> Iterator[Executor]:
     # Unlike the standard pool, loky's takes classes from a notebook or a script with no main guard.
-    from loky import ProcessPoolExecutor
-
     pool = ProcessPoolExecutor(count, timeout=_IDLE_S)
     try:
         yield pool

@@ -1,14 +1,16 @@
 """A trial: one clip, counted by every contender and scored."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import Any
 
 from pigsim.counting.errors import InputError
+from pigsim.counting.gate import Gate
 from pigsim.counting.stages import CounterFactory, StageFailure, TrackerFactory
 from pigsim.counting.supports import Supports, supports_of
 from pigsim.counting.tables import NO_CROSSINGS, Crossings, Tracks
-from pigsim.harness.scoring.score import Score, score_events
+from pigsim.harness.scoring.score import Score, score_events, score_totals
 from pigsim.harness.tracking_score import TrackingScore, score_tracks
 from pigsim.harness.trials.failed_inputs import save_failed_input
 from pigsim.harness.trials.fitting import fitted, fixed_settings
@@ -175,12 +177,9 @@ def count_tracks(clip: Clip, tracks: Tracks, make_counter: CounterFactory) -> Ou
     return Outcome(score_events(clip.truth, crossings, counter.delay_s, counts), crossings)
 
 
-def failed_outcome(
-    clip: Clip, name: str, make_counter: CounterFactory, failure: StageFailure
-) -> Outcome:
-    """The outcome of a contender that failed on a clip, which is saved for `pigsim replay`."""
+def failed_outcome(clip: Clip, make_counter: CounterFactory, failure: StageFailure) -> Outcome:
     score = score_events(clip.truth, NO_CROSSINGS, counts=supports_of(make_counter).counts)
-    return Outcome(score, NO_CROSSINGS, str(failure), save_failed_input(clip, name, str(failure)))
+    return Outcome(score, failure=str(failure))
 
 
 def run_trial(
@@ -209,14 +208,32 @@ def run_trial(
     return Trial(clip.name, clip.seed, clip.input_hash(), outcomes, pigs_in_view, tracking=scores)
 
 
+def run_video_trial(
+    clip: Clip,
+    video: Path,
+    contenders: Sequence[Contender],
+    programs: Mapping[str, Callable[[Path, Gate], tuple[int, int]]],
+    *,
+    tracking: bool = False,
+) -> Trial:
+    """Score contenders on `clip`, whose boxes were found in `video`, and programs on the video."""
+    trial = run_trial(clip, clip.seed, contenders, tracking=tracking)
+    for name, totals_of in programs.items():
+        try:
+            trial.outcomes[name] = Outcome(score_totals(clip.truth, *totals_of(video, clip.gate)))
+        except StageFailure as failure:
+            trial.outcomes[name] = Outcome(score_totals(clip.truth, 0, 0), failure=str(failure))
+    return trial
+
+
 def _outcome(clip: Clip, tracks: Tracks | StageFailure, contender: Contender) -> Outcome:
-    if isinstance(tracks, StageFailure):
-        return failed_outcome(clip, contender.name, contender.make_counter, tracks)
+    """A failure saves the stage's own input, so that replaying a counter needs no tracker."""
     try:
+        if isinstance(tracks, StageFailure):
+            raise tracks
         return count_tracks(clip, tracks, contender.make_counter)
     except StageFailure as failure:
-        # What is saved is the counter's own input, so that replaying it needs no tracker.
-        given = (
-            clip if tracks is clip.observed else replace(clip, observed=tracks, observed_pig=None)
-        )
-        return failed_outcome(given, contender.name, contender.make_counter, failure)
+        if isinstance(tracks, Tracks) and tracks is not clip.observed:
+            clip = replace(clip, observed=tracks, observed_pig=None)
+        saved = save_failed_input(clip, contender.name, str(failure))
+        return replace(failed_outcome(clip, contender.make_counter, failure), saved_input=saved)

@@ -9,9 +9,9 @@ from typing import Any
 from pigsim.counting.errors import StageFailure
 from pigsim.counting.stages import CounterFactory, TrackerFactory
 from pigsim.counting.supports import Counts, supports_of
-from pigsim.counting.tables import NO_CROSSINGS, Crossings, Tracks
-from pigsim.harness.scoring.score import Score, score_events
-from pigsim.harness.trials.trial import Outcome, count_tracks, tracks_for
+from pigsim.counting.tables import Crossings, Tracks
+from pigsim.harness.scoring.score import Score
+from pigsim.harness.trials.trial import Outcome, count_tracks, failed_outcome, tracks_for
 from pigsim.sim.clip import Clip
 from pigsim.sim.truth import SINGLE, Truth
 
@@ -61,16 +61,14 @@ def judge(
     clip: Clip, make_counter: CounterFactory, make_tracker: TrackerFactory | None = None
 ) -> Verdict:
     """Count a clip. It needs `make_tracker` only if it holds detections."""
-    counts = supports_of(make_counter).counts
     try:
         tracks = clip.observed if make_tracker is None else tracks_for(clip, make_tracker)
         if not isinstance(tracks, Tracks):
             raise TypeError("a clip of detections needs a tracker")
         outcome = count_tracks(clip, tracks, make_counter)
     except StageFailure as failure:
-        score = score_events(clip.truth, NO_CROSSINGS, counts=counts)
-        outcome = Outcome(score, failure=str(failure))
-    return Verdict(clip, counts, outcome)
+        outcome = failed_outcome(clip, make_counter, failure)
+    return Verdict(clip, supports_of(make_counter).counts, outcome)
 
 
 def _optional(truth: Truth) -> str:

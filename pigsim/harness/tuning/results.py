@@ -1,9 +1,8 @@
 """What tuning found, judged on clips that it did not search."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
-
-import numpy as np
 
 from pigsim.harness.ranking.comparison import Comparison, Standing
 from pigsim.harness.ranking.statistics import SIGNIFICANCE, paired_p_value
@@ -34,7 +33,10 @@ class Gain:
     pair: TunedPair
     shipped: Standing
     tuned: Standing
-    p_value: float
+
+    @cached_property
+    def p_value(self) -> float:
+        return paired_p_value(self.shipped.errors, self.tuned.errors)
 
     @property
     def verdict(self) -> str:
@@ -73,7 +75,7 @@ class Tuning:
         standings = {standing.name: standing for standing in self.held_out.standings}
         ranks = list(standings)
         return [
-            Gain(pair, standings[pair.name], standings[tuned_name(pair.name)], self._p_value(pair))
+            Gain(pair, standings[pair.name], standings[tuned_name(pair.name)])
             for pair in sorted(self.pairs, key=lambda pair: ranks.index(tuned_name(pair.name)))
         ]
 
@@ -85,13 +87,6 @@ class Tuning:
             "searched": self.searched,
             "reported": [(trial.scenario, trial.seed) for trial in self.held_out.trials],
         }
-
-    def _p_value(self, pair: TunedPair) -> float:
-        shipped, tuned = (
-            np.array([trial.outcomes[name].score.errors for trial in self.held_out.trials])
-            for name in (pair.name, tuned_name(pair.name))
-        )
-        return paired_p_value(shipped, tuned)
 
 
 def tuned_name(name: str) -> str:

@@ -49,14 +49,14 @@ class Space:
         )
 
 
-class Found(NamedTuple):
+class SearchResult(NamedTuple):
     best: Candidate
     tried: int  # fewer than the budget if the space was used up
 
 
 def search(
     space: Space, judge: Judge, clips: int, budget: int, seed: int, spent: Callable[[int], None]
-) -> Found:
+) -> SearchResult:
     """The best of the shipped settings and up to `budget` others. `spent` is told how many."""
     random = Random(seed)
     finished = [(judge([SHIPPED], range(clips))[0], SHIPPED)]
@@ -73,7 +73,7 @@ def search(
         finished += _race(generation, judge, [*range(first, clips), *range(first)])
         finished.sort(key=lambda entry: entry[0])
         spent(len(seen) - 1)
-    return Found(finished[0][1], len(seen) - 1)
+    return SearchResult(finished[0][1], len(seen) - 1)
 
 
 def _race(field: list[Candidate], judge: Judge, order: list[int]) -> list[tuple[float, Candidate]]:
