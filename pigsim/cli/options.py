@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -20,6 +20,15 @@ STAGE_HELP = "A built-in name, file.py:Name, module:Name or run:COMMAND, then an
 
 # Keys of a context's `meta`: the options that were typed, and the files that they name to write.
 GIVEN, WRITTEN = "pigsim.given", "pigsim.written"
+
+
+def option(text: str, metavar: str | None = None, name: str = "", **details: Any) -> Any:
+    """An option with this help. By default it is named for its parameter."""
+    return typer.Option(*filter(None, [name]), help=text, metavar=metavar, **details)
+
+
+def argument(text: str, metavar: str) -> Any:
+    return typer.Argument(help=text, metavar=metavar)
 
 
 def writes(kind: kinds.FileKind) -> Callable[[typer.Context, str | None], str | None]:
@@ -42,52 +51,55 @@ def refuse_given(context: typer.Context, situation: str, *names: str) -> None:
 
 JsonOption = Annotated[
     str | None,
-    typer.Option(
-        "--json",
-        metavar="FILE",
-        help="Write the result as JSON; - for standard output.",
+    option(
+        "Write the result as JSON; - for standard output.",
+        "FILE",
+        name="--json",
         callback=writes(kinds.RESULT),
     ),
 ]
 _REPORT_HELP = "Write one self-contained page, with replays."
-ReportOption = Annotated[
-    str | None, typer.Option("--report", metavar="FILE.html", help=_REPORT_HELP)
-]
+ReportOption = Annotated[str | None, option(_REPORT_HELP, "FILE.html", name="--report")]
 # For a command whose function writes no page.
 OwnReportOption = Annotated[
-    str | None,
-    typer.Option("--report", metavar="FILE.html", help=_REPORT_HELP, callback=writes(kinds.PAGE)),
+    str | None, option(_REPORT_HELP, "FILE.html", name="--report", callback=writes(kinds.PAGE))
 ]
 LineOption = Annotated[
     str | None,
-    typer.Option(
-        "--line",
-        metavar="X1,Y1,X2,Y2",
-        help="The counting line, in the source's pixels. Forward is down the picture for a line "
+    option(
+        "The counting line, in the source's pixels. Forward is down the picture for a line "
         "drawn left to right. Default: across the frame at a third of its height.",
+        "X1,Y1,X2,Y2",
+        name="--line",
     ),
 ]
 SizeOption = Annotated[
-    str | None,
-    typer.Option("--size", metavar="WxH", help="The frame size, where the source does not say."),
+    str | None, option("The frame size, where the source does not say.", "WxH", name="--size")
 ]
 FpsOption = Annotated[
-    float | None, typer.Option("--fps", help="The frame rate, where the source does not say.")
+    float | None, option("The frame rate, where the source does not say.", name="--fps")
 ]
 ColumnsOption = Annotated[str | None, typer.Option("--columns", metavar="NAMES", help=COLUMNS_HELP)]
 ClassesOption = Annotated[str | None, typer.Option("--classes", metavar="NAMES", help=CLASSES_HELP)]
 SetOption = Annotated[
     list[str] | None,
-    typer.Option(
-        "--set",
-        metavar="KEY=VALUE",
-        help="Change a scenario's setting, such as herd.pigs_in_view=30. May be repeated.",
+    option(
+        "Change a scenario's setting, such as herd.pigs_in_view=30. May be repeated.",
+        "KEY=VALUE",
+        name="--set",
     ),
 ]
-SeedsOption = Annotated[int, typer.Option("--seeds", help="How many seeds each scenario runs at.")]
-FirstSeedOption = Annotated[int, typer.Option("--seed", help="The first of the seeds.")]
+LookOption = Annotated[
+    list[str] | None, option("Fix part of the video's look: light=infrared.", "KEY=VALUE")
+]
+CutoutsOption = Annotated[Path | None, option("Outlined photos to cut real pigs from.", "DIR")]
+BackgroundsOption = Annotated[Path | None, option("Pictures of the empty corridor.", "DIR")]
+DataArgument = Annotated[Path, argument("A dataset's folder or YAML file.", "DATA")]
+CounterArgument = Annotated[str, argument(STAGE_HELP, "COUNTER")]
+SeedsOption = Annotated[int, option("How many seeds each scenario runs at.", name="--seeds")]
+FirstSeedOption = Annotated[int, option("The first of the seeds.", name="--seed")]
 WorkersOption = Annotated[
-    int | None, typer.Option("--workers", min=1, max=1024, help="Cores to use. Default: all.")
+    int | None, option("Cores to use. Default: all.", name="--workers", min=1, max=1024)
 ]
 
 

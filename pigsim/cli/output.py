@@ -69,6 +69,12 @@ def _json_text(result: Mapping[str, Any]) -> str:
     return json.dumps(result, indent=2, allow_nan=False) + RESULT_END
 
 
+def say(step: object) -> None:
+    """Report progress on standard error, if that is a terminal."""
+    if sys.stderr.isatty():
+        print(step, file=sys.stderr)
+
+
 @contextmanager
 def progress_bar(description: str) -> Iterator[Callable[[int, int], None]]:
     """Give a `report(done, total)` that draws a bar on standard error, if that is a terminal."""

@@ -3,9 +3,7 @@
 import re
 from typing import Annotated
 
-import typer
-
-from pigsim.cli.options import STAGE_HELP
+from pigsim.cli.options import STAGE_HELP, option
 from pigsim.counting.errors import InputError
 
 SCENARIOS_HELP = (
@@ -16,16 +14,14 @@ TRACKERS_HELP = "Puts every counter behind this tracker. Repeat it to try each w
 AUTO_HELP = "auto, as in count: corridor for ledger, and bytetrack for the rest."
 
 CountersOption = Annotated[
-    list[str] | None, typer.Option("--counter", help=f"{STAGE_HELP} May be repeated.")
+    list[str] | None, option(f"{STAGE_HELP} May be repeated.", name="--counter")
 ]
 TrackersOption = Annotated[
-    list[str] | None, typer.Option("--tracker", help=f"{TRACKERS_HELP} Default: {AUTO_HELP}")
+    list[str] | None, option(f"{TRACKERS_HELP} Default: {AUTO_HELP}", name="--tracker")
 ]
 TallyOption = Annotated[
     str | None,
-    typer.Option(
-        "--tally", metavar="FORWARD,BACKWARD", help="The true totals of a log that has no labels."
-    ),
+    option("The true totals of a log that has no labels.", "FORWARD,BACKWARD", name="--tally"),
 ]
 
 

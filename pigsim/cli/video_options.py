@@ -1,10 +1,9 @@
 """Options that the commands which read video share."""
 
+from functools import partial
 from typing import TYPE_CHECKING, Annotated, Any
 
-import typer
-
-from pigsim.cli.options import parse_size
+from pigsim.cli.options import option, parse_size
 from pigsim.counting.errors import InputError
 
 if TYPE_CHECKING:
@@ -16,54 +15,53 @@ SOURCE_HELP = (
 )
 
 
-def _option(*names: str, **details: Any) -> Any:
-    return typer.Option(*names, rich_help_panel="Video", **details)
+video_option = partial(option, rich_help_panel="Video")
 
 
 Model = Annotated[
     str | None,
-    _option(
-        "--model",
-        metavar="FILE",
-        help="An ONNX file or TensorRT engine, ours or Ultralytics'. Default: the bundled one.",
+    video_option(
+        "An ONNX file or TensorRT engine, ours or Ultralytics'. Default: the bundled one.",
+        "FILE",
+        name="--model",
     ),
 ]
 Backend = Annotated[
     str,
-    _option("--backend", help="openvino, onnxruntime or tensorrt; auto takes the fastest."),
+    video_option("openvino, onnxruntime or tensorrt; auto takes the fastest.", name="--backend"),
 ]
 Classes = Annotated[
     str | None,
-    _option("--classes", metavar="A,B", help="The model's classes to count, by name or number."),
+    video_option("The model's classes to count, by name or number.", "A,B", name="--classes"),
 ]
 InputSize = Annotated[
     str | None,
-    _option(
-        "--input-size",
-        metavar="WxH",
-        help="The size that the network sees. Larger finds smaller pigs, and is slower.",
+    video_option(
+        "The size that the network sees. Larger finds smaller pigs, and is slower.",
+        "WxH",
+        name="--input-size",
     ),
 ]
 MinScore = Annotated[
     float | None,
-    _option("--min-score", help="Leave out weaker boxes. Default: 0.1, and 0.01 for photos."),
+    video_option("Leave out weaker boxes. Default: 0.1, and 0.01 for photos.", name="--min-score"),
 ]
 Reid = Annotated[
     str | None,
-    _option("--reid", metavar="FILE", help="The re-identification model of appearance trackers."),
+    video_option("The re-identification model of appearance trackers.", "FILE", name="--reid"),
 ]
 Aspect = Annotated[
     str | None,
-    _option(
-        "--aspect",
-        metavar="W:H",
-        help="The picture's true shape, such as 16:9, if it is squashed and does not say so.",
+    video_option(
+        "The picture's true shape, such as 16:9, if it is squashed and does not say so.",
+        "W:H",
+        name="--aspect",
     ),
 ]
-MaxFps = Annotated[float, _option("--max-fps", help="Sample faster video down to this rate.")]
-Crop = Annotated[bool, _option(help="Look only at the part that the line spans, and that moves.")]
-Rest = Annotated[bool, _option(help="Skip the network while the picture does not change.")]
-HardwareDecoding = Annotated[bool, _option(help="Use the GPU's video decoder if there is one.")]
+MaxFps = Annotated[float, video_option("Sample faster video down to this rate.", name="--max-fps")]
+Crop = Annotated[bool, video_option("Look only at the part that the line spans, and that moves.")]
+Rest = Annotated[bool, video_option("Skip the network while the picture does not change.")]
+HardwareDecoding = Annotated[bool, video_option("Use the GPU's video decoder if there is one.")]
 
 
 def video_settings(

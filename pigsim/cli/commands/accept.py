@@ -1,31 +1,25 @@
 """`pigsim accept`."""
 
-import sys
 from typing import Annotated
 
 import typer
 
 from pigsim.cli import options, video_options
-from pigsim.cli.output import compile_notice, show
+from pigsim.cli.options import argument, option
+from pigsim.cli.output import compile_notice, say, show
 
 PANEL = options.DETECTOR_PANEL
 
 
 def command(
     source: Annotated[
-        str | None,
-        typer.Argument(metavar="VIDEO", help="A video of your own. Default: a rendered clip."),
+        str | None, argument("A video of your own. Default: a rendered clip.", "VIDEO")
     ] = None,
     engine: Annotated[
-        str | None,
-        typer.Option(
-            metavar="FILE", help="Where the engine goes. Default: here, named for the model."
-        ),
+        str | None, option("Where the engine goes. Default: here, named for the model.", "FILE")
     ] = None,
     line: options.LineOption = None,
-    model: Annotated[
-        str | None, typer.Option(metavar="FILE", help="An ONNX file. Default: the bundled one.")
-    ] = None,
+    model: Annotated[str | None, option("An ONNX file. Default: the bundled one.", "FILE")] = None,
     backend: video_options.Backend = "auto",
     classes: video_options.Classes = None,
     input_size: video_options.InputSize = None,
@@ -35,10 +29,6 @@ def command(
     """Test this device: build the engine, compare it with ONNX Runtime, and profile it."""
     from pigsim.api.accept import accept
     from pigsim.report.profile import acceptance_report
-
-    def say(step: str) -> None:
-        if sys.stderr.isatty():
-            print(step, file=sys.stderr)
 
     video = video_options.video_settings(model, backend, classes, input_size, aspect)
     with compile_notice():

@@ -5,6 +5,7 @@ from typing import Annotated
 import typer
 
 from pigsim.cli import options, trial_options
+from pigsim.cli.options import argument, option
 from pigsim.cli.output import compile_notice, progress_bar, show
 from pigsim.outputs import kinds
 
@@ -16,38 +17,37 @@ _STATUS_OF = {"failed": 1, "stale": 2}
 def command(
     scenarios: Annotated[
         list[str] | None,
-        typer.Argument(
-            metavar="SCENARIO",
-            help=f"{trial_options.SCENARIOS_HELP} Default: the baseline's, or for a new one the "
+        argument(
+            f"{trial_options.SCENARIOS_HELP} Default: the baseline's, or for a new one the "
             "suites paper, herded, hard and long.",
+            "SCENARIO",
         ),
     ] = None,
     counters: trial_options.CountersOption = None,
     trackers: Annotated[
         list[str] | None,
-        typer.Option(
-            "--tracker",
-            help=f"{trial_options.TRACKERS_HELP} Default: the baseline's, or for a new one "
+        option(
+            f"{trial_options.TRACKERS_HELP} Default: the baseline's, or for a new one "
             f"{trial_options.AUTO_HELP}",
+            name="--tracker",
         ),
     ] = None,
     baseline: Annotated[
-        str, typer.Option(metavar="FILE", help="The accepted results. Commit this file.")
+        str, option("The accepted results. Commit this file.", "FILE")
     ] = "pigsim-baseline.json",
     update: Annotated[
-        bool, typer.Option("--update", help="Accept the results as the new baseline.")
+        bool, option("Accept the results as the new baseline.", name="--update")
     ] = False,
     allow: Annotated[
         str,
-        typer.Option(
-            metavar="N|P%",
-            help="More errors that a scenario may have: a number, or a share of its crossings.",
+        option(
+            "More errors that a scenario may have: a number, or a share of its crossings.", "N|P%"
         ),
     ] = "0",
     seeds: Annotated[
-        int | None, typer.Option(help="Seeds for each scenario. Default: the baseline's, or 5.")
+        int | None, option("Seeds for each scenario. Default: the baseline's, or 5.")
     ] = None,
-    first_seed: Annotated[int | None, typer.Option("--seed", help="The first of them.")] = None,
+    first_seed: Annotated[int | None, option("The first of them.", name="--seed")] = None,
     settings: options.SetOption = None,
     line: options.LineOption = None,
     size: options.SizeOption = None,
@@ -57,16 +57,11 @@ def command(
     tally: trial_options.TallyOption = None,
     workers: options.WorkersOption = None,
     junit: Annotated[
-        str | None,
-        typer.Option(metavar="FILE", help="Write JUnit XML.", callback=options.writes(kinds.JUNIT)),
+        str | None, option("Write JUnit XML.", "FILE", callback=options.writes(kinds.JUNIT))
     ] = None,
     markdown: Annotated[
         str | None,
-        typer.Option(
-            metavar="FILE",
-            help="Write a summary in Markdown.",
-            callback=options.writes(kinds.SUMMARY),
-        ),
+        option("Write a summary in Markdown.", "FILE", callback=options.writes(kinds.SUMMARY)),
     ] = None,
     report: options.ReportOption = None,
     json_path: options.JsonOption = None,

@@ -5,40 +5,37 @@ from typing import Annotated, Any
 import typer
 
 from pigsim.cli import options, trial_options, video_options
+from pigsim.cli.options import argument, option
 from pigsim.cli.output import compile_notice, progress_bar, show
+from pigsim.cli.video_options import video_option
 from pigsim.counting.errors import InputError
 
 PANEL = options.COUNTING_PANEL
 
 
-def _video_option(*names: str, **details: Any) -> Any:
-    return typer.Option(*names, rich_help_panel="Video", **details)
-
-
 def command(
     scenarios: Annotated[
         list[str] | None,
-        typer.Argument(
-            metavar="SCENARIO",
-            help=f"{trial_options.SCENARIOS_HELP} On logs with no truth, it lists the moments at "
+        argument(
+            f"{trial_options.SCENARIOS_HELP} On logs with no truth, it lists the moments at "
             "which counters disagree. Default: paper, herded, hard, truckload and random.",
+            "SCENARIO",
         ),
     ] = None,
     counters: trial_options.CountersOption = None,
     trackers: trial_options.TrackersOption = None,
     tracking: Annotated[
         bool | None,
-        typer.Option(
-            help="Add MOTA, MOTP, IDF1, IDSW and HOTA. Default: if --tracker is given.",
+        option(
+            "Add MOTA, MOTP, IDF1, IDSW and HOTA. Default: if --tracker is given.",
             show_default=False,
         ),
     ] = None,
     why: Annotated[
-        bool,
-        typer.Option("--why", help="Trace each miscount to the detector, tracker or counter."),
+        bool, option("Trace each miscount to the detector, tracker or counter.", name="--why")
     ] = False,
     seeds: Annotated[
-        int | None, typer.Option(help="Seeds for each scenario. Default: 5, or 1 with --video.")
+        int | None, option("Seeds for each scenario. Default: 5, or 1 with --video.")
     ] = None,
     first_seed: options.FirstSeedOption = 0,
     settings: options.SetOption = None,
@@ -52,20 +49,17 @@ def command(
     report: options.ReportOption = None,
     json_path: options.JsonOption = None,
     video: Annotated[
-        bool, _video_option("--video", help="Render the scenarios, and run the real detector.")
+        bool, video_option("Render the scenarios, and run the real detector.", name="--video")
     ] = False,
     commands: Annotated[
         list[str] | None,
-        _video_option("--command", help="A program that is given each video and prints totals."),
+        video_option("A program that is given each video and prints totals.", name="--command"),
     ] = None,
     model: video_options.Model = None,
     reid: video_options.Reid = None,
-    look: Annotated[
-        list[str] | None,
-        _video_option(metavar="KEY=VALUE", help="Fix part of the video's look: light=infrared."),
-    ] = None,
+    look: options.LookOption = None,
     keep: Annotated[
-        str | None, _video_option(metavar="DIR", help="Keep the videos and their detections here.")
+        str | None, video_option("Keep the videos and their detections here.", "DIR")
     ] = None,
 ) -> None:
     """Compare counters head to head, on the same clips and against the truth."""
@@ -137,6 +131,6 @@ def _show_disagreements(
 
 
 def _refuse(values: dict[str, object], situation: str) -> None:
-    for option, value in values.items():
+    for name, value in values.items():
         if value:
-            raise InputError(f"{option} does not apply to {situation}.")
+            raise InputError(f"{name} does not apply to {situation}.")

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from pigsim.cli import options, video_options
+from pigsim.cli.options import argument, option
 from pigsim.cli.output import compile_notice, progress_bar, show
 from pigsim.outputs.guard import check_outputs
 
@@ -18,34 +19,25 @@ app = typer.Typer(
     help="Render, extract, label, import and check training data.", no_args_is_help=True
 )
 
-Out = Annotated[Path, typer.Option(metavar="DIR", help="A new or empty folder.")]
-Scenarios = Annotated[
-    list[str] | None,
-    typer.Argument(metavar="SCENARIO", help="Default: corridors of every kind."),
-]
-Seed = Annotated[int, typer.Option(help="Another seed gives other clips and looks.")]
-Cutouts = Annotated[
-    Path | None, typer.Option(metavar="DIR", help="Outlined photos to cut real pigs from.")
-]
-Backgrounds = Annotated[
-    Path | None, typer.Option(metavar="DIR", help="Pictures of the empty corridor.")
-]
-ValShare = Annotated[float, typer.Option("--val", help="The share of pictures to validate on.")]
-Every = Annotated[int, typer.Option(min=1, help="Take only every so many frames of a video.")]
+Out = Annotated[Path, option("A new or empty folder.", "DIR")]
+Scenarios = Annotated[list[str] | None, argument("Default: corridors of every kind.", "SCENARIO")]
+Seed = Annotated[int, option("Another seed gives other clips and looks.")]
+ValShare = Annotated[float, option("The share of pictures to validate on.", name="--val")]
+Every = Annotated[int, option("Take only every so many frames of a video.", min=1)]
 Similarity = Annotated[
     float | None,
-    typer.Option(
-        help="Drop a frame whose SSIM with a recently kept one is above this. "
+    option(
+        "Drop a frame whose SSIM with a recently kept one is above this. "
         "Default: 0.95, or with --every, drop none."
     ),
 ]
-Window = Annotated[int, typer.Option(help="How many kept frames a frame is compared with.")]
+Window = Annotated[int, option("How many kept frames a frame is compared with.")]
 PigClasses = Annotated[
     list[str] | None,
-    typer.Option("--class", help="A class that is a pig, where there are several. Repeat it."),
+    option("A class that is a pig, where there are several. Repeat it.", name="--class"),
 ]
 FromZero = Annotated[
-    bool, typer.Option("--from-zero", help="The MOTChallenge labels call the first frame 0.")
+    bool, option("The MOTChallenge labels call the first frame 0.", name="--from-zero")
 ]
 
 
@@ -53,13 +45,13 @@ FromZero = Annotated[
 def render(
     out: Out,
     scenarios: Scenarios = None,
-    pictures: Annotated[int, typer.Option(help="How many, in all.")] = 2000,
-    pens: Annotated[float, typer.Option(help="The share of pictures that show pens.")] = 0.0,
+    pictures: Annotated[int, option("How many, in all.")] = 2000,
+    pens: Annotated[float, option("The share of pictures that show pens.")] = 0.0,
     val: ValShare = 0.1,
-    side: Annotated[int, typer.Option(metavar="PX", help="A picture's longer side.")] = 640,
+    side: Annotated[int, option("A picture's longer side.", "PX")] = 640,
     seed: Seed = 0,
-    cutouts: Cutouts = None,
-    backgrounds: Backgrounds = None,
+    cutouts: options.CutoutsOption = None,
+    backgrounds: options.BackgroundsOption = None,
     json_path: options.JsonOption = None,
 ) -> None:
     """Draw a detector's training set, with exact labels, from scenarios."""
@@ -86,11 +78,11 @@ def render(
 def render_crops(
     out: Out,
     scenarios: Scenarios = None,
-    pigs: Annotated[int, typer.Option(help="How many pigs.")] = 200,
-    each: Annotated[int, typer.Option(help="How many crops of each.")] = 12,
+    pigs: Annotated[int, option("How many pigs.")] = 200,
+    each: Annotated[int, option("How many crops of each.")] = 12,
     seed: Seed = 0,
-    cutouts: Cutouts = None,
-    backgrounds: Backgrounds = None,
+    cutouts: options.CutoutsOption = None,
+    backgrounds: options.BackgroundsOption = None,
     json_path: options.JsonOption = None,
 ) -> None:
     """Draw a re-identification network's training set from scenarios."""
@@ -113,7 +105,7 @@ def render_crops(
 
 @app.command()
 def frames(
-    videos: Annotated[list[Path], typer.Argument(metavar="VIDEO", help="Files or folders.")],
+    videos: Annotated[list[Path], argument("Files or folders.", "VIDEO")],
     out: Out,
     every: Every = 1,
     similarity: Similarity = None,
@@ -132,12 +124,12 @@ def frames(
 
 @app.command()
 def prelabel(
-    folder: Annotated[Path, typer.Argument(metavar="DIR", help="Pictures, at any depth.")],
+    folder: Annotated[Path, argument("Pictures, at any depth.", "DIR")],
     model: video_options.Model = None,
     label_format: Annotated[
-        str, typer.Option("--format", help="x-anylabeling, voc or yolo.")
+        str, option("x-anylabeling, voc or yolo.", name="--format")
     ] = "x-anylabeling",
-    min_score: Annotated[float, typer.Option(help="Weaker boxes are left out.")] = 0.3,
+    min_score: Annotated[float, option("Weaker boxes are left out.")] = 0.3,
     classes: video_options.Classes = None,
     json_path: options.JsonOption = None,
 ) -> None:
@@ -166,25 +158,25 @@ def prelabel(
 def import_(
     sources: Annotated[
         list[Path],
-        typer.Argument(
-            metavar="SOURCE",
-            help="Folders of pictures with YOLO, Pascal VOC or X-AnyLabeling labels, or videos "
+        argument(
+            "Folders of pictures with YOLO, Pascal VOC or X-AnyLabeling labels, or videos "
             "with MOTChallenge labels.",
+            "SOURCE",
         ),
     ],
     out: Out,
     classes: PigClasses = None,
     label_format: Annotated[
-        str | None, typer.Option("--format", help="Read only x-anylabeling, voc or yolo files.")
+        str | None, option("Read only x-anylabeling, voc or yolo files.", name="--format")
     ] = None,
     val: ValShare = 0.2,
-    test: Annotated[float, typer.Option(help="The share of pictures to test on.")] = 0.0,
+    test: Annotated[float, option("The share of pictures to test on.")] = 0.0,
     val_videos: Annotated[
         list[str] | None,
-        typer.Option("--val-video", help="Validate on this video, in place of a share. Repeat it."),
+        option("Validate on this video, in place of a share. Repeat it.", name="--val-video"),
     ] = None,
     keep_unlabelled: Annotated[
-        bool, typer.Option("--keep-unlabelled", help="Pictures with no label file show no pig.")
+        bool, option("Pictures with no label file show no pig.", name="--keep-unlabelled")
     ] = False,
     every: Every = 1,
     similarity: Similarity = None,
@@ -214,7 +206,7 @@ def import_(
 
 @app.command()
 def check(
-    data: Annotated[Path, typer.Argument(metavar="DATA", help="A dataset's folder or YAML file.")],
+    data: options.DataArgument,
     json_path: options.JsonOption = None,
 ) -> None:
     """List bad labels by file and line, and near-duplicates across splits. Exits 1 on either."""
@@ -229,9 +221,7 @@ def check(
 
 @app.command()
 def crops(
-    sources: Annotated[
-        list[Path], typer.Argument(metavar="SOURCE", help="Videos with MOTChallenge tracks.")
-    ],
+    sources: Annotated[list[Path], argument("Videos with MOTChallenge tracks.", "SOURCE")],
     out: Out,
     every: Every = 3,
     classes: PigClasses = None,

@@ -3,31 +3,26 @@
 from pathlib import Path
 from typing import Annotated
 
-import typer
-
 from pigsim.cli import options, video_options
+from pigsim.cli.options import option
 from pigsim.cli.output import progress_bar, show
 
 PANEL = options.DETECTOR_PANEL
 
 
 def command(
-    data: Annotated[Path, typer.Argument(metavar="DATA", help="A dataset's folder or YAML file.")],
+    data: options.DataArgument,
     model: Annotated[
         Path | None,
-        typer.Option(
-            metavar="FILE", help="A checkpoint, ONNX file or engine. Default: the bundled detector."
-        ),
+        option("A checkpoint, ONNX file or engine. Default: the bundled detector.", "FILE"),
     ] = None,
     split: Annotated[
-        str | None, typer.Option(help="train, val or test. Default: test if there is one, or val.")
+        str | None, option("train, val or test. Default: test if there is one, or val.")
     ] = None,
-    out: Annotated[
-        Path | None, typer.Option(metavar="DIR", help="Where to draw curves and the worst frames.")
-    ] = None,
+    out: Annotated[Path | None, option("Where to draw curves and the worst frames.", "DIR")] = None,
     input_size: video_options.InputSize = None,
     classes: video_options.Classes = None,
-    device: Annotated[str, typer.Option(help="For checkpoints: auto, cpu or cuda:N.")] = "auto",
+    device: Annotated[str, option("For checkpoints: auto, cpu or cuda:N.")] = "auto",
     json_path: options.JsonOption = None,
 ) -> None:
     """Measure a detector on labelled pictures."""

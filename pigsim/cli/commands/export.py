@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from pigsim.cli import options, video_options
+from pigsim.cli.options import argument, option
 from pigsim.cli.output import show
 
 PANEL = options.DETECTOR_PANEL
@@ -14,34 +15,27 @@ PANEL = options.DETECTOR_PANEL
 def command(
     model: Annotated[
         str | None,
-        typer.Argument(
-            metavar="MODEL",
-            help="A checkpoint; for an engine, an ONNX file. Default: the bundled detector.",
+        argument(
+            "A checkpoint; for an engine, an ONNX file. Default: the bundled detector.", "MODEL"
         ),
     ] = None,
-    out: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Default: beside the model.")
-    ] = None,
+    out: Annotated[Path | None, option("Default: beside the model.", "FILE")] = None,
     file_format: Annotated[
         str | None,
-        typer.Option("--format", help="onnx (the default), or engine for TensorRT on this device."),
+        option("onnx (the default), or engine for TensorRT on this device.", name="--format"),
     ] = None,
     precision: Annotated[
-        str | None, typer.Option(help="For ONNX: float32 (the default), float16 or int8.")
+        str | None, option("For ONNX: float32 (the default), float16 or int8.")
     ] = None,
     data: Annotated[
-        Path | None,
-        typer.Option(
-            metavar="DIR", help="Pictures to calibrate int8 on, and to check the file on."
-        ),
+        Path | None, option("Pictures to calibrate int8 on, and to check the file on.", "DIR")
     ] = None,
     input_size: video_options.InputSize = None,
     photo_side: Annotated[
-        int | None, typer.Option(metavar="PX", help="The longer side at which it sees photos.")
+        int | None, option("The longer side at which it sees photos.", "PX")
     ] = None,
     size: Annotated[
-        str | None,
-        typer.Option(metavar="WxH", help="For an engine: the video's size. Default: 1920x1080."),
+        str | None, option("For an engine: the video's size. Default: 1920x1080.", "WxH")
     ] = None,
     json_path: options.JsonOption = None,
 ) -> None:

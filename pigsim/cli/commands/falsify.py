@@ -6,6 +6,7 @@ from typing import Annotated, Any
 import typer
 
 from pigsim.cli import options
+from pigsim.cli.options import option
 from pigsim.cli.output import compile_notice, progress_bar, show
 
 PANEL = options.TESTING_PANEL
@@ -14,26 +15,20 @@ _HEADINGS = {"missed": "A missed crossing", "extra": "An extra count", "failure"
 
 
 def command(
-    counter: Annotated[str, typer.Argument(metavar="COUNTER", help=options.STAGE_HELP)],
+    counter: options.CounterArgument,
     tracks: Annotated[
         str | None,
-        typer.Option(
-            "--tracks",
-            metavar="perfect|faulty|detected",
-            help="What the counter is given. Default: perfect tracks, and then faulty ones.",
+        option(
+            "What the counter is given. Default: perfect tracks, and then faulty ones.",
+            "perfect|faulty|detected",
         ),
     ] = None,
     tracker: Annotated[
-        str | None,
-        typer.Option("--tracker", help="Test the counter behind this tracker, on detections."),
+        str | None, option("Test the counter behind this tracker, on detections.")
     ] = None,
-    scenes: Annotated[
-        int, typer.Option("--scenes", help="How many scenes of each kind of tracks to try.")
-    ] = 300,
-    seed: Annotated[int, typer.Option("--seed", help="Draws other scenes.")] = 0,
-    out: Annotated[
-        str, typer.Option("--out", metavar="DIR", help="Where cases are saved.")
-    ] = "pigsim-cases",
+    scenes: Annotated[int, option("How many scenes of each kind of tracks to try.")] = 300,
+    seed: Annotated[int, option("Draws other scenes.")] = 0,
+    out: Annotated[str, option("Where cases are saved.", "DIR")] = "pigsim-cases",
     report: options.OwnReportOption = None,
     json_path: options.JsonOption = None,
 ) -> None:

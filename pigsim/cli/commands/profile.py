@@ -2,21 +2,20 @@
 
 from typing import Annotated
 
-import typer
-
 from pigsim.cli import options, video_options
+from pigsim.cli.options import argument, option
 from pigsim.cli.output import compile_notice, show
 
 PANEL = options.DETECTOR_PANEL
 
 
 def command(
-    source: Annotated[str, typer.Argument(metavar="VIDEO", help="A video or a folder of images.")],
+    source: Annotated[str, argument("A video or a folder of images.", "VIDEO")],
     line: options.LineOption = None,
-    counter: Annotated[str | None, typer.Option(help=options.STAGE_HELP)] = None,
-    tracker: Annotated[str | None, typer.Option(help="Named like a counter.")] = None,
-    frames: Annotated[int, typer.Option(min=1, help="The most frames to time in a run.")] = 300,
-    runs: Annotated[int, typer.Option(min=1, max=100, help="The runs to average.")] = 3,
+    counter: Annotated[str | None, option(options.STAGE_HELP)] = None,
+    tracker: Annotated[str | None, option("Named like a counter.")] = None,
+    frames: Annotated[int, option("The most frames to time in a run.", min=1)] = 300,
+    runs: Annotated[int, option("The runs to average.", min=1, max=100)] = 3,
     model: video_options.Model = None,
     backend: video_options.Backend = "auto",
     classes: video_options.Classes = None,

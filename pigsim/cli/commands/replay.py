@@ -5,25 +5,20 @@ from typing import Annotated, Any
 import typer
 
 from pigsim.cli import options
+from pigsim.cli.options import argument, option
 from pigsim.cli.output import compile_notice, show
 
 PANEL = options.TESTING_PANEL
 
 
 def command(
-    cases: Annotated[
-        list[str], typer.Argument(metavar="CASE", help="Saved cases, or folders of them.")
-    ],
+    cases: Annotated[list[str], argument("Saved cases, or folders of them.", "CASE")],
     counter: Annotated[
         str | None,
-        typer.Option(
-            "--counter",
-            help=f"{options.STAGE_HELP} Default: the built-in one that the case was found with.",
-        ),
+        option(f"{options.STAGE_HELP} Default: the built-in one that the case was found with."),
     ] = None,
     tracker: Annotated[
-        str | None,
-        typer.Option(help="For cases that hold detections. Default: the one it was found with."),
+        str | None, option("For cases that hold detections. Default: the one it was found with.")
     ] = None,
     report: options.OwnReportOption = None,
     json_path: options.JsonOption = None,

@@ -3,9 +3,8 @@
 from pathlib import Path
 from typing import Annotated
 
-import typer
-
 from pigsim.cli import options
+from pigsim.cli.options import argument, option
 from pigsim.cli.output import compile_notice, progress_bar, show
 from pigsim.outputs import kinds
 from pigsim.outputs.guard import check_outputs
@@ -14,25 +13,14 @@ PANEL = options.COUNTING_PANEL
 
 
 def command(
-    scenario: Annotated[
-        str, typer.Argument(metavar="SCENARIO", help="A TOML file, a built-in name or a suite.")
-    ],
-    out: Annotated[
-        Path, typer.Option(metavar="DIR", help="The folder. A suite gets one inside for each clip.")
-    ],
-    seed: Annotated[int, typer.Option(help="The same seed gives the same clip anywhere.")] = 0,
+    scenario: Annotated[str, argument("A TOML file, a built-in name or a suite.", "SCENARIO")],
+    out: Annotated[Path, option("The folder. A suite gets one inside for each clip.", "DIR")],
+    seed: Annotated[int, option("The same seed gives the same clip anywhere.")] = 0,
     settings: options.SetOption = None,
-    video: Annotated[bool, typer.Option("--video", help="Draw video.mp4 too.")] = False,
-    look: Annotated[
-        list[str] | None,
-        typer.Option(metavar="KEY=VALUE", help="Fix part of the video's look: light=infrared."),
-    ] = None,
-    cutouts: Annotated[
-        Path | None, typer.Option(metavar="DIR", help="Outlined photos to cut real pigs from.")
-    ] = None,
-    backgrounds: Annotated[
-        Path | None, typer.Option(metavar="DIR", help="Pictures of the empty corridor.")
-    ] = None,
+    video: Annotated[bool, option("Draw video.mp4 too.", name="--video")] = False,
+    look: options.LookOption = None,
+    cutouts: options.CutoutsOption = None,
+    backgrounds: options.BackgroundsOption = None,
     json_path: options.JsonOption = None,
 ) -> None:
     """Write a simulated clip as a MOTChallenge folder, with its true crossings."""

@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from pigsim.cli import options, trial_options
+from pigsim.cli.options import argument, option
 from pigsim.cli.output import compile_notice, progress_bar, show
 from pigsim.counting.errors import InputError
 
@@ -15,24 +16,24 @@ PANEL = options.TESTING_PANEL
 def command(
     scenarios: Annotated[
         list[str] | None,
-        typer.Argument(
-            metavar="SCENARIO",
-            help=f"{trial_options.SCENARIOS_HELP} Their trials are pooled. Default: a plain "
+        argument(
+            f"{trial_options.SCENARIOS_HELP} Their trials are pooled. Default: a plain "
             "corridor of weaners.",
+            "SCENARIO",
         ),
     ] = None,
     counters: trial_options.CountersOption = None,
     trackers: trial_options.TrackersOption = None,
     vary: Annotated[
         list[str] | None,
-        typer.Option(
-            metavar="KEY=VALUES",
-            help="KEY is density, speed, miss_rate, fps, any key of a scenario, counter.KEY or "
+        option(
+            "KEY is density, speed, miss_rate, fps, any key of a scenario, counter.KEY or "
             "tracker.KEY. VALUES is a list (5,10,20) or a range (5:50:5). Repeat it for a grid. "
             "Default: density up to 50, or as many as fit.",
+            "KEY=VALUES",
         ),
     ] = None,
-    accuracy: Annotated[str, typer.Option(metavar="SHARE", help="The target.")] = "99%",
+    accuracy: Annotated[str, option("The target.", "SHARE")] = "99%",
     seeds: options.SeedsOption = 20,
     first_seed: options.FirstSeedOption = 0,
     settings: options.SetOption = None,
@@ -43,11 +44,9 @@ def command(
     classes: options.ClassesOption = None,
     workers: options.WorkersOption = None,
     scheduler: Annotated[
-        str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask scheduler's workers.")
+        str | None, option("Run on this Dask scheduler's workers.", "ADDRESS")
     ] = None,
-    csv: Annotated[
-        str | None, typer.Option(metavar="FILE", help="Write a row for each point and counter.")
-    ] = None,
+    csv: Annotated[str | None, option("Write a row for each point and counter.", "FILE")] = None,
     report: options.ReportOption = None,
     json_path: options.JsonOption = None,
 ) -> None:

@@ -1,67 +1,60 @@
 """`pigsim train`."""
 
 import shlex
-import sys
 from pathlib import Path
 from typing import Annotated, Any
 
-import typer
-
 from pigsim.cli import options
-from pigsim.cli.output import show
+from pigsim.cli.options import argument, option
+from pigsim.cli.output import say, show
 from pigsim.counting.errors import InputError
 
 PANEL = options.DETECTOR_PANEL
 
 
 def command(
-    out: Annotated[Path, typer.Option(metavar="DIR", help="The run's folder.")],
+    out: Annotated[Path, option("The run's folder.", "DIR")],
     data: Annotated[
-        Path | None,
-        typer.Argument(metavar="DATA", help="A dataset's folder or YAML, or a folder of crops."),
+        Path | None, argument("A dataset's folder or YAML, or a folder of crops.", "DATA")
     ] = None,
     architecture: Annotated[
         str | None,
-        typer.Option(
-            "--arch",
-            metavar="NAME",
-            help="yolo-pig-n, yolo-pig-s, yolov8n-egv or a baseline, with any changes "
+        option(
+            "yolo-pig-n, yolo-pig-s, yolov8n-egv or a baseline, with any changes "
             "(yolo-pig-s:dysample=false); or resnet or densenet121 for re-identification. "
             "Default: yolo-pig-s on a GPU, yolo-pig-n on a CPU.",
+            "NAME",
+            name="--arch",
         ),
     ] = None,
     start_from: Annotated[
-        str | None,
-        typer.Option("--from", metavar="FILE", help="Fine-tune this checkpoint, or 'bundled'."),
+        str | None, option("Fine-tune this checkpoint, or 'bundled'.", "FILE", name="--from")
     ] = None,
-    resume: Annotated[bool, typer.Option("--resume", help="Finish the run in --out.")] = False,
+    resume: Annotated[bool, option("Finish the run in --out.", name="--resume")] = False,
     ablation: Annotated[
-        str | None,
-        typer.Option(metavar="PAPER", help="Train all of a paper's tables: yolo-pig, yolov8n-egv."),
+        str | None, option("Train all of a paper's tables: yolo-pig, yolov8n-egv.", "PAPER")
     ] = None,
     recipe: Annotated[
         str | None,
-        typer.Option(
-            metavar="NAME",
-            help="paper (the default on a GPU), quick (on a CPU) or fine-tune (with --from).",
+        option(
+            "paper (the default on a GPU), quick (on a CPU) or fine-tune (with --from).", "NAME"
         ),
     ] = None,
-    epochs: Annotated[int | None, typer.Option(help="Passes over the training set.")] = None,
-    batch: Annotated[int | None, typer.Option(help="Pictures in a step.")] = None,
+    epochs: Annotated[int | None, option("Passes over the training set.")] = None,
+    batch: Annotated[int | None, option("Pictures in a step.")] = None,
     input_size: Annotated[
-        str | None, typer.Option(metavar="WxH", help="The network's input, in multiples of 32.")
+        str | None, option("The network's input, in multiples of 32.", "WxH")
     ] = None,
     minutes: Annotated[
-        float | None, typer.Option(help="Shorten the schedule to end within this time.")
+        float | None, option("Shorten the schedule to end within this time.")
     ] = None,
-    seed: Annotated[int | None, typer.Option(help="For the first weights and the batches.")] = None,
+    seed: Annotated[int | None, option("For the first weights and the batches.")] = None,
     settings: Annotated[
-        list[str] | None,
-        typer.Option("--set", metavar="KEY=VALUE", help="Change the recipe: patience=20."),
+        list[str] | None, option("Change the recipe: patience=20.", "KEY=VALUE", name="--set")
     ] = None,
-    device: Annotated[str, typer.Option(help="auto, cpu, cuda or cuda:N.")] = "auto",
+    device: Annotated[str, option("auto, cpu, cuda or cuda:N.")] = "auto",
     workers: Annotated[
-        int, typer.Option(min=1, max=64, help="With --ablation: how many runs train at once.")
+        int, option("With --ablation: how many runs train at once.", min=1, max=64)
     ] = 1,
     json_path: options.JsonOption = None,
 ) -> None:
@@ -90,7 +83,7 @@ def command(
             settings=changes,
             device=device,
             workers=workers,
-            on_run=lambda run: _say(f"{run.architecture}: mAP50 {run.accuracy.map50:.3f}"),
+            on_run=lambda run: say(f"{run.architecture}: mAP50 {run.accuracy.map50:.3f}"),
         ).as_json()
         show(tables, json_path, *ablation_report(tables))
         return
@@ -103,7 +96,7 @@ def command(
         start_from=start_from,
         resume=resume,
         device=device,
-        on_epoch=lambda epoch: _say(str(epoch)),
+        on_epoch=say,
     )
     first, lines = result.history[0], [f"Kept in {result.checkpoint}: {result.best}"]
     if result.best.epoch == 0:
@@ -114,8 +107,3 @@ def command(
         f"To count with it, first run: pigsim export {shlex.quote(str(result.checkpoint))}"
     )
     show(result.as_json(), json_path, *lines)
-
-
-def _say(progress: str) -> None:
-    if sys.stderr.isatty():
-        print(progress, file=sys.stderr)

@@ -5,6 +5,7 @@ from typing import Annotated
 import typer
 
 from pigsim.cli import options, trial_options
+from pigsim.cli.options import argument, option
 from pigsim.cli.output import compile_notice, progress_bar, show
 
 PANEL = options.TESTING_PANEL
@@ -13,49 +14,40 @@ PANEL = options.TESTING_PANEL
 def command(
     scenarios: Annotated[
         list[str],
-        typer.Argument(
-            metavar="SCENARIO",
-            help="TOML files, built-in names, suites, or recordings with truth.",
-        ),
+        argument("TOML files, built-in names, suites, or recordings with truth.", "SCENARIO"),
     ],
     counters: Annotated[
         list[str] | None,
-        typer.Option(
-            "--counter", help=f"{options.STAGE_HELP} Repeat it. Default: the published counters."
+        option(
+            f"{options.STAGE_HELP} Repeat it. Default: the published counters.", name="--counter"
         ),
     ] = None,
     trackers: trial_options.TrackersOption = None,
     ranges: Annotated[
         list[str] | None,
-        typer.Option(
-            "--range",
-            metavar="KEY=RANGE",
-            help="A setting to search, as band=0.05..0.4 or tracker.fuse_score=true,false. "
+        option(
+            "A setting to search, as band=0.05..0.4 or tracker.fuse_score=true,false. "
             "Repeat it. Built-ins have ranges already.",
+            "KEY=RANGE",
+            name="--range",
         ),
     ] = None,
-    keep: Annotated[
-        str | None, typer.Option(metavar="tracker|counter", help="Leave this one as it is.")
-    ] = None,
-    budget: Annotated[int, typer.Option(help="How many settings each pair tries.")] = 200,
+    keep: Annotated[str | None, option("Leave this one as it is.", "tracker|counter")] = None,
+    budget: Annotated[int, option("How many settings each pair tries.")] = 200,
     objective: Annotated[
         str,
-        typer.Option(
-            metavar="errors|events",
-            help="Lower the errors in the totals, or the missed and extra events.",
-        ),
+        option("Lower the errors in the totals, or the missed and extra events.", "errors|events"),
     ] = "errors",
-    seeds: Annotated[int, typer.Option(help="How many seeds of each scenario are searched.")] = 10,
+    seeds: Annotated[int, option("How many seeds of each scenario are searched.")] = 10,
     first_seed: options.FirstSeedOption = 0,
     report_seeds: Annotated[
-        int, typer.Option(help="How many seeds, after those searched, the report is on.")
+        int, option("How many seeds, after those searched, the report is on.")
     ] = 10,
     hold_out: Annotated[
         list[str] | None,
-        typer.Option(
-            metavar="SCENARIO",
-            help="Report on this alone. Repeat it. Default: other seeds, and a third of the "
-            "recordings.",
+        option(
+            "Report on this alone. Repeat it. Default: other seeds, and a third of the recordings.",
+            "SCENARIO",
         ),
     ] = None,
     settings: options.SetOption = None,

@@ -5,38 +5,30 @@ from typing import Annotated
 import typer
 
 from pigsim.cli import options
+from pigsim.cli.options import option
 from pigsim.cli.output import compile_notice, progress_bar, show
 
 PANEL = options.TESTING_PANEL
 
 
 def command(
-    counter: Annotated[str, typer.Argument(metavar="COUNTER", help=options.STAGE_HELP)],
+    counter: options.CounterArgument,
     tracks: Annotated[
         str,
-        typer.Option(
-            "--tracks",
-            metavar="perfect|faulty",
-            help="Any right counter passes on perfect tracks. faulty adds a tracker's faults.",
+        option(
+            "Any right counter passes on perfect tracks. faulty adds a tracker's faults.",
+            "perfect|faulty",
         ),
     ] = "perfect",
     checks: Annotated[
-        list[str] | None,
-        typer.Option("--check", metavar="NAME", help="Run only this check. May be repeated."),
+        list[str] | None, option("Run only this check. May be repeated.", "NAME", name="--check")
     ] = None,
     expected: Annotated[
         list[str] | None,
-        typer.Option(
-            "--expect",
-            metavar="NAME=REASON",
-            help="A check that is known to fail. May be repeated.",
-        ),
+        option("A check that is known to fail. May be repeated.", "NAME=REASON", name="--expect"),
     ] = None,
-    seed: Annotated[int, typer.Option("--seed", help="Draws other random scenes.")] = 0,
-    save: Annotated[
-        str | None,
-        typer.Option("--save", metavar="DIR", help="Save each failed check's scene as a case."),
-    ] = None,
+    seed: Annotated[int, option("Draws other random scenes.")] = 0,
+    save: Annotated[str | None, option("Save each failed check's scene as a case.", "DIR")] = None,
     report: options.OwnReportOption = None,
     json_path: options.JsonOption = None,
 ) -> None:
