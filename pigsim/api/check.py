@@ -9,8 +9,8 @@ import msgspec
 
 from pigsim.counting.errors import InputError
 from pigsim.counting.files import AnyPath
-from pigsim.counting.gate import GateSpec, Line
-from pigsim.counting.io.layout import BoxLayout, Names
+from pigsim.counting.gate import Line
+from pigsim.counting.io.layout import Names
 from pigsim.counting.registry import DEFAULT_COUNTER, DEFAULT_TRACKER
 from pigsim.counting.settings import as_list
 from pigsim.harness.regression.baseline import Plan, load_baseline
@@ -18,7 +18,7 @@ from pigsim.harness.regression.findings import Allowance, BaselineCheck, checked
 from pigsim.harness.trials.parallel import Progress
 from pigsim.harness.trials.trial import seed_range
 from pigsim.inputs.baselines import found_name, named_as_stored, stored_name, trusted_stages
-from pigsim.inputs.scenarios import ScenarioNames
+from pigsim.inputs.scenarios import ScenarioNames, ScenarioOptions
 from pigsim.inputs.stages import StageNames, stage_name
 from pigsim.inputs.trials import resolve_trials
 from pigsim.outputs import kinds
@@ -74,14 +74,14 @@ def check(
         trusted_stages(counters, stored.counters, "counter", baseline),
         trusted_stages(trackers, stored.trackers, "tracker", baseline),
     )
-    layout = BoxLayout.of(columns, classes)
+    options = ScenarioOptions.of(settings, (line, frame_size_px, fps), columns, classes, tally)
     given = {
         "scenarios": tuple(stored_name(each, folder) for each in names),
         "counters": tuple(map(stage_name, named.counters)),
         "trackers": tuple(map(stage_name, named.trackers)),
         **{"seeds": seeds, "first_seed": first_seed, "settings": plain_values(settings or None)},
         **{"line": line, "frame_size_px": frame_size_px, "fps": fps, "tally": tally},
-        **{"columns": layout.columns or None, "classes": layout.classes or None},
+        **{"columns": options.layout.columns or None, "classes": options.layout.classes or None},
     }
     if update and scenarios:  # what described the old scenarios need not suit the new
         stored = Plan(*msgspec.structs.astuple(stored)[:5])
@@ -98,19 +98,10 @@ def check(
         force=force,
     )
     # The baseline's own options may describe scenarios that this run leaves out.
-    named.scenarios.refuse_unused(settings, GateSpec(line, frame_size_px, fps), tally, layout)
-    spec, seed_list = (
-        GateSpec(plan.line, plan.frame_size_px, plan.fps),
-        seed_range(plan.seeds, plan.first_seed),
-    )
-    experiment = named.experiment(
-        plan.settings,
-        spec,
-        seed_list,
-        workers,
-        tally=plan.tally,
-        layout=BoxLayout.of(plan.columns, plan.classes),
-    )
+    named.scenarios.refuse_unused(options)
+    gate = plan.line, plan.frame_size_px, plan.fps
+    options = ScenarioOptions.of(plan.settings, gate, plan.columns, plan.classes, plan.tally)
+    experiment = named.experiment(options, seed_range(plan.seeds, plan.first_seed), workers)
     experiment = replace(experiment, sources=named_as_stored(experiment.sources, names, folder))
     trials = experiment.run(progress)
     result = checked(experiment, trials, plan, accepted, allowance, baseline, update=update)

@@ -1,24 +1,22 @@
 """`pigsim.compare`, `pigsim.disagreements` and `pigsim.tallied_log`."""
 
-import os
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
 from pigsim.counting.errors import InputError
 from pigsim.counting.files import AnyPath
-from pigsim.counting.gate import GateSpec, Line
-from pigsim.counting.io.layout import BoxLayout, Names
+from pigsim.counting.gate import Line
+from pigsim.counting.io.layout import Names
 from pigsim.counting.registry import DEFAULT_TRACKER
 from pigsim.counting.settings import as_list
 from pigsim.harness.explain.disagreements import Disagreement, disagreement_on
 from pigsim.harness.ranking.comparison import Comparison
 from pigsim.harness.trials.parallel import Progress
 from pigsim.harness.trials.trial import fixed_for, seed_range
-from pigsim.inputs.scenarios import ScenarioNames, read_log
-from pigsim.inputs.sources import resolve_source
+from pigsim.inputs.scenarios import ScenarioNames, ScenarioOptions, read_log
 from pigsim.inputs.stages import StageNames
-from pigsim.inputs.tally_sheets import Log
+from pigsim.inputs.tally_sheets import log_at
 from pigsim.inputs.trials import resolve_trials
 from pigsim.outputs import kinds
 from pigsim.outputs.guard import check_outputs
@@ -71,13 +69,11 @@ def compare(
     every miscount and the stage at fault. `report` is an HTML file to write, and `force` lets it
     replace a file that is no such report.
     """
-    named, spec = resolve_trials(scenarios, counters, trackers), GateSpec(line, frame_size_px, fps)
+    named = resolve_trials(scenarios, counters, trackers)
+    options = ScenarioOptions.of(settings, (line, frame_size_px, fps), columns, classes, tally)
     check_outputs(named.files, kinds.PAGE.at(report), force=force)
-    layout = BoxLayout.of(columns, classes)
-    named.scenarios.refuse_unused(settings, spec, tally, layout)
-    experiment = named.experiment(
-        settings, spec, seed_range(seeds, first_seed), workers, tally=tally, layout=layout
-    )
+    named.scenarios.refuse_unused(options)
+    experiment = named.experiment(options, seed_range(seeds, first_seed), workers)
     fixed = fixed_for(experiment.sources, experiment.contenders)
     comparison = Comparison(experiment.run(progress, tracking=tracking), fixed=fixed)
     if why:
@@ -108,9 +104,8 @@ def disagreements(
 
     No truth is needed. `report` is an HTML file to write, with a replay of each moment.
     """
-    named, spec = resolve_trials((), counters, trackers), GateSpec(line, frame_size_px, fps)
-    layout = BoxLayout.of(columns, classes)
-    found_logs = [Log(os.fspath(log), resolve_source(log), layout=layout) for log in as_list(logs)]
+    named, found_logs = resolve_trials((), counters, trackers), list(map(log_at, as_list(logs)))
+    options = ScenarioOptions.of(None, (line, frame_size_px, fps), columns, classes)
     files = (file for log in found_logs for file in log.source.files)
     check_outputs([*named.files, *files], kinds.PAGE.at(report), force=force)
     if len(contenders := named.contenders()) < 2:
@@ -118,7 +113,7 @@ def disagreements(
             "a log with no truth needs two counters to disagree. Give --counter twice, "
             "or add --tally FORWARD,BACKWARD."
         )
-    found = [disagreement_on(read_log(log, spec), contenders) for log in found_logs]
+    found = [disagreement_on(read_log(log, options), contenders) for log in found_logs]
     if report is not None:
         from pigsim.report.pages import write_disagreement_page
 
@@ -138,6 +133,5 @@ def tallied_log(
     classes: Names = None,
 ) -> Clip:
     """A MOTChallenge file or folder with the totals that a person counted, as a scenario."""
-    layout = BoxLayout.of(columns, classes)
-    tallied = Log(os.fspath(log), resolve_source(log), layout=layout).with_totals(forward, backward)
-    return read_log(tallied, GateSpec(line, frame_size_px, fps))
+    options = ScenarioOptions.of(None, (line, frame_size_px, fps), columns, classes)
+    return read_log(log_at(log).with_totals(forward, backward), options)

@@ -11,7 +11,7 @@ from pigsim.api.simulate import VIDEO_FILE
 from pigsim.api.write_video import write_video
 from pigsim.counting.errors import InputError
 from pigsim.counting.files import AnyPath
-from pigsim.counting.gate import GateSpec, Line
+from pigsim.counting.gate import Line
 from pigsim.counting.io.box_files import DETECTIONS_FILE, write_boxes
 from pigsim.counting.io.sequence_info import INFO_FILE, write_info
 from pigsim.counting.registry import DEFAULT_COUNTER, DEFAULT_TRACKER
@@ -26,7 +26,7 @@ from pigsim.harness.trials.trial import (
     seed_range,
 )
 from pigsim.inputs.filmed_clips import ClipDetector
-from pigsim.inputs.scenarios import NamedScenarios, ScenarioNames
+from pigsim.inputs.scenarios import NamedScenarios, ScenarioNames, ScenarioOptions
 from pigsim.inputs.stages import StageNames, stage_files
 from pigsim.inputs.tally_sheets import Log
 from pigsim.inputs.trials import resolve_trials
@@ -65,14 +65,15 @@ def compare_video(
     its totals. With `keep`, each video's detections are saved in a folder there, which `compare`
     and `count` read without running the network.
     """
-    named, spec = resolve_trials(scenarios, counters, trackers), GateSpec(line, frame_size_px, fps)
-    named.scenarios.refuse_unused(settings, spec)
+    named = resolve_trials(scenarios, counters, trackers)
+    options = ScenarioOptions.of(settings, (line, frame_size_px, fps))
+    named.scenarios.refuse_unused(options)
     contenders, video = named.contenders(), video or VideoSettings()
     programs = {command: VideoCommand(command, command_timeout_s) for command in commands}
     detector = ClipDetector(video, any(each.needs_appearance for each in contenders))
     logs = [each for each in named.scenarios.items if isinstance(each, Log) and each.totals]
     others = NamedScenarios(tuple(each for each in named.scenarios.items if each not in logs))
-    planned = plan_trials(others.load(settings, spec), seed_range(seeds, first_seed))
+    planned = plan_trials(others.load(options), seed_range(seeds, first_seed))
     plan: list[tuple[ClipSource | Log, int]] = [*planned, *((log, 0) for log in logs)]
     names = [f"{re.sub(r'[^A-Za-z0-9]+', '-', each.name).strip('-')}-{seed}" for each, seed in plan]
     if keep is not None and len({name.lower() for name in names}) < len(names):
@@ -92,7 +93,7 @@ def compare_video(
             folder = Path(temporary) if keep is None else Path(keep, name)
             if isinstance(source, Log):
                 path = Path(source.source.name)
-                clip = source.clip(*detector.detections(path, source.spec.over(spec)))
+                clip = source.clip(*detector.detections(path, source.spec.over(options.spec)))
             elif isinstance(source, Clip) and source.bodies is None:
                 path, clip = Path(source.name, VIDEO_FILE), detector.labelled(source, source.name)
             else:

@@ -6,8 +6,8 @@ from typing import Any
 from pigsim.api.compare import DEFAULT_COUNTERS
 from pigsim.counting.errors import InputError
 from pigsim.counting.files import AnyPath, write_csv
-from pigsim.counting.gate import GateSpec, Line
-from pigsim.counting.io.layout import BoxLayout, Names
+from pigsim.counting.gate import Line
+from pigsim.counting.io.layout import Names
 from pigsim.counting.registry import DEFAULT_TRACKER
 from pigsim.harness.sweep.axes import axes_of
 from pigsim.harness.sweep.curves import Stress, Value
@@ -15,7 +15,7 @@ from pigsim.harness.sweep.grid import Grid, densities_that_fit
 from pigsim.harness.sweep.progress import SweepProgress
 from pigsim.harness.trials.parallel import Progress
 from pigsim.harness.trials.trial import seed_range
-from pigsim.inputs.scenarios import ScenarioNames
+from pigsim.inputs.scenarios import ScenarioNames, ScenarioOptions
 from pigsim.inputs.stages import StageNames, stage_files
 from pigsim.inputs.trials import resolve_trials
 from pigsim.outputs import kinds
@@ -59,13 +59,11 @@ def stress(
     """
     if not 0 < accuracy <= 1:
         raise InputError(f"accuracy {accuracy:g}: give a share, such as 0.99, or 99%.")
-    named, spec = resolve_trials(scenarios, counters, trackers), GateSpec(line, frame_size_px, fps)
+    named = resolve_trials(scenarios, counters, trackers)
+    options = ScenarioOptions.of(settings, (line, frame_size_px, fps), columns, classes)
     check_outputs(named.files, kinds.SWEEP_TABLE.at(csv), kinds.PAGE.at(report), force=force)
-    layout = BoxLayout.of(columns, classes)
-    named.scenarios.refuse_unused(settings, spec, layout=layout)
-    experiment = named.experiment(
-        settings, spec, seed_range(seeds, first_seed), workers, scheduler, layout=layout
-    )
+    named.scenarios.refuse_unused(options)
+    experiment = named.experiment(options, seed_range(seeds, first_seed), workers, scheduler)
     axes = axes_of({"density": densities_that_fit(experiment)} if vary is None else vary)
     for key in axes.keys() & (settings or {}).keys():
         raise InputError(f"{key}: is both set and varied. Keep one.")

@@ -4,8 +4,8 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from pigsim.counting.errors import InputError
-from pigsim.counting.gate import GateSpec, Line
-from pigsim.counting.io.layout import BoxLayout, Names
+from pigsim.counting.gate import Line
+from pigsim.counting.io.layout import Names
 from pigsim.counting.registry import DEFAULT_TRACKER
 from pigsim.counting.settings import suggestion
 from pigsim.harness.trials.parallel import Progress
@@ -15,7 +15,7 @@ from pigsim.harness.tuning.judging import OBJECTIVES
 from pigsim.harness.tuning.pairs import tune_pairs
 from pigsim.harness.tuning.results import Tuning
 from pigsim.harness.tuning.search import Knob
-from pigsim.inputs.scenarios import ScenarioNames, resolve_scenarios
+from pigsim.inputs.scenarios import ScenarioNames, ScenarioOptions, resolve_scenarios
 from pigsim.inputs.stages import StageNames
 from pigsim.inputs.trials import resolve_trials
 from pigsim.inputs.tunables import ROLES, GivenRanges, parse_ranges, tunables
@@ -59,18 +59,16 @@ def tune(
     """
     given = parse_ranges(ranges or {})
     _check_options(budget, objective, keep, list(given))
-    named, spec = resolve_trials(scenarios, counters, trackers), GateSpec(line, frame_size_px, fps)
-    layout = BoxLayout.of(columns, classes)
-    kept_back = resolve_scenarios(hold_out).laid_out(layout)
+    named = resolve_trials(scenarios, counters, trackers)
+    options = ScenarioOptions.of(settings, (line, frame_size_px, fps), columns, classes)
+    kept_back = resolve_scenarios(hold_out)
     check_outputs([*named.files, *kept_back.files])
-    resolve_scenarios([named.scenarios, kept_back]).refuse_unused(settings, spec, layout=layout)
-    experiment = named.experiment(
-        settings, spec, seed_range(seeds, first_seed), workers, layout=layout
-    )
+    resolve_scenarios([named.scenarios, kept_back]).refuse_unused(options)
+    experiment = named.experiment(options, seed_range(seeds, first_seed), workers)
     by_role = zip(ROLES, zip(*named.pairs, strict=True), strict=True)
     stages = [tunables(role, column, given) for role, column in by_role]
     later_seeds = seed_range(report_seeds, first_seed + seeds)
-    plans = split(experiment.sources, kept_back.load(settings, spec), experiment.seeds, later_seeds)
+    plans = split(experiment.sources, kept_back.load(options), experiment.seeds, later_seeds)
     return tune_pairs(experiment, stages, *plans, keep, budget, objective, progress)
 
 

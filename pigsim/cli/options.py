@@ -114,6 +114,11 @@ def json_file(json_path: str | None) -> str | None:
     return None if json_path == "-" else json_path
 
 
+def parse_gate(line: str | None, size: str | None, fps: float | None) -> dict[str, Any]:
+    """--line, --size and --fps as the public functions take them."""
+    return {"line": parse_line(line), "frame_size_px": parse_size(size), "fps": fps}
+
+
 def parse_line(text: str | None) -> tuple[float, float, float, float] | None:
     if text is None:
         return None

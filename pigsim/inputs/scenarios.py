@@ -4,13 +4,13 @@ import os
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from pigsim.counting.errors import InputError
 from pigsim.counting.files import AnyPath
-from pigsim.counting.gate import GateSpec
+from pigsim.counting.gate import GateSpec, Line
 from pigsim.counting.io.box_files import TRUTH_FILE
-from pigsim.counting.io.layout import BoxLayout
+from pigsim.counting.io.layout import BoxLayout, Names
 from pigsim.counting.io.recording import read_recording
 from pigsim.counting.settings import as_list
 from pigsim.harness.trials.case import SUFFIX, load_case
@@ -27,7 +27,26 @@ from pigsim.sim.scenario_values import with_settings
 @dataclass(frozen=True)
 class LabelledFolder:
     path: Path
-    layout: BoxLayout = BoxLayout()  # noqa: RUF009
+
+
+class ScenarioOptions(NamedTuple):
+    """`settings` change scenarios, and the rest describe recordings."""
+
+    settings: Mapping[str, Any] | None = None
+    spec: GateSpec = GateSpec()
+    layout: BoxLayout = BoxLayout()
+    tally: tuple[int, int] | None = None  # the totals of the one log that has no truth
+
+    @classmethod
+    def of(
+        cls,
+        settings: Mapping[str, Any] | None,
+        gate: tuple[Line | None, tuple[int, int] | None, float | None],
+        columns: Names = None,
+        classes: Names = None,
+        tally: tuple[int, int] | None = None,
+    ) -> "ScenarioOptions":
+        return cls(settings, GateSpec(*gate), BoxLayout.of(columns, classes), tally)
 
 
 @dataclass(frozen=True)
@@ -41,37 +60,9 @@ class NamedScenarios:
     def untallied(self) -> list[Log]:
         return [each for each in self.items if isinstance(each, Log) and each.totals is None]
 
-    def tallied(self, totals: tuple[int, int] | None) -> "NamedScenarios":
-        """With the forward and backward totals of the one log that has no truth."""
-        if totals is None or not (logs := self.untallied):
-            return self
-        if len(logs) > 1:
-            raise InputError(
-                f"--tally is for one log that has no truth, and {len(logs)} were given. "
-                "List several in a tally sheet."
-            )
-        log = logs[0].with_totals(*totals)
-        return replace(self, items=tuple(log if each is logs[0] else each for each in self.items))
-
-    def laid_out(self, layout: BoxLayout) -> "NamedScenarios":
-        """With `layout` for the recordings, where a sheet does not give their own."""
-        items = (
-            replace(each, layout=each.layout.over(layout))
-            if layout and isinstance(each, LabelledFolder | Log)
-            else each
-            for each in self.items
-        )
-        return replace(self, items=tuple(items))
-
-    def refuse_unused(
-        self,
-        settings: Mapping[str, Any] | None,
-        spec: GateSpec,
-        tally: object = None,
-        layout: object = None,
-    ) -> None:
+    def refuse_unused(self, options: ScenarioOptions) -> None:
         """Refuse options that apply to none of these."""
-        kinds = set(map(type, self.items))
+        kinds, (settings, spec, layout, tally) = set(map(type, self.items)), options
         if not kinds:
             raise InputError("no scenario was given. Name a file, a folder or a suite: paper.")
         if tally is not None and not self.untallied:
@@ -86,11 +77,15 @@ class NamedScenarios:
         if settings and Scenario not in kinds:
             raise InputError("--set changes scenarios, and only recordings were given. Remove it.")
 
-    def load(self, settings: Mapping[str, Any] | None, spec: GateSpec) -> list[ClipSource]:
-        """Scenarios changed by `settings`, and recordings at the gate that `spec` describes."""
+    def load(self, options: ScenarioOptions) -> list[ClipSource]:
+        if options.tally is not None and len(self.untallied) > 1:
+            raise InputError(
+                f"--tally is for one log that has no truth, and {len(self.untallied)} were given. "
+                "List several in a tally sheet."
+            )
         sources: dict[str, ClipSource] = {}
         for item in self.items:
-            source = _loaded(item, settings or {}, spec)
+            source = _loaded(item, options)
             if not _is_same(sources.setdefault(source.name, source), source):
                 raise InputError(f"two scenarios are named {source.name!r}. Give one another name.")
         return list(sources.values())
@@ -119,14 +114,15 @@ def case_files(names: AnyPath | Sequence[AnyPath]) -> Iterator[Path]:
         yield from found
 
 
-def read_log(log: Log, spec: GateSpec) -> Clip:
-    """A log's boxes as a clip. `spec` stands in for what its sheet leaves empty."""
+def read_log(log: Log, options: ScenarioOptions) -> Clip:
+    """A log's boxes as a clip. `options` stand in for what its sheet leaves empty."""
     if not isinstance(log.source, NamedBoxes):
         raise InputError(
             f"{log.name}: is a video. Save its boxes with `pigsim detect` and name that file, "
             "or list it in a tally sheet for `pigsim compare --video`."
         )
-    recording = read_recording(log.source.path, log.spec.over(spec), log.layout)
+    spec, layout = log.spec.over(options.spec), log.layout.over(options.layout)
+    recording = read_recording(log.source.path, spec, layout)
     return log.clip(recording.gate, recording.boxes)
 
 
@@ -153,19 +149,17 @@ def _resolved(name: ScenarioName) -> NamedScenarios:
     return NamedScenarios(tuple(load_scenarios(name)), (path,))
 
 
-def _loaded(
-    item: Scenario | Clip | LabelledFolder | Log, settings: Mapping[str, Any], spec: GateSpec
-) -> ClipSource:
+def _loaded(item: Scenario | Clip | LabelledFolder | Log, options: ScenarioOptions) -> ClipSource:
     if isinstance(item, LabelledFolder):
-        return read_clip(item.path, spec, item.layout)
-    if isinstance(item, Log) and item.totals is None:
+        return read_clip(item.path, options.spec, options.layout)
+    if not isinstance(item, Log):
+        return with_settings(item, options.settings or {}) if isinstance(item, Scenario) else item
+    if (totals := item.totals or options.tally) is None:
         raise InputError(
             f"{item.name}: has no truth to score against. Add --tally FORWARD,BACKWARD or list it "
             "in a tally sheet. Given alone to `pigsim compare`, it shows where counters disagree."
         )
-    if isinstance(item, Log):
-        return read_log(item, spec)
-    return with_settings(item, settings) if isinstance(item, Scenario) else item
+    return read_log(item.with_totals(*totals), options)
 
 
 def _is_same(one: ClipSource, other: ClipSource) -> bool:

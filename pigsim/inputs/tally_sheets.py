@@ -50,6 +50,10 @@ class Log:
         return Clip(self.name, 0, gate, truth, boxes)
 
 
+def log_at(path: AnyPath) -> Log:
+    return Log(str(path), resolve_source(path))
+
+
 def is_tally_sheet(path: AnyPath) -> bool:
     """Whether a file has the sheet's headings, which no file of boxes has."""
     with reading(path), Path(path).open("rb") as file:

@@ -6,13 +6,17 @@ from pathlib import Path
 from typing import Any
 
 from pigsim.counting.errors import InputError
-from pigsim.counting.gate import Gate, GateSpec
-from pigsim.counting.io.layout import BoxLayout
+from pigsim.counting.gate import Gate
 from pigsim.counting.settings import as_list
 from pigsim.harness.ranking.experiment import Experiment
 from pigsim.harness.trials.parallel import Workers
 from pigsim.harness.trials.trial import ClipSource, Contender, refuse_fixed
-from pigsim.inputs.scenarios import NamedScenarios, ScenarioNames, resolve_scenarios
+from pigsim.inputs.scenarios import (
+    NamedScenarios,
+    ScenarioNames,
+    ScenarioOptions,
+    resolve_scenarios,
+)
 from pigsim.inputs.stages import (
     StageName,
     StageNames,
@@ -63,17 +67,14 @@ class NamedTrials:
 
     def experiment(
         self,
-        settings: Changes,
-        spec: GateSpec,
+        options: ScenarioOptions,
         seeds: range,
-        workers: int | None = None,
+        workers: int | None,
         scheduler: str | None = None,
-        tally: tuple[int, int] | None = None,
-        layout: BoxLayout | None = None,
     ) -> Experiment:
         contenders = self.contenders()
-        refuse_fixed(settings or {}, contenders)
-        sources = self.scenarios.tallied(tally).laid_out(layout or BoxLayout()).load(settings, spec)
+        refuse_fixed(options.settings or {}, contenders)
+        sources = self.scenarios.load(options)
         return Experiment(sources, seeds, contenders, workers_for(self.stages, workers, scheduler))
 
 
@@ -87,7 +88,7 @@ def resolve_trials(
 
 
 def load_sources(names: ScenarioNames, settings: Changes = None) -> Sequence[ClipSource]:
-    return resolve_scenarios(names).load(settings, GateSpec())
+    return resolve_scenarios(names).load(ScenarioOptions(settings))
 
 
 def make_contender(

@@ -8,7 +8,7 @@ from pigsim.counting.gate import GateSpec
 from pigsim.counting.tables import Crossings
 from pigsim.harness.scoring.score import Score
 from pigsim.harness.trials.trial import run_trial
-from pigsim.inputs.scenarios import resolve_scenarios
+from pigsim.inputs.scenarios import ScenarioOptions, resolve_scenarios
 from pigsim.inputs.stages import counter_factory
 from pigsim.inputs.trials import load_sources, make_contender
 
@@ -49,7 +49,7 @@ def test_no_worse_than_hmtc_on_real_detections(real_data):
     contenders = [make_contender(counter, "auto") for counter in ("ledger", "hmtc")]
     folder, errors = real_data / "mot17" / "MOT17-02-SDP", np.zeros(2)
     for x in range(400, 1600, 100):
-        (clip,) = resolve_scenarios(folder).load({}, GateSpec((x, 1080, x, 0)))
+        (clip,) = resolve_scenarios(folder).load(ScenarioOptions(spec=GateSpec((x, 1080, x, 0))))
         errors += [each.score.errors for each in run_trial(clip, 0, contenders).outcomes.values()]
     assert errors[0] <= errors[1]
 

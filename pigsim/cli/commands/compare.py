@@ -67,9 +67,8 @@ def command(
     from pigsim.inputs.scenarios import resolve_scenarios
     from pigsim.report.comparison import comparison_tables
 
-    shared: dict[str, Any] = {"counters": counters, "trackers": trackers, "fps": fps}
-    shared |= {"line": options.parse_line(line), "frame_size_px": options.parse_size(size)}
-    shared |= {"columns": columns, "classes": classes}
+    shared: dict[str, Any] = {"counters": counters, "trackers": trackers}
+    shared |= options.parse_gate(line, size, fps) | {"columns": columns, "classes": classes}
     shared = {key: value for key, value in shared.items() if value is not None}
     is_video = video or any((commands, model, reid, look, keep))
     named = resolve_scenarios(scenarios or ("paper" if is_video else DEFAULT_SUITES))
