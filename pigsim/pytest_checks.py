@@ -14,7 +14,8 @@ from pigsim.counting.files import AnyPath
 from pigsim.counting.settings import as_list, suggestion
 from pigsim.harness.checks.catalogue import checks_for, run_check
 from pigsim.harness.checks.check import Check, Subject
-from pigsim.harness.trials.case import SUFFIX
+from pigsim.harness.trials.case import SUFFIX, load_case
+from pigsim.harness.trials.trial import needs_tracker
 from pigsim.inputs.scenarios import case_files
 from pigsim.inputs.stages import StageName, stage_name
 
@@ -96,5 +97,7 @@ def _run_check(check: Check, subject: Callable[[], Subject], is_expected: bool) 
 
 
 def _run_case(path: Path, counter: StageName, tracker: StageName | None, _: bool) -> str | None:
+    # A mark has one tracker for all its cases, of which some may hold tracks.
+    tracker = tracker if tracker and needs_tracker(load_case(path).clip) else None
     (replayed,) = replay(path, counter, tracker).cases
     return None if replayed.verdict.is_right else f"{replayed.verdict}\n{replayed.case.description}"

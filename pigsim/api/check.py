@@ -20,9 +20,10 @@ from pigsim.harness.trials.trial import seed_range
 from pigsim.inputs.baselines import found_name, named_as_stored, stored_name, trusted_stages
 from pigsim.inputs.scenarios import ScenarioNames, ScenarioOptions
 from pigsim.inputs.stages import StageNames, stage_name
-from pigsim.inputs.trials import resolve_trials
+from pigsim.inputs.trials import refuse_idle_tracker, resolve_trials
 from pigsim.outputs import kinds
 from pigsim.outputs.guard import check_outputs
+from pigsim.sim.scenario import Scenario
 from pigsim.sim.scenario_values import plain_values
 
 DEFAULT_BASELINE = "pigsim-baseline.json"
@@ -99,10 +100,13 @@ def check(
     )
     # The baseline's own options may describe scenarios that this run leaves out.
     named.scenarios.refuse_unused(options)
+    if (seeds not in (None, 1) or first_seed) and not named.scenarios.holds(Scenario):
+        raise InputError("--seeds and --seed do not apply to recordings, which are counted once.")
     gate = plan.line, plan.frame_size_px, plan.fps
     options = ScenarioOptions.of(plan.settings, gate, plan.columns, plan.classes, plan.tally)
     experiment = named.experiment(options, seed_range(plan.seeds, plan.first_seed), workers)
     experiment = replace(experiment, sources=named_as_stored(experiment.sources, names, folder))
+    refuse_idle_tracker(trackers, experiment.sources)
     trials = experiment.run(progress)
     result = checked(experiment, trials, plan, accepted, allowance, baseline, update=update)
     if report is not None:

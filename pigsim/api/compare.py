@@ -17,7 +17,7 @@ from pigsim.harness.trials.trial import fixed_for, seed_range
 from pigsim.inputs.scenarios import ScenarioNames, ScenarioOptions, read_log
 from pigsim.inputs.stages import StageNames
 from pigsim.inputs.tally_sheets import log_at
-from pigsim.inputs.trials import resolve_trials
+from pigsim.inputs.trials import refuse_idle_tracker, resolve_trials
 from pigsim.outputs import kinds
 from pigsim.outputs.guard import check_outputs
 from pigsim.sim.clip import Clip
@@ -74,6 +74,7 @@ def compare(
     check_outputs(named.files, kinds.PAGE.at(report), force=force)
     named.scenarios.refuse_unused(options)
     experiment = named.experiment(options, seed_range(seeds, first_seed), workers)
+    refuse_idle_tracker(trackers, experiment.sources)
     fixed = fixed_for(experiment.sources, experiment.contenders)
     comparison = Comparison(experiment.run(progress, tracking=tracking), fixed=fixed)
     if why:
@@ -113,7 +114,9 @@ def disagreements(
             "a log with no truth needs two counters to disagree. Give --counter twice, "
             "or add --tally FORWARD,BACKWARD."
         )
-    found = [disagreement_on(read_log(log, options), contenders) for log in found_logs]
+    clips = [read_log(log, options) for log in found_logs]
+    refuse_idle_tracker(trackers, clips)
+    found = [disagreement_on(clip, contenders) for clip in clips]
     if report is not None:
         from pigsim.report.pages import write_disagreement_page
 

@@ -35,6 +35,7 @@ from pigsim.outputs.guard import check_outputs
 from pigsim.sim.clip import Clip
 from pigsim.sim.recorded import write_clip
 from pigsim.sim.render.look import choose_look
+from pigsim.sim.scenario import Scenario
 
 
 def compare_video(
@@ -71,6 +72,10 @@ def compare_video(
     contenders, video = named.contenders(), video or VideoSettings()
     programs = {command: VideoCommand(command, command_timeout_s) for command in commands}
     detector = ClipDetector(video, any(each.needs_appearance for each in contenders))
+    if look and not named.scenarios.holds(Scenario, Clip):
+        raise InputError("--look does not apply to recordings, which are not rendered.")
+    if video.reid_model and not detector.appearance:
+        raise InputError("--reid does not apply to these trackers, which use no appearance.")
     logs = [each for each in named.scenarios.items if isinstance(each, Log) and each.totals]
     others = NamedScenarios(tuple(each for each in named.scenarios.items if each not in logs))
     planned = plan_trials(others.load(options), seed_range(seeds, first_seed))

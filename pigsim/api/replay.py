@@ -13,7 +13,7 @@ from pigsim.harness.explain.replays import Replayed, Replays
 from pigsim.harness.trials.case import Case, load_case
 from pigsim.inputs.scenarios import case_files
 from pigsim.inputs.stages import StageName, is_built_in, parse_stage, stage_files
-from pigsim.inputs.trials import make_contender
+from pigsim.inputs.trials import make_contender, refuse_idle_tracker
 from pigsim.outputs.guard import check_outputs
 
 
@@ -40,6 +40,7 @@ def replay(
             raise InputError(f"{path}: name the counter to replay it with, by --counter.")
         contender = contender_of(own_counter, tracker or own_tracker or DEFAULT_TRACKER)
         replayed.append(Replayed.of(path, case, contender))
+    refuse_idle_tracker(tracker, [each.case.clip for each in replayed])
     return Replays(tuple(replayed))
 
 

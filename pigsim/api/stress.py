@@ -17,7 +17,7 @@ from pigsim.harness.trials.parallel import Progress
 from pigsim.harness.trials.trial import seed_range
 from pigsim.inputs.scenarios import ScenarioNames, ScenarioOptions
 from pigsim.inputs.stages import StageNames, stage_files
-from pigsim.inputs.trials import resolve_trials
+from pigsim.inputs.trials import refuse_idle_tracker, resolve_trials
 from pigsim.outputs import kinds
 from pigsim.outputs.guard import check_outputs
 from pigsim.sim.scenario import Scenario
@@ -74,6 +74,8 @@ def stress(
             "Add --tracker, to say whose setting it is."
         )
     grid = Grid.of(axes, experiment, named.contenders)
+    sources = [source for setup in grid.setups for source in setup.sources]
+    refuse_idle_tracker(trackers, sources, axes)
     # Nothing tells whether a class that was given in Python has changed since the last run.
     can_resume = all(isinstance(stage, str) for stage in named.stages)
     files = stage_files(*named.stages)

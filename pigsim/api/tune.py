@@ -17,7 +17,7 @@ from pigsim.harness.tuning.results import Tuning
 from pigsim.harness.tuning.search import Knob
 from pigsim.inputs.scenarios import ScenarioNames, ScenarioOptions, resolve_scenarios
 from pigsim.inputs.stages import StageNames
-from pigsim.inputs.trials import resolve_trials
+from pigsim.inputs.trials import refuse_idle_tracker, resolve_trials
 from pigsim.inputs.tunables import ROLES, GivenRanges, parse_ranges, tunables
 from pigsim.outputs.guard import check_outputs
 
@@ -65,10 +65,12 @@ def tune(
     check_outputs([*named.files, *kept_back.files])
     resolve_scenarios([named.scenarios, kept_back]).refuse_unused(options)
     experiment = named.experiment(options, seed_range(seeds, first_seed), workers)
+    held_out = kept_back.load(options)
+    refuse_idle_tracker(trackers, [*experiment.sources, *held_out], ranges or ())
     by_role = zip(ROLES, zip(*named.pairs, strict=True), strict=True)
     stages = [tunables(role, column, given) for role, column in by_role]
     later_seeds = seed_range(report_seeds, first_seed + seeds)
-    plans = split(experiment.sources, kept_back.load(options), experiment.seeds, later_seeds)
+    plans = split(experiment.sources, held_out, experiment.seeds, later_seeds)
     return tune_pairs(experiment, stages, *plans, keep, budget, objective, progress)
 
 

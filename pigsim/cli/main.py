@@ -72,7 +72,6 @@ class _Command(_PlainHelp, TyperCommand):
 
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
         values, _, typed = self.make_parser(ctx).parse_args(list(args))
-        rest = super().parse_args(ctx, args)
         uses = Counter(each for each in typed if each.param_type_name == "option")
         ctx.meta[options.GIVEN] = {option.opts[0] for option in uses}
         for option, times in uses.items():
@@ -80,7 +79,7 @@ class _Command(_PlainHelp, TyperCommand):
                 names = " or ".join([*option.opts, *option.secondary_opts])
                 same = " with the same value" * option.multiple
                 raise InputError(f"{names} is given more than once{same}. Keep one.")
-        return rest
+        return super().parse_args(ctx, args)
 
     def invoke(self, ctx: Any) -> Any:
         with command_outputs(ctx.meta.get(options.WRITTEN, ()), force=ctx.params.pop("force")):

@@ -1,10 +1,15 @@
 """Options of the commands that run trials: `compare`, `check`, `stress` and `tune`."""
 
 import re
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
-from pigsim.cli.options import STAGE_HELP, option
+import typer
+
+from pigsim.cli.options import STAGE_HELP, option, refuse_given
 from pigsim.counting.errors import InputError
+
+if TYPE_CHECKING:
+    from pigsim.inputs.scenarios import NamedScenarios, ScenarioNames
 
 SCENARIOS_HELP = (
     "TOML files, built-in names (paper/7), suites (paper), saved cases, MOTChallenge folders with "
@@ -31,3 +36,16 @@ def parse_tally(text: str | None) -> tuple[int, int] | None:
     if not (match := re.fullmatch(r"\s*([0-9]{1,9})\s*[,;/ ]\s*(0|[1-9][0-9]{0,8})\s*", text)):
         raise InputError(f"--tally {text!r}: give the forward and backward totals, such as 212,3.")
     return int(match[1]), int(match[2])
+
+
+def named_scenarios(
+    context: typer.Context, names: "ScenarioNames", *seeding: str
+) -> "NamedScenarios":
+    """Resolve the scenarios. If none is simulated, refuse the `seeding` options."""
+    from pigsim.inputs.scenarios import resolve_scenarios
+    from pigsim.sim.scenario import Scenario
+
+    if not (named := resolve_scenarios(names)).holds(Scenario):
+        ignored = (name for name in seeding if name != "--seeds" or context.params["seeds"] != 1)
+        refuse_given(context, "recordings, which are counted once", *ignored)
+    return named

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import astuple, dataclass, replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -60,22 +60,31 @@ class NamedScenarios:
     def untallied(self) -> list[Log]:
         return [each for each in self.items if isinstance(each, Log) and each.totals is None]
 
+    def holds(self, *kinds: type) -> bool:
+        return any(isinstance(each, kinds) for each in self.items)
+
     def refuse_unused(self, options: ScenarioOptions) -> None:
         """Refuse options that apply to none of these."""
-        kinds, (settings, spec, layout, tally) = set(map(type, self.items)), options
-        if not kinds:
+        settings, spec, layout, tally = options
+        if not self.items:
             raise InputError("no scenario was given. Name a file, a folder or a suite: paper.")
         if tally is not None and not self.untallied:
             raise InputError("--tally is for one log that has no truth, and none was given.")
-        if spec and not kinds & {LabelledFolder, Log}:
+        if spec and not self.holds(LabelledFolder, Log):
             raise InputError(
                 "--line, --size and --fps describe recordings. Change a scenario with --set, "
                 "such as --set gate.position=0.5 or --set camera.fps=10."
             )
-        if layout and not kinds & {LabelledFolder, Log}:
+        if layout and not self.holds(LabelledFolder, Log):
             raise InputError("--columns and --classes describe files of boxes, and none was given.")
-        if settings and Scenario not in kinds:
+        if settings and not self.holds(Scenario):
             raise InputError("--set changes scenarios, and only recordings were given. Remove it.")
+        own = [astuple(each.spec) for each in self.items if isinstance(each, Log)]
+        for name, given, *cells in zip(
+            ("--line", "--size", "--fps"), astuple(spec), *own, strict=True
+        ):
+            if given and all(cells) and not self.holds(LabelledFolder):
+                raise InputError(f"{name} does not apply, since each row of the sheet has its own.")
 
     def load(self, options: ScenarioOptions) -> list[ClipSource]:
         if options.tally is not None and len(self.untallied) > 1:

@@ -7,10 +7,11 @@ from typing import Any
 
 from pigsim.counting.errors import InputError
 from pigsim.counting.gate import Gate
+from pigsim.counting.registry import DEFAULT_TRACKER
 from pigsim.counting.settings import as_list
 from pigsim.harness.ranking.experiment import Experiment
 from pigsim.harness.trials.parallel import Workers
-from pigsim.harness.trials.trial import ClipSource, Contender, refuse_fixed
+from pigsim.harness.trials.trial import ClipSource, Contender, needs_tracker, refuse_fixed
 from pigsim.inputs.scenarios import (
     NamedScenarios,
     ScenarioNames,
@@ -85,6 +86,16 @@ def resolve_trials(
         if not stages or len(set(map(stage_name, stages))) < len(set(stages)):
             raise InputError(f"give one or more {role}, each with a name of its own.")
     return NamedTrials(resolve_scenarios(scenarios), as_list(counters), as_list(trackers))
+
+
+def refuse_idle_tracker(
+    trackers: StageNames | None, sources: Sequence[ClipSource], keys: Iterable[str] = ()
+) -> None:
+    """Refuse a chosen tracker, or a `tracker.KEY` among `keys`, where no tracker will run."""
+    chosen = [f"--tracker {stage_name(t)}" for t in as_list(trackers or ()) if t != DEFAULT_TRACKER]
+    if not any(map(needs_tracker, sources)):
+        for name in (*chosen, *(key for key in keys if key.strip().startswith("tracker."))):
+            raise InputError(f"{name} does not apply, since these clips hold tracks already.")
 
 
 def load_sources(names: ScenarioNames, settings: Changes = None) -> Sequence[ClipSource]:

@@ -8,12 +8,12 @@ from pigsim.cli import options, trial_options, video_options
 from pigsim.cli.options import argument, option
 from pigsim.cli.output import compile_notice, progress_bar, show
 from pigsim.cli.video_options import video_option
-from pigsim.counting.errors import InputError
 
 PANEL = options.COUNTING_PANEL
 
 
 def command(
+    context: typer.Context,
     scenarios: Annotated[
         list[str] | None,
         argument(
@@ -64,16 +64,20 @@ def command(
 ) -> None:
     """Compare counters head to head, on the same clips and against the truth."""
     from pigsim.api.compare import DEFAULT_SUITES, compare
-    from pigsim.inputs.scenarios import resolve_scenarios
+    from pigsim.inputs.scenarios import LabelledFolder
+    from pigsim.inputs.tally_sheets import Log
     from pigsim.report.comparison import comparison_tables
 
     shared: dict[str, Any] = {"counters": counters, "trackers": trackers}
     shared |= options.parse_gate(line, size, fps) | {"columns": columns, "classes": classes}
     shared = {key: value for key, value in shared.items() if value is not None}
     is_video = video or any((commands, model, reid, look, keep))
-    named = resolve_scenarios(scenarios or ("paper" if is_video else DEFAULT_SUITES))
+    default = "paper" if is_video else DEFAULT_SUITES
+    named = trial_options.named_scenarios(context, scenarios or default, "--seeds", "--seed")
+    if all(isinstance(each, Log) for each in named.items):
+        options.refuse_given(context, "a log with no labels", "--why", "--tracking")
     if not is_video and scenarios and tally is None and len(named.untallied) == len(named.items):
-        _refuse({"--why": why, "--set": settings, "--tracking": tracking}, "a log with no truth")
+        options.refuse_given(context, "a log with no truth", "--set", "--workers")
         return _show_disagreements(scenarios, shared, report, json_path)
 
     shared |= {
@@ -86,15 +90,17 @@ def command(
         if is_video:
             from pigsim.api.compare_video import compare_video
 
-            _refuse(
-                {"--why": why, "--report": report, "--tally": tally},
-                "--video. Add --keep DIR, and then compare the folders in it",
-            )
-            _refuse({"--columns": columns is not None, "--classes": classes is not None}, "--video")
+            later = "--video. Add --keep DIR, and then compare the folders in it"
+            options.refuse_given(context, later, "--why", "--report", "--tally")
+            options.refuse_given(context, "--video", "--columns", "--classes")
+            if not named.holds(LabelledFolder):
+                options.refuse_given(context, "a video, which has its own", "--size")
             comparison = compare_video(
                 named,
                 commands=commands or (),
-                video=video_options.video_settings(model, "auto", None, None, reid_model=reid),
+                video=video_options.video_settings(
+                    model, "auto", None, None, reid_model=reid, threads=workers
+                ),
                 look=options.parse_assignments(look, "--look"),
                 keep=keep,
                 progress=progress,
@@ -127,9 +133,3 @@ def _show_disagreements(
     show({"logs": [each.as_json() for each in found]}, json_path, *disagreement_tables(found))
     if any(run.failure for each in found for run in each.runs):
         raise typer.Exit(1)
-
-
-def _refuse(values: dict[str, object], situation: str) -> None:
-    for name, value in values.items():
-        if value:
-            raise InputError(f"{name} does not apply to {situation}.")

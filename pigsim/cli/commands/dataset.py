@@ -105,6 +105,7 @@ def render_crops(
 
 @app.command()
 def frames(
+    context: typer.Context,
     videos: Annotated[list[Path], argument("Files or folders.", "VIDEO")],
     out: Out,
     every: Every = 1,
@@ -117,7 +118,9 @@ def frames(
 
     check_outputs(videos)
     with progress_bar("Videos") as progress:
-        extracted = extract_frames(videos, out, _choice(every, similarity, window), progress)
+        extracted = extract_frames(
+            videos, out, _choice(context, every, similarity, window), progress
+        )
     lines = (f"{out / video}: kept {kept} of {total} frames." for video, total, kept in extracted)
     show({"videos": [row._asdict() for row in extracted]}, json_path, *lines)
 
@@ -156,6 +159,7 @@ def prelabel(
 
 @app.command("import")
 def import_(
+    context: typer.Context,
     sources: Annotated[
         list[Path],
         argument(
@@ -186,8 +190,14 @@ def import_(
 ) -> None:
     """Copy labelled pictures into one dataset, split by video."""
     from pigsim.detector.datasets.importing import import_dataset
+    from pigsim.detector.datasets.sequences import labelled_videos
 
     check_outputs(sources)
+    if val_videos:
+        options.refuse_given(context, "--val-video, which chooses that split", "--val")
+    if not any(labelled_videos(source) for source in sources):
+        thinning = "--every", "--similarity", "--window", "--from-zero"
+        options.refuse_given(context, "pictures that are not a labelled video", *thinning)
     summary = import_dataset(
         sources,
         out,
@@ -196,7 +206,7 @@ def import_(
         val_share=val,
         test_share=test,
         val_videos=val_videos or (),
-        frames=_choice(every, similarity, window),
+        frames=_choice(context, every, similarity, window),
         from_zero=from_zero,
         keep_unlabelled=keep_unlabelled,
     )
@@ -237,11 +247,15 @@ def crops(
     show({"pigs": pigs, "crops": total}, json_path, f"{out}: {total} crops of {pigs} pigs.")
 
 
-def _choice(every: int, similarity: float | None, window: int) -> "FrameChoice":
+def _choice(
+    context: typer.Context, every: int, similarity: float | None, window: int
+) -> "FrameChoice":
     from pigsim.detector.datasets.frame_filter import FrameChoice
 
     if similarity is None:
         similarity = FrameChoice().similarity if every == 1 else 1
+    if similarity == 1:
+        options.refuse_given(context, "frames that are not compared. Add --similarity", "--window")
     return FrameChoice(every, similarity, window)
 
 

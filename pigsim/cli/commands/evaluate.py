@@ -3,6 +3,8 @@
 from pathlib import Path
 from typing import Annotated
 
+import typer
+
 from pigsim.cli import options, video_options
 from pigsim.cli.options import option
 from pigsim.cli.output import progress_bar, show
@@ -11,6 +13,7 @@ PANEL = options.DETECTOR_PANEL
 
 
 def command(
+    context: typer.Context,
     data: options.DataArgument,
     model: Annotated[
         Path | None,
@@ -27,6 +30,10 @@ def command(
 ) -> None:
     """Measure a detector on labelled pictures."""
     options.refuse_missing(data)
+    if model is not None and model.suffix.lower() == ".pt":
+        options.refuse_given(context, "a checkpoint, which finds only pigs", "--classes")
+    else:
+        options.refuse_given(context, "an ONNX file or engine", "--device")
     from pigsim.detector.evaluation.evaluate import evaluate
     from pigsim.report.detectors import evaluation_report
 

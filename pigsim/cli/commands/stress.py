@@ -14,6 +14,7 @@ PANEL = options.TESTING_PANEL
 
 
 def command(
+    context: typer.Context,
     scenarios: Annotated[
         list[str] | None,
         argument(
@@ -62,9 +63,12 @@ def command(
     axes = options.parse_assignments(vary, "--vary")
     if not counters and any(key.startswith("counter.") for key in axes):
         raise InputError("--vary counter.KEY: add --counter, to say whose setting it is.")
+    named = trial_options.named_scenarios(
+        context, scenarios or DEFAULT_SCENARIO, "--seeds", "--seed"
+    )
     with compile_notice(), progress_bar("Trials") as progress:
         result = stress(
-            scenarios or DEFAULT_SCENARIO,
+            named,
             counters or DEFAULT_COUNTERS,
             trackers or DEFAULT_TRACKER,
             vary=axes or None,

@@ -4,6 +4,8 @@ import shlex
 from pathlib import Path
 from typing import Annotated, Any
 
+import typer
+
 from pigsim.cli import options
 from pigsim.cli.options import argument, option
 from pigsim.cli.output import say, show
@@ -13,6 +15,7 @@ PANEL = options.DETECTOR_PANEL
 
 
 def command(
+    context: typer.Context,
     out: Annotated[Path, option("The run's folder.", "DIR")],
     data: Annotated[
         Path | None, argument("A dataset's folder or YAML, or a folder of crops.", "DATA")
@@ -71,10 +74,14 @@ def command(
         "seed": seed,
     }
     changes: dict[str, Any] = dict(options.parse_assignments(settings))
+    for key in changes:
+        if named.get(key) is not None:
+            raise InputError(f"--set {key} is also given by its own option. Keep one.")
     changes |= {key: value for key, value in named.items() if value is not None}
     if ablation is not None:
         if data is None or architecture or start_from:
             raise InputError("--ablation needs a dataset, and chooses the architectures itself.")
+        options.refuse_given(context, "--ablation, which always resumes", "--resume")
         tables = ablate(
             ablation,
             data,
@@ -87,6 +94,7 @@ def command(
         ).as_json()
         show(tables, json_path, *ablation_report(tables))
         return
+    options.refuse_given(context, "a run without --ablation", "--workers")
     result = train(
         data,
         out,

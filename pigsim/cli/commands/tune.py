@@ -12,6 +12,7 @@ PANEL = options.TESTING_PANEL
 
 
 def command(
+    context: typer.Context,
     scenarios: Annotated[
         list[str],
         argument("TOML files, built-in names, suites, or recordings with truth.", "SCENARIO"),
@@ -64,9 +65,11 @@ def command(
     from pigsim.counting.registry import DEFAULT_TRACKER
     from pigsim.report.tuning import tuning_tables
 
+    named = trial_options.named_scenarios(context, scenarios, "--seeds")
+    reported = trial_options.named_scenarios(context, hold_out or named, "--report-seeds")
     with compile_notice(), progress_bar("Settings") as progress:
         tuning = tune(
-            scenarios,
+            named,
             counters or DEFAULT_COUNTERS,
             trackers or DEFAULT_TRACKER,
             ranges=options.parse_assignments(ranges, "--range"),
@@ -76,7 +79,7 @@ def command(
             seeds=seeds,
             first_seed=first_seed,
             report_seeds=report_seeds,
-            hold_out=hold_out or (),
+            hold_out=reported if hold_out else (),
             settings=options.parse_assignments(settings),
             **options.parse_gate(line, size, fps),
             columns=columns,

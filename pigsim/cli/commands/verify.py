@@ -7,6 +7,7 @@ import typer
 from pigsim.cli import options
 from pigsim.cli.options import option
 from pigsim.cli.output import compile_notice, progress_bar, show
+from pigsim.counting.errors import InputError
 
 PANEL = options.TESTING_PANEL
 
@@ -34,17 +35,22 @@ def command(
 ) -> None:
     """Run the named checks on a counter, and say where it breaks."""
     from pigsim.api.verify import explain_failed, verify
+    from pigsim.harness.checks.catalogue import checks_for
     from pigsim.report.cases import write_cases_page
     from pigsim.report.page import Headline
     from pigsim.report.tables import hints
     from pigsim.report.verification import checks_table, totals
 
+    reasons = options.parse_assignments(expected, "--expect")
+    checks_for(tracks, reasons)  # refuses a misspelt name
+    for name in reasons.keys() - {check.name for check in checks_for(tracks, checks or ())}:
+        raise InputError(f"--expect {name} does not apply, since that check is not run.")
     with compile_notice(), progress_bar("Checks") as progress:
         verification = verify(
             counter,
             tracks,
             checks=checks or (),
-            expected_failures=options.parse_assignments(expected, "--expect"),
+            expected_failures=reasons,
             seed=seed,
             save=save,
             progress=progress,

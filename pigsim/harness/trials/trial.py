@@ -46,9 +46,13 @@ class Contender:
 
     def tracker_on(self, source: ClipSource) -> str | None:
         """The tracker's name, unless the source holds tracks already, so that none runs."""
-        if isinstance(source, Scenario):
-            return self.tracker_name if source.faults is None else None
-        return None if isinstance(source.observed, Tracks) else self.tracker_name
+        return self.tracker_name if needs_tracker(source) else None
+
+
+def needs_tracker(source: ClipSource) -> bool:
+    if isinstance(source, Scenario):
+        return source.faults is None
+    return not isinstance(source.observed, Tracks)
 
 
 def declarations_of(contenders: Sequence[Contender]) -> list[Supports]:
