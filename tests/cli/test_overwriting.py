@@ -132,7 +132,7 @@ def every_command():
         yield from [f"{name} {each}" for each in inner] if inner else [name]
 
 
-@pytest.mark.parametrize("command", every_command())
+@pytest.mark.parametrize("command", list(every_command()))
 def test_no_command_writes_its_json_over_a_recording(cli, command):
     Path("data").mkdir()
     Path("log.txt").write_text("1,1,10,10,50,50\n")

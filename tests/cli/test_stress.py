@@ -170,7 +170,7 @@ def test_a_sweep_outlives_a_progress_file_that_cannot_be_used(damage, monkeypatc
 
 def test_a_sweep_of_a_log_starts_over_at_another_frame_size(monkeypatch):
     monkeypatch.setattr("pigsim.harness.sweep.progress._INTERVAL_S", 0)
-    monkeypatch.setattr("pigsim.harness.sweep.progress.Checkpoint.remove", lambda _: None)
+    monkeypatch.setattr("pigsim.harness.sweep.progress.SweepProgress.remove", lambda _: None)
     Path("log.txt").write_text("1,1,10,10,20,20,1\n")
     resumed = []
     for height in (480, 480, 960):
