@@ -13,6 +13,7 @@ from pigsim.counting.io.rows import MOST_CLASSES, ClassColumn, Rows
 from pigsim.counting.tables import NO_ID, Flags, Ints
 
 _NOT_GIVEN = {"", "-1", "nan"}
+_SURE_CLASSES = {"pig", "piglet", "person", "human"}  # under any heading
 _SHARE_OF_TRACK = 0.7  # a detector may waver about a track's class
 _MOST_SINGLE_CLASSES = 3  # more values that each belong to one track or one stretch are names
 _MOST_SHOWN = 5
@@ -71,7 +72,8 @@ def _sorts(column: ClassColumn, rows: Rows) -> bool:
     marks_others = len(present) > 1 and any(n[0].isalpha() and "pig" not in n for n in given)
     if len(given) < 2 and not marks_others:
         return False
-    return column.is_certain or _behaves_as_classes(
+    is_certain = column.is_certain or bool(given & _SURE_CLASSES)
+    return is_certain or _behaves_as_classes(
         column.numbers[is_kept], rows.track_id[is_kept], rows.frame[is_kept]
     )
 

@@ -30,6 +30,10 @@ _MICROSECONDS = {"time_s": 1e6, "time_ms": 1e3}
 _THOUSANDS = re.compile(r"\s*-?[1-9]\d{0,2}[.,]\d{3}(?!\d)")
 _MEASURE = re.compile(r"-?[\d.]*(\.|e[-+])\d+|-(?!1$)\d+")  # a place, say, and no class
 _NO_IDS = ("", "none", "null", "nan", "na", "<na>", str(2**32 - 1), str(2**64 - 1))
+# The types to try, fastest first. Many programs write 1.0, and numpy before 2.3 cuts 1.5 to 1.
+_WHOLE_TYPES = ({"frame": "i8", "id": "i8"}, {"id": "f8"}, {"id": "O"})[
+    np.lib.NumpyVersion(np.__version__) < "2.3.0" :
+]
 _FIRST_MADE_ID = 10**15  # for ids that are text or too large; JSON readers keep these whole
 
 
@@ -159,11 +163,10 @@ def _values_and_classes(
 
 
 def _values(block: _Block, positions: dict[str, int]) -> Records:
-    """The named columns, as floats. Those named by number are text, and the id may be."""
+    """The named columns. Those named by number are text, and the id may be."""
     lines, delimiter = block.lines, block.columns.delimiter
-    for id_type in ("f8", "O"):
-        # Not as integers: many programs write 1.0, and numpy before 2.3 would cut 1.5 to 1.
-        fields = [(n, "O" if n[0] == "#" else id_type if n == "id" else "f8") for n in positions]
+    for whole in _WHOLE_TYPES:
+        fields = [(n, "O" if n[0] == "#" else whole.get(n, "f8")) for n in positions]
         with suppress(ValueError):
             values: Records = np.loadtxt(
                 lines,
@@ -174,7 +177,11 @@ def _values(block: _Block, positions: dict[str, int]) -> Records:
                 ndmin=1,
                 quotechar='"',
             )
-            is_exact = ("id", "f8") not in fields or _is_whole(values["id"], 2**32 - 1).all()
+            is_exact = (
+                "id" not in positions
+                or whole["id"] == "O"
+                or _is_whole(values["id"], 2**32 - 1).all()
+            )
             # A quote that is never closed would swallow the rows after it.
             has_every_row = len(values) == len(lines) - lines.count("")
             if is_exact and has_every_row and "#" not in block.text:
@@ -184,7 +191,7 @@ def _values(block: _Block, positions: dict[str, int]) -> Records:
 
 
 def _is_whole(numbers: Floats, limit: float) -> Flags:
-    return np.asarray((numbers == np.floor(numbers)) & (abs(numbers) < limit))
+    return np.asarray((numbers == np.floor(numbers)) & (numbers > -limit) & (numbers < limit))
 
 
 def _parsed(place: str, cells: list[str], positions: dict[str, int]) -> tuple[float | str, ...]:

@@ -156,3 +156,13 @@ def test_classes_apply_to_whichever_of_a_folders_files_has_them(cli):
     assert "--classes" in cli("compare", "clip", *CAMERA).err
     done = cli("compare", "clip", *CAMERA, "--classes", 1, "--counter", "hmtc", "--json", "-")
     assert errors(done) == {"hmtc": 1}  # the detections hold one more than the pigs' labels
+
+
+@pytest.mark.usefixtures("mixed_log")
+@pytest.mark.parametrize(
+    "command",
+    [("calibrate", "mixed.csv", "--out", "a.toml"), ("stress", "s.csv"), ("tune", "s.csv")],
+)
+def test_columns_and_classes_reach_the_reader_from_every_command(cli, command):
+    Path("s.csv").write_text("log,forward,backward\nmixed.csv,3,1\n")
+    assert "It has 'person', 'pig'" in cli(*command, *CAMERA, *LAYOUT[:3], "hog").err

@@ -175,6 +175,11 @@ def test_a_person_in_any_column_is_refused_until_the_pigs_are_named(
     assert is_exactly(5, path, classes=wanted)
 
 
+def test_a_class_for_each_track_is_not_taken_for_ear_tags(saved):
+    path = saved(herd(4, kinds=["pig", "dog", "person", "cart"]), PLAIN + ",{kind}")
+    assert "--classes" in refusal(path)
+
+
 def test_a_class_in_the_scores_place_is_refused_until_it_is_named(saved):
     path = saved(*with_person("{frame},{pig},{x},{y},{w},{h},{number}"))
     assert "--columns" in refusal(path)
