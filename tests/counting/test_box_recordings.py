@@ -1,20 +1,18 @@
 """A box file is read right, refused with the option that settles it, or counted as uncertain."""
 
+from dataclasses import astuple
+
 import numpy as np
 import pytest
 
-from pigsim.counting.box_feed import BoxFeed
+from pigsim.api.count import count
 from pigsim.counting.errors import InputError
-from pigsim.counting.feed import never
 from pigsim.counting.gap import Gap
 from pigsim.counting.gate import Gate, GateSpec
 from pigsim.counting.io.layout import BoxLayout
 from pigsim.counting.io.recording import files_of, holds_boxes, read_recording
 from pigsim.counting.io.sequence_info import read_info, write_info
-from pigsim.counting.live import LiveCount
-from pigsim.counting.loop import CountingLoop
 from pigsim.counting.tables import NO_ID, Detections
-from pigsim.inputs.stages import stage_pair
 
 SPEC = GateSpec((480, 540, 480, 0), (960, 540), 25)
 PLAIN = "{frame},{pig},{x},{y},{w},{h},0.9"
@@ -43,9 +41,8 @@ def saved(tmp_path):
 
 
 def counted(path, columns=None, classes=None, spec=SPEC):
-    feed = BoxFeed("boxes", path, spec, BoxLayout.of(columns, classes))
-    live = LiveCount(feed.gate, stage_pair("ledger", "auto"))
-    return CountingLoop(feed, live, []).run(never)
+    line, size_px, fps = astuple(spec)
+    return count(path, line, frame_size_px=size_px, fps=fps, columns=columns, classes=classes)
 
 
 def is_exactly(pigs, path, columns=None, classes=None):

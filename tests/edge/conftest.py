@@ -26,9 +26,8 @@ def count(cli, model):
     """Run `pigsim count` with the model for squares. Gives the exit status, JSON and errors."""
 
     def run(*arguments):
-        done = cli(
-            "count", "--model", model, "--line", square_videos.LINE, "--json", "-", *arguments
-        )
+        line = () if "--line" in arguments else ("--line", square_videos.LINE)
+        done = cli("count", "--model", model, *line, "--json", "-", *arguments)
         return done.status, json.loads(done.out or "null"), done.err
 
     return run
