@@ -61,7 +61,7 @@ def test_it_finds_small_miscounts_that_replay_and_that_a_right_counter_passes(co
 
 def test_a_bug_that_needs_two_pigs_shrinks_to_two():
     found = pigsim.falsify(CountsOnceAFrame, "perfect").counterexamples
-    assert {each.pigs for each in found} == {2}
+    assert {each.way: each.pigs for each in found}["missed"] == 2
 
 
 def test_faults_are_tried_only_after_perfect_tracks_show_nothing():

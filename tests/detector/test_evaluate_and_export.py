@@ -130,7 +130,7 @@ def test_an_export_that_strays_is_not_written(cli, data, tmp_path, monkeypatch):
     )
     out = tmp_path / "model.onnx"
     out.write_text("an earlier model")
-    done = cli("export", "--out", out, "--data", data, "--input-size", "320x192")
+    done = cli("export", "--out", out, "--data", data, "--input-size", "320x192", "--force")
     assert (done.status, out.read_text()) == (1, "an earlier model")
     assert "strays from PyTorch" in done.out
 

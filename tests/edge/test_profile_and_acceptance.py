@@ -51,7 +51,7 @@ def test_acceptance_replaces_no_engine_unasked(cli, model, video, tmp_path, monk
     monkeypatch.chdir(tmp_path)
     (tmp_path / "squares.engine").write_text("mine")
     done = cli("accept", video, "--model", model, "--backend", "tensorrt")
-    assert "name it with --engine" in done.err
+    assert "add --force" in done.err
 
 
 def test_acceptance_refuses_a_live_source(cli, model):

@@ -66,13 +66,20 @@ def _rounded(table: Table) -> Table:
 
 
 def _hides_a_crossing(clip: Clip) -> bool:
-    """Whether a pig is partly out of the picture at the line, where its box is no guide to it."""
+    """Whether a pig's box is no guide to it at the line.
+
+    It may be partly out of the picture, or have its centre on the other side of the line's end.
+    """
     assert clip.perfect is not None
+    assert clip.bodies is not None
     low, high = clip.perfect.xyxy_px[:, :2], clip.perfect.xyxy_px[:, 2:]
     past_px = ((low + high) / 2 - clip.gate.start_px) @ clip.gate.normal
     is_at_line = abs(past_px) < (high - low) @ np.abs(clip.gate.normal) / 2
     is_cut = ((low <= 0) | (high >= clip.gate.frame_size_px)).any(axis=1)
-    return bool((is_at_line & is_cut).any())
+    line_px = np.subtract(clip.gate.end_px, clip.gate.start_px)
+    centres_px = np.stack([(low + high) / 2, clip.bodies.centre_px]) - clip.gate.start_px
+    is_between_ends = abs(centres_px @ line_px / (line_px @ line_px) - 0.5) <= 0.5
+    return bool((is_at_line & (is_cut | (is_between_ends[0] != is_between_ends[1]))).any())
 
 
 def _has_distant_swap(clip: Clip) -> bool:
