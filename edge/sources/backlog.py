@@ -19,6 +19,9 @@ class Backlog:
         self._items: deque[Picture | Gap] = deque()
         self._changed = threading.Condition()
 
+    def __len__(self) -> int:
+        return len(self._items)
+
     def add(self, picture: Picture, gaps: list[Gap]) -> None:
         width, height = picture.size_px
         with self._changed:

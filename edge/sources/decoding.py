@@ -20,11 +20,18 @@ from pigsim.edge.sources.source import DEFAULT_FPS
 
 FRAMES_TO_MEASURE_RATE = 6
 
-_HARDWARE = ("cuda", "vaapi", "videotoolbox", "d3d11va")
+# Each kind of device, and the pixel format of the frames that it decodes.
+_HARDWARE = {
+    "cuda": "cuda",
+    "vaapi": "vaapi",
+    "videotoolbox": "videotoolbox_vld",
+    "d3d11va": "d3d11",
+}
 # These store no presentation times, and those that FFmpeg makes up are out of order with B-frames.
 _TIMED_BY_DECODING_ORDER = ("avi", "asf")
 _LIMITS = {"max_pixels": str(MAX_PIXELS)}  # for probing, which decodes too
 _NO_TIMESTAMPS = cast(int, av.format.Flags.no_timestamps.value)
+_HELD_BY_DEMUXER = 2  # MPEG-TS ends a packet, and its parser a frame, only as the next begins
 _MOST_STRETCH = 4.0  # a tag beyond this is a mistake
 # Before version 19, PyAV refuses a file whose tags are not UTF-8 unless it is told otherwise.
 _ANY_TAGS = {"metadata_errors": "replace"} if int(av.__version__.partition(".")[0]) < 19 else {}
@@ -61,8 +68,15 @@ class Decoder:
 
     @property
     def name(self) -> str:
+        """Once a frame is decoded. `is_hwaccel` would stay true after a fallback to software."""
         codec = self.stream.codec_context
-        return f"{codec.name}, {'hardware' if codec.is_hwaccel else 'software'}"
+        return f"{codec.name}, {'hardware' if codec.pix_fmt in _HARDWARE.values() else 'software'}"
+
+    @property
+    def most_held_frames(self) -> int:
+        """How many frames stay within FFmpeg until later ones push them out."""
+        codec = self.stream.codec_context
+        return codec.thread_count + codec.reorder_depth + _HELD_BY_DEMUXER
 
     def frames(self, *, timed_by_arrival: bool = False) -> Iterator[av.VideoFrame]:
         """Decode to the end, passing over packets that cannot be decoded."""

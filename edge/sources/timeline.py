@@ -66,7 +66,7 @@ class Timeline:
                 self.now_s += self.usual_step_s
             elif self._offset_s is None:
                 self._restamp(frame)
-            elif self.is_break(step_s := frame.time + self._offset_s - self.now_s):
+            elif self._is_break(step_s := frame.time + self._offset_s - self.now_s):
                 ahead.extend(islice(coming, _MOST_STRAYS - len(ahead)))
                 gap = self._cross_break(step_s, [frame, *ahead])
             else:
@@ -74,7 +74,12 @@ class Timeline:
             self._run.append(frame)
             yield frame, gap
 
-    def is_break(self, step_s: float) -> bool:
+    def breaks_in(self, frames: Sequence[av.VideoFrame]) -> list[int]:
+        """The positions of those whose timestamps do not follow on from the one before."""
+        stamps_s = [frame.time for frame in frames if frame.pts is not None]
+        return [n for n, (a, b) in enumerate(pairwise(stamps_s), 1) if self._is_break(b - a)]
+
+    def _is_break(self, step_s: float) -> bool:
         return not -_GAP_S <= step_s <= max(_GAP_S, _GAP_FRAMES * self.usual_step_s)
 
     def _advance(self, step_s: float) -> None:
@@ -92,7 +97,7 @@ class Timeline:
         before_s, gap = self.now_s, None
         stamped = [frame for frame in frames if frame.pts is not None]
         later_s = [step_s + frame.time - frames[0].time for frame in stamped]
-        breaks = [n for n, (a, b) in enumerate(pairwise(later_s), 1) if self.is_break(b - a)]
+        breaks = self.breaks_in(stamped)
         for strays in breaks:
             most_s = (strays + _GAP_FRAMES) * self.usual_step_s
             if 0 < (back_s := later_s[strays]) < max(most_s, abs(step_s) / 2):
