@@ -16,14 +16,15 @@ from pigsim.counting.live import LiveCount
 from pigsim.counting.loop import CountingLoop, Listener
 from pigsim.counting.result import Count, VideoReport
 from pigsim.counting.stages import StagePair
-from pigsim.edge.event_log import EventLog
 from pigsim.edge.line_check import LineCheck
+from pigsim.edge.log.event_log import EventLog
+from pigsim.edge.log.names import default_log_path
+from pigsim.edge.log.recorder import Recorder
 from pigsim.edge.outputs import annotated_video, review_clips
 from pigsim.edge.outputs.choices import Outputs
 from pigsim.edge.outputs.drawing import Painter
 from pigsim.edge.outputs.file_writers import FileWriters
 from pigsim.edge.pipeline import Pipeline, Sighting
-from pigsim.edge.recorder import default_log_path, recording
 from pigsim.edge.settings import VideoSettings
 from pigsim.edge.sources.addresses import StreamKind
 from pigsim.edge.sources.live_stream import LiveStream
@@ -60,10 +61,8 @@ def count_pictures(
             LiveCount(gate, stages).update([(0, 0, 1, 1)], appearance=[(1,)])
     pipeline = loading.result()
     with ExitStack() as stack:
-        log = _opened_log(stack, source, outputs)
-        recorder = stack.enter_context(recording(log, source.name, gate)) if log else None
-        if log and outputs.batch is not None:
-            log.start_batch(outputs.batch)
+        recorder = _recorder(stack, source, gate, outputs)
+        log = recorder.log if recorder else None
         events = EventStream(pipeline, outputs.on_event, outputs.on_status, recorder)
         clips = _review_clips(pipeline, live, outputs)
         # The recorder is first, so that nothing is announced before it is on the disk.
@@ -92,7 +91,7 @@ def count_pictures(
     ]
 
 
-def _opened_log(stack: ExitStack, source: Source, outputs: Outputs) -> EventLog | None:
+def _recorder(stack: ExitStack, source: Source, gate: Gate, outputs: Outputs) -> Recorder | None:
     if not isinstance(source, LiveStream):
         if outputs.log or outputs.batch is not None:
             raise InputError(
@@ -100,9 +99,14 @@ def _opened_log(stack: ExitStack, source: Source, outputs: Outputs) -> EventLog 
                 "twice would be logged twice. Use --events or --json."
             )
         return None
-    needs_log = source.kind is not StreamKind.PIPE or outputs.batch is not None
-    path = outputs.log or (default_log_path(source.name) if needs_log else None)
-    return None if path is None else stack.enter_context(closing(EventLog(path, create=True)))
+    if source.kind is StreamKind.PIPE and not outputs.log and outputs.batch is None:
+        return None
+    path = outputs.log or default_log_path(source.address)
+    log = stack.enter_context(closing(EventLog(path, create=True)))
+    recorder = stack.enter_context(closing(Recorder(log, source, gate)))
+    if outputs.batch is not None:
+        log.start_batch(outputs.batch)
+    return recorder
 
 
 def _review_clips(

@@ -1,5 +1,6 @@
 """Servers on loopback that play a recording from its start to each client, as recorders do."""
 
+import math
 import threading
 import time
 from contextlib import contextmanager, suppress
@@ -47,14 +48,17 @@ def http_playback(parts, headers=(), step_s=0.0):
     return Handler
 
 
-def live_playlist(lines_now):
+def live_playlist(lines_now, segment_s=0.2):
     """HLS whose playlist has the files and tags in `lines_now()`."""
 
     class Handler(_QuietHandler):
         def do_GET(self):
-            if self.path.endswith(".m3u8"):
-                lines = (f"#EXTINF:0.2,\n{n}" if isinstance(n, Path) else n for n in lines_now())
-                body = "\n".join(("#EXTM3U", "#EXT-X-TARGETDURATION:1", *lines, "")).encode()
+            if self.path == "/live.m3u8":
+                entry, target = f"#EXTINF:{segment_s},", math.ceil(segment_s)
+                lines = (f"{entry}\n{n}" if isinstance(n, Path) else n for n in lines_now())
+                body = "\n".join(
+                    ("#EXTM3U", f"#EXT-X-TARGETDURATION:{target}", *lines, "")
+                ).encode()
             else:
                 body = Path(self.path).read_bytes()
             self.send_response(200)

@@ -15,7 +15,7 @@ import av
 import cv2
 
 import pigsim
-from pigsim.edge.event_log import EventLog
+from pigsim.edge.log.event_log import EventLog
 from scaling_jobs import Work, job
 
 SEED = 7351
@@ -188,12 +188,14 @@ def log_of(events, folder):
     """A crossing a minute, a doubt for every 25, and a batch for every 200."""
     times = [1.7e9 + 60.0 * number for number in range(events)]
     with closing(EventLog(folder / "log.sqlite", create=True)) as log, log.writing() as db:
-        db.execute("INSERT INTO runs VALUES (1, 'camera', '', ?, ?, 1)", (times[0], times[-1]))
-        db.executemany("INSERT INTO events VALUES (NULL, 1, ?, 0, 0, 'forward', 1)", zip(times))
+        db.execute(
+            "INSERT INTO runs VALUES (1, '', '', ?, ?, 1, 0, '', 0, 3)", (times[0], times[-1])
+        )
+        db.executemany("INSERT INTO events VALUES (NULL, 1, ?, 0, 0, 'forward', 1, 0)", zip(times))
         doubts = zip(times[::25], times[1::25], strict=True)
-        db.executemany("INSERT INTO moments VALUES (NULL, 1, 'doubt', ?, ?, 'a swap')", doubts)
+        db.executemany("INSERT INTO moments VALUES (NULL, 1, 'doubt', ?, ?, 'a swap', 0)", doubts)
         batches = zip(times[::200], times[199::200], strict=True)
-        db.executemany("INSERT INTO batches VALUES (NULL, 'truck', ?, ?)", batches)
+        db.executemany("INSERT INTO batches VALUES (NULL, 'truck', ?, ?, 0)", batches)
     return log.path
 
 

@@ -12,7 +12,7 @@ from pigsim.counting.doubt import Doubt
 from pigsim.counting.gap import Gap
 from pigsim.counting.live import LiveCount
 from pigsim.counting.loop import Listener
-from pigsim.edge.event_log import SETTLE_S
+from pigsim.edge.log.event_log import SETTLE_S
 from pigsim.edge.outputs.annotated_video import annotated
 from pigsim.edge.outputs.drawing import Painter
 from pigsim.edge.outputs.video_writer import video_writer

@@ -10,10 +10,23 @@ STANDARD_INPUT = "-"
 URL_SCHEME = re.compile(r"[A-Za-z][A-Za-z0-9+.-]+://")
 # Up to the last @, since passwords are often typed with a bare @, / or # in them.
 _LOGIN = re.compile(r"^(\s*[A-Za-z][A-Za-z0-9+.-]+:?/+)?.*@", re.DOTALL)
-# Some makers put the password in the path or the query: /user=admin_password=secret_channel=1
-_SECRET = re.compile(r"((?:pass|pwd|pw|pas|secret|token|key|auth|sig)\w*=).*", re.I | re.DOTALL)
-# What follows a secret is hidden with it, except for which of a recorder's cameras is meant.
-_CHANNEL = re.compile(r"[&_](?:channel|chn)=\d{1,3}(?![^\W_])", re.I)
+# An @ after one of these may lie within a secret, and not end a login.
+_BEFORE_A_VALUE = re.compile(
+    r"\?|[^:/]/[^/].*=|(?:pas|pw|secret|token|key|auth|sig)\w*=", re.I | re.DOTALL
+)
+_PASSWORD = re.compile(r"((?:pas|pw|psw)[a-z]*=).*?(?=[&;,/?#]|_[a-z]+=|$)", re.I | re.DOTALL)
+_CHANNEL = r"(?:channel|chn)=\d{1,3}"
+_HARMLESS = (
+    rf"{_CHANNEL}|(?:ch|cam|camera|stream|subtype|fps|resolution)=\d{{1,4}}(?:x\d{{1,4}})?"
+    r"|(?:user|username|usr|action|profile|proto|transportmode|unicast|videocodec)=[a-z0-9.-]{1,32}"
+)
+# A value, or a query's field that has no key. Some makers put them in the path:
+# /user=admin_password=secret_channel=1
+_FIELD = re.compile(
+    rf"(?P<harmless>(?:(?<=[?&;/])|(?<=\d_))(?:{_HARMLESS})(?=[&;_/]|\.sdp|$))"
+    r"|=|[?&](?![\w.-]+=|$)",
+    re.I,
+)
 
 
 class StreamKind(Enum):
@@ -23,11 +36,25 @@ class StreamKind(Enum):
 
 
 def without_password(address: str) -> str:
-    """A URL, even a mistyped one, with its login and any secret parameter left out."""
-    if ":" in address and _SECRET.search(address.rpartition("@")[0]):
-        # The @ may end a login or lie within a secret, so neither side of it is safe to show.
+    """A URL, even a mistyped one, with no login and no value that might be a secret."""
+    if ":" not in address and "?" not in address:
+        return address
+    if _BEFORE_A_VALUE.search(address.rpartition("@")[0]):
         return _LOGIN.sub(r"\1***", address.rpartition("@")[0] + "@")
-    return _SECRET.sub(_masked, _LOGIN.sub(r"\1", address)) if ":" in address else address
+    address = _LOGIN.sub(r"\1", address)
+    for field in _FIELD.finditer(address):
+        if not field["harmless"]:
+            # A secret may hold a bare &, so all that follows is hidden, but for which camera it is.
+            shown, rest = address[: field.end()], address[field.end() :]
+            return f"{shown}***{''.join(re.findall(rf'[&_]{_CHANNEL}(?![a-z0-9])', rest, re.I))}"
+    return address
+
+
+def camera_of(address: str) -> str:
+    """What tells this camera from others, and stays when its password changes. Never show it."""
+    if not _BEFORE_A_VALUE.search(address.rpartition("@")[0]):
+        address = _LOGIN.sub(r"\1", address)
+    return _PASSWORD.sub(r"\1***", address)
 
 
 def without_passwords_of(arguments: Iterable[str], message: str) -> str:
@@ -38,7 +65,3 @@ def without_passwords_of(arguments: Iterable[str], message: str) -> str:
             for spelling in (url, repr(url)[1:-1], str(Path(url))):
                 message = message.replace(spelling, without_password(url))
     return message
-
-
-def _masked(secret: re.Match[str]) -> str:
-    return f"{secret[1]}***{''.join(_CHANNEL.findall(secret[0]))}"

@@ -3,6 +3,8 @@
 import threading
 import time
 from collections.abc import Iterator
+from contextlib import ExitStack
+from io import FileIO
 from itertools import chain, dropwhile, islice
 from typing import NamedTuple
 
@@ -20,7 +22,7 @@ PLAYLIST_S = 60.0  # longer than a segment, and than the part that is played aga
 _PLAYLISTS = ("hls", "dash")
 _UNKNOWN_SEGMENT_S = 10.0
 _BURST_S = 0.3  # the frames that FFmpeg probed come all at once
-# Short probing loses little time to reconnecting, and a silence cannot be seen until it ends.
+# Short probing keeps the time lost to reconnecting short.
 _SHORT_PROBING = {"analyzeduration": "500000", "fpsprobesize": "0"}
 
 
@@ -30,6 +32,28 @@ class Connection(NamedTuple):
     frames: Iterator[av.VideoFrame]  # all of them
     segment_s: float = 0.0  # a playlist's longest
     taken_s: float | None = None  # the monotonic time of the first frame, where a playlist tells
+    pipe: FileIO | None = None
+    paused_s: float = 0.0  # a pipe's longest silence while it was probed
+
+    def close(self) -> None:
+        self.decoder.container.close()
+        if self.pipe:
+            self.pipe.close()
+
+
+class _TimedPipe(FileIO):
+    """Notices silences within FFmpeg's probing, which may read a megabyte."""
+
+    longest_pause_s = 0.0
+    _has_begun = False
+
+    def read(self, size: int | None = -1, /) -> bytes:
+        since_s = time.monotonic()
+        data = super().read(size)
+        if self._has_begun:
+            self.longest_pause_s = max(self.longest_pause_s, time.monotonic() - since_s)
+        self._has_begun = True
+        return data
 
 
 class Connector(NamedTuple):
@@ -44,8 +68,13 @@ class Connector(NamedTuple):
     def connect(self, closed: threading.Event) -> Connection:
         """Raises `av.FFmpegError` or `InputError` unless pictures come."""
         if self.kind is StreamKind.PIPE:
-            target = "pipe:0" if self.address == STANDARD_INPUT else f"file:{self.address}"
-            return self._started(self._decoder(target, _SHORT_PROBING, None))
+            is_stdin = self.address == STANDARD_INPUT
+            pipe = _TimedPipe(0 if is_stdin else self.address, closefd=not is_stdin)
+            with ExitStack() as unless_started:
+                unless_started.enter_context(pipe)
+                connection = self._started(self._decoder(pipe, _SHORT_PROBING, None))
+                unless_started.pop_all()
+            return connection._replace(pipe=pipe, paused_s=pipe.longest_pause_s)
         if self.kind is StreamKind.CAMERA:
             return self._started(self._camera())
         if not self.address.partition("?")[0].lower().endswith(".m3u8"):
@@ -91,7 +120,7 @@ class Connector(NamedTuple):
 
     def _decoder(
         self,
-        target: str,
+        target: str | FileIO,
         options: dict[str, str],
         timeout_s: float | tuple[float, float] | None,
         form: str | None = None,

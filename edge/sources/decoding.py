@@ -6,6 +6,7 @@ import time
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from fractions import Fraction
+from io import FileIO
 from itertools import pairwise
 from typing import Any, NamedTuple, cast
 
@@ -48,7 +49,7 @@ ANY_DECODING = Decoding()
 class Decoder:
     """The main video stream of a file, device or URL."""
 
-    def __init__(self, target: str, name: str, decoding: Decoding, **opening: Any) -> None:
+    def __init__(self, target: str | FileIO, name: str, decoding: Decoding, **opening: Any) -> None:
         self.container = _opened(target, decoding.hardware, options=_LIMITS, **_ANY_TAGS, **opening)
         stream = self.container.streams.best("video")
         if not isinstance(stream, av.VideoStream) or stream.codec_context is None:
@@ -60,7 +61,9 @@ class Decoder:
         codec.options.update(_LIMITS)
         self.format = self.container.format.name.partition(",")[0]
         # A bare stream of pictures, such as raw H.264 or MJPEG.
-        self.is_raw = bool(self.container.format.flags & _NO_TIMESTAMPS)
+        # FFmpeg makes up timestamps for the images of its formats such as jpeg_pipe.
+        has_none = bool(self.container.format.flags & _NO_TIMESTAMPS)
+        self.is_raw = has_none or self.format.endswith("_pipe")
         self._tagged_aspect = float(stream.sample_aspect_ratio or 0)
         self.bad_packets = 0
         self.read_until_s = -math.inf  # by the container's clock, over all its streams
@@ -127,8 +130,8 @@ class Decoder:
             yield from self.container.demux()
 
 
-def _opened(target: str, hardware: bool, **opening: Any) -> InputContainer:
-    if target.lower().startswith("rtsp"):  # TCP loses no packets
+def _opened(target: str | FileIO, hardware: bool, **opening: Any) -> InputContainer:
+    if isinstance(target, str) and target.lower().startswith("rtsp"):  # TCP loses no packets
         opening["container_options"] = {
             **opening.get("container_options", {}),
             "rtsp_flags": "prefer_tcp",

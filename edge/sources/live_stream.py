@@ -28,6 +28,7 @@ RETRY_S = 0.5
 _REMINDER_S = 1.0  # how often a gap is reported while it lasts
 _POURED_PAUSE_S = 5.0  # more patience for a pipe that is filled in bursts, from a file or playlist
 _ENDLESS_SIZES = (2**30, 2 * 10**9, 2**31 - 1, 2**32 - 1)  # servers state these for live streams
+_STAMPED_BY_COUNTING = ("yuv4mpegpipe", "mpjpeg")
 _STALLED, _LOST = "the stream stalled", "the stream was lost"
 _REPLAYED = "the stream started again, so it is a recording, and may have been joined late or cut"
 _PIPE_ADVICE = "A pipe must carry video, such as MPEG-TS. Give MP4 or MOTChallenge rows as a file."
@@ -56,7 +57,8 @@ class LiveStream(Source):
             cause = "no answer in time" if isinstance(error, av.ExitError) else error.strerror
             advice = _PIPE_ADVICE if self._is_pipe else "Check the address and the login."
             raise InputError(f"{self.name}: cannot be opened: {cause}. {advice}") from None
-        decoder, first_frames, _, self._segment_s, taken_s = connection
+        decoder, first_frames = connection.decoder, connection.first_frames
+        self._segment_s = connection.segment_s
         self.first = decoder.picture(0, 0.0, first_frames[0])
         self.fps = decoder.frame_rate(first_frames, fps)
         self.decoder = decoder.name
@@ -65,7 +67,9 @@ class LiveStream(Source):
         has_size = size > 0 and size not in _ENDLESS_SIZES and not self._segment_s
         self.states_length = has_size or stated_span_s(decoder) is not None
         # Only timestamps can show that a pause lost nothing.
-        self._may_be_poured = self._is_pipe and first_frames[0].pts is not None
+        is_stamped = not decoder.is_raw and decoder.format not in _STAMPED_BY_COUNTING
+        self._may_be_poured = self._is_pipe and is_stamped
+        self._paused_at_first = connection.paused_s > STALL_S + 2 / self.fps and not is_stamped
         self.arrivals = Arrivals(1 / self.fps, self._segment_s)
         self._timeline = Timeline(self.fps, self.arrivals.longest_wait_s)
         self._last_stamp_s = -math.inf
@@ -73,7 +77,7 @@ class LiveStream(Source):
         self._is_replay = False
         self._frame_count = 0
         # Counting starts with `read`. A camera's frames before that are neither kept nor a loss.
-        self._is_read = self._is_pipe or taken_s is not None
+        self._is_read = self._is_pipe or connection.taken_s is not None
         self._size_now_px = self.first.size_px
         # Both threads may find that frames have stopped, so these and `arrivals` share a lock.
         self._lock = threading.Lock()
@@ -95,6 +99,8 @@ class LiveStream(Source):
             self._is_read = True
             if self._is_pipe:  # what it already holds was sent for this run, however old it is
                 self.arrivals.cut(-math.inf, time.monotonic())
+        if self._paused_at_first:
+            yield Gap(0.0, 0.0, "the stream stalled within its first seconds")
         while True:
             if should_stop():
                 self._closed.set()
@@ -177,7 +183,7 @@ class LiveStream(Source):
                 if self._is_read:
                     self._queue(decoder.picture(self._frame_count, timeline.now_s, frame), gap)
         finally:
-            decoder.container.close()
+            connection.close()
         if not self._is_pipe and not self._closed.is_set():
             with self._lock:
                 self._is_connected = False

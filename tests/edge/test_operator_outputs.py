@@ -127,6 +127,17 @@ def test_a_file_is_not_logged_since_it_could_be_logged_twice(count, video, tmp_p
         ("rtsp://admin:key=hunter2@cam/live", "rtsp://***"),
         ("rtsp://cam/h264?channel=2", "rtsp://cam/h264?channel=2"),
         ("pen@home.mp4", "pen@home.mp4"),
+        ("rtsp://admin:hun=ter2@cam/a?subtype=0", "rtsp://cam/a?subtype=0"),
+        ("http://cam/v?channel=1&psw=hunter2", "http://cam/v?channel=1&psw=***"),
+        ("http://cam/v?p=hunter2&channel=3", "http://cam/v?p=***&channel=3"),
+        ("http://cam/v?x-credential=hun@ter2", "http://***"),
+        ("http://cam/v?stream=hunter2", "http://cam/v?stream=***"),
+        ("http://cam/v?auth_user=hunter2", "http://cam/v?auth_user=***"),
+        ("http://cam/v?hunter2", "http://cam/v?***"),
+        ("http://cam/v?%70=hunter2", "http://cam/v?***"),
+        ("rtsp://cam/v;code=hunter2", "rtsp://cam/v;code=***"),
+        ("srt://cam:9000?streamid=read:a:farm:hunter2", "srt://cam:9000?streamid=***"),
+        ("cam/v?code=hunter2", "cam/v?code=***"),
     ],
 )
 def test_passwords_are_left_out_of_addresses(address, shown):

@@ -74,23 +74,25 @@ def test_a_camera_that_shows_the_same_still_picture_each_time_goes_on(count_url,
 
 
 def test_a_live_playlist_that_is_reopened_counts_no_segment_twice(count_url, tmp_path):
-    # Nobody crosses in the first, which may be over before counting starts.
     walkers = [(60, 6, 1), (160, 10, -1)]
-    empty, first, second = (
+    old, first, second = (
         write_video(tmp_path / f"{n}.ts", 4 * n + steady_times(), walkers=walkers) for n in range(3)
     )
-    # What each request finds: the camera stops, is back where it was, and goes on.
-    answers = itertools.chain(
-        [[empty], [empty, first, "#EXT-X-ENDLIST"], [empty, first]],
-        itertools.repeat([empty, first, second]),
-    )
-    statuses = []
+    requests, later_requests, events = itertools.count(), itertools.count(), []
+
+    def listed():
+        """The camera starts, stops, is back where it was, and goes on."""
+        kinds = [event["type"] for event in events]
+        if "gap" in kinds:
+            return [old, first, second][: 2 + (next(later_requests) > 12)]
+        return [old, first, "#EXT-X-ENDLIST"] if kinds else [old, first][: 1 + next(requests)]
+
     result = count_url(
         "http",
-        live_playlist(lambda: next(answers)),
-        lambda: bool(statuses) and statuses[-1].time_s > 11.5,
-        "a.m3u8",
-        outputs=pigsim.Outputs(on_status=statuses.append),
+        live_playlist(listed),
+        lambda: any(event.get("direction") == "backward" for event in events),
+        "live.m3u8",
+        outputs=pigsim.Outputs(on_event=events.append),
     )
     assert (result.forward, result.backward) == (1, 1)
     assert "the stream was lost" in [gap.reason for gap in result.gaps]
