@@ -16,7 +16,7 @@ from pigsim.harness.checks.catalogue import checks_for, run_check
 from pigsim.harness.checks.check import Check, Subject
 from pigsim.harness.trials.case import SUFFIX, load_case
 from pigsim.harness.trials.trial import needs_tracker
-from pigsim.inputs.scenarios import case_files
+from pigsim.inputs.cases import case_files
 from pigsim.inputs.stages import StageName, stage_name
 
 _FIXTURE = "pigsim_check"

@@ -8,7 +8,7 @@ from tempfile import TemporaryDirectory
 
 from pigsim.api.count import count
 from pigsim.api.profile import profile
-from pigsim.api.simulate import VIDEO_FILE, simulate
+from pigsim.api.simulate import simulate
 from pigsim.counting.errors import InputError
 from pigsim.counting.files import AnyPath
 from pigsim.counting.gate import GateSpec, Line
@@ -19,7 +19,7 @@ from pigsim.edge.settings import VideoSettings
 from pigsim.harness.scoring.agreement import agreement
 from pigsim.harness.scoring.device import Acceptance
 from pigsim.inputs.opening import opened
-from pigsim.inputs.sources import NamedStream, resolve_pictures
+from pigsim.inputs.sources import SEQUENCE_VIDEO, NamedStream, resolve_pictures
 from pigsim.outputs import kinds
 from pigsim.outputs.guard import check_outputs
 
@@ -60,7 +60,7 @@ def accept(
         if source is None:
             on_step("Rendering a clip")
             truth = simulate(DEFAULT_SCENARIO, out=folder, video=True).truth
-            source, true_counts = folder / VIDEO_FILE, (truth.forward, truth.backward)
+            source, true_counts = folder / SEQUENCE_VIDEO, (truth.forward, truth.backward)
         on_step("Counting with ONNX Runtime")
         expected = count(
             source, line, video=reference, outputs=Outputs(detections=folder / "expected")

@@ -7,15 +7,11 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from pigsim.adapters.video_command import VideoCommand
-from pigsim.api.simulate import VIDEO_FILE
 from pigsim.api.write_video import write_video
 from pigsim.counting.errors import InputError
 from pigsim.counting.files import AnyPath
 from pigsim.counting.gate import Line
-from pigsim.counting.io.box_files import DETECTIONS_FILE, write_boxes
-from pigsim.counting.io.sequence_info import INFO_FILE, write_info
 from pigsim.counting.registry import DEFAULT_COUNTER, DEFAULT_TRACKER
-from pigsim.edge.framing import WHOLE, corridor_of
 from pigsim.edge.settings import VideoSettings
 from pigsim.harness.ranking.comparison import Comparison
 from pigsim.harness.trials.trial import (
@@ -25,15 +21,14 @@ from pigsim.harness.trials.trial import (
     run_video_trial,
     seed_range,
 )
-from pigsim.inputs.filmed_clips import ClipDetector
+from pigsim.inputs.filmed_clips import ClipDetector, kept_files
 from pigsim.inputs.scenarios import NamedScenarios, ScenarioNames, ScenarioOptions
+from pigsim.inputs.sources import SEQUENCE_VIDEO
 from pigsim.inputs.stages import StageNames, stage_files
 from pigsim.inputs.tally_sheets import Log
 from pigsim.inputs.trials import resolve_trials
-from pigsim.outputs import kinds
 from pigsim.outputs.guard import check_outputs
 from pigsim.sim.clip import Clip
-from pigsim.sim.recorded import write_clip
 from pigsim.sim.render.look import choose_look
 from pigsim.sim.scenario import Scenario
 
@@ -83,13 +78,10 @@ def compare_video(
     names = [f"{re.sub(r'[^A-Za-z0-9]+', '-', each.name).strip('-')}-{seed}" for each, seed in plan]
     if keep is not None and len({name.lower() for name in names}) < len(names):
         raise InputError("two names differ only in case or punctuation. Rename one to keep both.")
-    kept: list[kinds.PlannedFile] = []
-    for (source, _), name in zip(plan, names, strict=True):
-        if keep is not None and isinstance(source, Log):
-            kept += kinds.boxes_at(Path(keep, name, DETECTIONS_FILE))
-            kept.append(kinds.SEQUENCE_INFO.at(Path(keep, name, INFO_FILE)))
-        elif keep is not None:
-            kept += kinds.simulation_at(Path(keep, name))
+    places = zip(plan, names, strict=True) if keep is not None else ()
+    kept = (
+        file for (source, _), name in places for file in kept_files(source, Path(keep or "", name))
+    )
     read = [*named.files, *stage_files(*(f"run:{command}" for command in commands))]
     check_outputs([*read, video.model, video.reid_model], *kept, force=force)
     trials = []
@@ -100,28 +92,17 @@ def compare_video(
                 path = Path(source.source.name)
                 clip = source.clip(*detector.detections(path, source.spec.over(options.spec)))
             elif isinstance(source, Clip) and source.bodies is None:
-                path, clip = Path(source.name, VIDEO_FILE), detector.labelled(source, source.name)
+                path, clip = (
+                    Path(source.name, SEQUENCE_VIDEO),
+                    detector.labelled(source, source.name),
+                )
             else:
-                path, clip = folder / VIDEO_FILE, clip_of(source, seed, contenders)
+                path, clip = folder / SEQUENCE_VIDEO, clip_of(source, seed, contenders)
                 write_video(clip, path, look=choose_look(clip.seed, look or {}), force=True)
                 clip = detector.labelled(clip, path)
             if keep is not None:
-                _save(clip, folder, is_cropped=video.crop)
+                detector.save(clip, folder)
             trials.append(run_video_trial(clip, path, contenders, programs, tracking=tracking))
         if progress is not None:
             progress(len(trials), len(plan))
     return Comparison(tuple(trials))
-
-
-def _save(clip: Clip, folder: Path, *, is_cropped: bool) -> None:
-    frames = clip.observed.frames
-    if clip.perfect is None:
-        write_boxes(folder / DETECTIONS_FILE, clip.observed)
-    else:
-        write_clip(clip, folder)
-        frames = clip.perfect.frames
-    region = corridor_of(clip.gate).region if is_cropped else WHOLE
-    frame_count = int(frames.index[-1]) + 1
-    write_info(
-        folder, clip.name, clip.gate, frame_count, region=None if region == WHOLE else region
-    )

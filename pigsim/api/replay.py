@@ -2,17 +2,15 @@
 
 from collections.abc import Sequence
 from functools import cache
-from pathlib import Path
 
-from pigsim.adapters.factories import PEERS
 from pigsim.counting.errors import InputError
 from pigsim.counting.files import AnyPath
 from pigsim.counting.registry import DEFAULT_TRACKER
 from pigsim.counting.tables import Detections
 from pigsim.harness.explain.replays import Replayed, Replays
-from pigsim.harness.trials.case import Case, load_case
-from pigsim.inputs.scenarios import case_files
-from pigsim.inputs.stages import StageName, is_built_in, parse_stage, stage_files
+from pigsim.harness.trials.case import load_case
+from pigsim.inputs.cases import case_files, trusted_stage
+from pigsim.inputs.stages import StageName, stage_files
 from pigsim.inputs.trials import make_contender, refuse_idle_tracker
 from pigsim.outputs.guard import check_outputs
 
@@ -34,26 +32,13 @@ def replay(
     for path in files:
         case = load_case(path)
         needs_tracker = isinstance(case.clip.observed, Detections)
-        own_tracker = _trusted(case, "tracker", path) if needs_tracker and not tracker else None
-        own_counter = counter or _trusted(case, "counter", path)
+        own_tracker = (
+            trusted_stage(case, "tracker", path) if needs_tracker and not tracker else None
+        )
+        own_counter = counter or trusted_stage(case, "counter", path)
         if own_counter is None:
             raise InputError(f"{path}: name the counter to replay it with, by --counter.")
         contender = contender_of(own_counter, tracker or own_tracker or DEFAULT_TRACKER)
         replayed.append(Replayed.of(path, case, contender))
     refuse_idle_tracker(tracker, [each.case.clip for each in replayed])
     return Replays(tuple(replayed))
-
-
-def _trusted(case: Case, role: str, path: Path) -> str | None:
-    """The tracker or counter that a case was found with, if that is no code of a user's."""
-    name = case.origin.get(role)
-    if not isinstance(name, str):
-        return None
-    target, settings = parse_stage(name)
-    # A peer tracker's settings go to its package, where one can name a model, which is a pickle.
-    if is_built_in(name) or (target in PEERS[role] and not (role == "tracker" and settings)):
-        return name
-    raise InputError(
-        f"{path}: was found with the {role} {name!r}, and pigsim runs no code that a file names. "
-        f"Name it yourself, by --{role}."
-    )

@@ -8,6 +8,7 @@ from typing import Any
 from pigsim.counting.errors import InputError
 from pigsim.counting.files import AnyPath
 from pigsim.harness.trials.trial import seed_range
+from pigsim.inputs.sources import SEQUENCE_VIDEO
 from pigsim.outputs import kinds
 from pigsim.outputs.guard import check_outputs
 from pigsim.sim.catalogue import load_scenario
@@ -16,8 +17,6 @@ from pigsim.sim.recorded import write_clip
 from pigsim.sim.scenario import Scenario
 from pigsim.sim.scenario_values import with_settings
 from pigsim.sim.simulate import simulate as simulate_clip
-
-VIDEO_FILE = "video.mp4"
 
 
 def simulate(
@@ -53,7 +52,7 @@ def simulate(
     clip = simulate_clip(changed, seed_range(1, seed)[0])
     if out is None:
         return clip
-    video_path = Path(out, VIDEO_FILE)
+    video_path = Path(out, SEQUENCE_VIDEO)
     if video:
         from pigsim.api.write_video import write_video
         from pigsim.detector.synthetic.photos import load_photos

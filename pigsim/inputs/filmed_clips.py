@@ -2,17 +2,24 @@
 
 from contextlib import closing
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 from pigsim.counting.errors import InputError
 from pigsim.counting.feed import never
 from pigsim.counting.files import AnyPath
 from pigsim.counting.gate import Gate, GateSpec
+from pigsim.counting.io.box_files import DETECTIONS_FILE, write_boxes
+from pigsim.counting.io.sequence_info import INFO_FILE, write_info
 from pigsim.counting.tables import Detections, Frames
+from pigsim.edge.framing import WHOLE, corridor_of
 from pigsim.edge.pipeline import Pipeline, Sighting
 from pigsim.edge.settings import VideoSettings
 from pigsim.inputs.opening import opened
 from pigsim.inputs.sources import resolve_pictures
+from pigsim.inputs.tally_sheets import Log
+from pigsim.outputs import kinds
 from pigsim.sim.clip import Clip
+from pigsim.sim.recorded import write_clip
 
 
 @dataclass(frozen=True)
@@ -45,3 +52,20 @@ class ClipDetector:
         if pictures.damage:
             raise InputError(f"{source} is damaged, so it cannot be scored: {pictures.damage}.")
         return gate, Detections.joined(frames)
+
+    def save(self, clip: Clip, folder: Path) -> None:
+        """Keep a clip's detections, and any truth, as a MOTChallenge folder."""
+        if clip.perfect is None:
+            write_boxes(folder / DETECTIONS_FILE, clip.observed)
+        else:
+            write_clip(clip, folder)
+        frames = (clip.observed if clip.perfect is None else clip.perfect).frames
+        seen = corridor_of(clip.gate).region if self.settings.crop else WHOLE
+        region = None if seen == WHOLE else seen
+        write_info(folder, clip.name, clip.gate, int(frames.index[-1]) + 1, region=region)
+
+
+def kept_files(source: object, folder: Path) -> list[kinds.PlannedFile]:
+    if not isinstance(source, Log):
+        return kinds.simulation_at(folder)
+    return [*kinds.boxes_at(folder / DETECTIONS_FILE), kinds.SEQUENCE_INFO.at(folder / INFO_FILE)]

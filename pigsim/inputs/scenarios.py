@@ -1,7 +1,7 @@
 """What a SCENARIO is: a scenario or suite, a case, a labelled folder, a tally sheet or a log."""
 
 import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import astuple, dataclass, replace
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -13,7 +13,7 @@ from pigsim.counting.io.box_files import TRUTH_FILE
 from pigsim.counting.io.layout import BoxLayout, Names
 from pigsim.counting.io.recording import read_recording
 from pigsim.counting.settings import as_list
-from pigsim.harness.trials.case import SUFFIX, load_case
+from pigsim.harness.trials.case import load_case
 from pigsim.harness.trials.trial import ClipSource
 from pigsim.inputs.sources import SEQUENCE_VIDEO, TEXT_SUFFIXES, NamedBoxes, resolve_source
 from pigsim.inputs.tally_sheets import Log, is_tally_sheet, read_tallies
@@ -113,14 +113,6 @@ def resolve_scenarios(names: ScenarioNames) -> NamedScenarios:
 def is_path(name: AnyPath) -> bool:
     """Whether a name is a file or folder. A suite's name is the suite's, whatever else has it."""
     return os.fspath(name) not in suite_names() and os.path.exists(name)  # noqa: PTH110
-
-
-def case_files(names: AnyPath | Sequence[AnyPath]) -> Iterator[Path]:
-    """Files, and the cases within folders, in order."""
-    for path in map(Path, as_list(names)):
-        if not (found := sorted(path.rglob(f"*{SUFFIX}")) if path.is_dir() else [path]):
-            raise InputError(f"{path}: holds no *{SUFFIX} file. `pigsim falsify` saves some.")
-        yield from found
 
 
 def read_log(log: Log, options: ScenarioOptions) -> Clip:
