@@ -67,6 +67,7 @@ class CountingLoop(Generic[Heard]):
         self._settled: list[Crossings] = []
         self._doubts: deque[Doubt] = deque(maxlen=_MOST_KEPT)
         self._gaps: list[Gap] = []
+        self._outage: Gap | None = None  # the latest open gap
         self._frames = defaultdict[int, int](int)  # by file
         self._until_s: dict[int, float] = {}
 
@@ -79,6 +80,7 @@ class CountingLoop(Generic[Heard]):
                 if isinstance(item, Gap):
                     self._report_gaps([item])
                     if item.is_open:
+                        self._outage = item
                         self._settle(live.wait_until(item.end_s))
                 else:
                     crossings = live.advance(item.boxes)
@@ -140,6 +142,10 @@ class CountingLoop(Generic[Heard]):
             for listener in self._listeners:
                 listener.on_crossings(crossings)
         for doubt in self._live.counter.take_doubts():
+            # Each reminder of an outage would raise a doubt, which says less than its gap does.
+            outage = self._outage
+            if outage and doubt.start_s < outage.end_s and doubt.end_s > outage.start_s:
+                continue
             self._doubts.append(doubt)
             for listener in self._listeners:
                 listener.on_doubt(doubt)
