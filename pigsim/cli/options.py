@@ -109,11 +109,6 @@ def refuse_missing(path: Path | None) -> None:
         raise InputError(f"{path}: no such file or folder.")
 
 
-def json_file(json_path: str | None) -> str | None:
-    """The file that --json names, unless that is standard output."""
-    return None if json_path == "-" else json_path
-
-
 def parse_gate(line: str | None, size: str | None, fps: float | None) -> dict[str, Any]:
     """--line, --size and --fps as the public functions take them."""
     return {"line": parse_line(line), "frame_size_px": parse_size(size), "fps": fps}

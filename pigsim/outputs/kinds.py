@@ -102,18 +102,20 @@ def _is_scenario(path: Path) -> bool:
     return bool(re.match(r'version = 1\nname = .*\ndescription = "Fitted to recorded', text))
 
 
-def _boxes(name: str, row_end: bytes, in_folder: str) -> FileKind:
+def _is_described(boxes: Path) -> bool:
     """Others write such rows too, so pigsim's description of them must lie beside them."""
+    infos, place = [Path(f"{boxes}.ini")], boxes.absolute()
+    if place.match("det/det.txt") or place.match("gt/gt.txt"):
+        infos.append(place.parents[1] / "seqinfo.ini")
+    return any(map(SEQUENCE_INFO.wrote, infos))
+
+
+def _boxes(name: str, row_end: bytes) -> FileKind:
     row = re.compile(rb"\d+,-?\d+(,-?\d+\.\d\d){4}," + row_end)
 
     def test(path: Path) -> bool:
-        infos = [Path(f"{path}.ini")]
-        if path.absolute().match(in_folder):
-            infos.append(path.absolute().parents[1] / "seqinfo.ini")
-        with path.open("rb") as file:
-            rows = file.read(_END_BYTES).split(b"\n")[:-1]
-        is_described = any(map(SEQUENCE_INFO.wrote, infos))
-        return is_described and bool(rows) and all(map(row.fullmatch, rows))
+        rows = _ends(path)[:_END_BYTES].split(b"\n")[:-1]
+        return bool(rows) and all(map(row.fullmatch, rows)) and _is_described(path)
 
     return FileKind(name, test)
 
@@ -123,8 +125,9 @@ def boxes_at(path: AnyPath | None, kind: FileKind | None = None) -> list[Planned
     boxes = (kind or BOXES).at(path)
     if path is None or (os.path.exists(path) and not os.path.isfile(path)):  # noqa: PTH110, PTH113
         return [boxes]  # nothing is written beside a device
-    times = Path(path).with_suffix(".times.csv")
-    return [boxes, FRAME_TIMES.at(times), SEQUENCE_INFO.at(f"{os.fspath(path)}.ini")]
+    times = FileKind(_TIMES.name, lambda each: _TIMES.test(each) and _is_described(Path(path)))
+    info = SEQUENCE_INFO.at(f"{os.fspath(path)}.ini")
+    return [boxes, times.at(Path(path).with_suffix(".times.csv")), info]
 
 
 def simulation_at(folder: Path) -> list[PlannedFile]:
@@ -150,15 +153,15 @@ FOLDER = FileKind("a folder", lambda path: False)  # for files whose names are c
 RESULT = FileKind("a JSON result", _is_result)
 EVENT_LINES = _matching("JSON lines of events", rb'\A\{"type": "start", "source": .*"forward": ')
 COUNTED_CROSSINGS = _matching(
-    "a count's crossings", rb"\Asource,time_s,settled_s,direction,track_id\r\n"
+    "a count's crossings", rb"\Asource,time_s,settled_s,direction,track_id\r?\n"
 )
 LOGGED_CROSSINGS = _matching(
-    "a log's crossings", rb"\Aid,crossed_at,direction,batch,track_id,run\r\n"
+    "a log's crossings", rb"\Aid,crossed_at,direction,batch,track_id,run\r?\n"
 )
 LOG = _matching("a log", rb"(?s)\ASQLite format 3\0.{52}PIGS")
 
 SWEEP_TABLE = _matching(
-    "a sweep's table", rb"\A.*,counter,accuracy,accuracy_low,accuracy_high,.*,tracker\r\n"
+    "a sweep's table", rb"\A.*,counter,accuracy,accuracy_low,accuracy_high,.*,tracker\r?\n"
 )
 SWEEP_PROGRESS = _matching("a sweep's progress", rb'\A\{"version":\d+,"fingerprint":')
 PAGE = _matching("a report", rb'<meta name="generator" content="pigsim">|--page: #f4f3f0; --card')
@@ -167,13 +170,13 @@ SUMMARY = _matching("a check's summary", rb"\A## pigsim check\r?\n\r?\n\*\*")
 BASELINE = _matching("a baseline", rb'"format":\s*"pigsim baseline"')
 SCENARIO = FileKind("a scenario", _is_scenario)
 
-BOXES = _boxes("detections", rb"-?\d+\.\d{4},-1,-1,-1", "det/det.txt")
+BOXES = _boxes("detections", rb"-?\d+\.\d{4},-1,-1,-1")
 SIMULATED_BOXES = FileKind(
     "a simulation's detections",
     lambda path: BOXES.test(path) and TRUE_CROSSINGS.wrote(path.parents[1] / "crossings.csv"),
 )
-LABELS = _boxes("a simulation's labels", rb"1,1,1", "gt/gt.txt")
-FRAME_TIMES = _matching("the times of frames", rb"\Aframe,time_s\r\n")
+LABELS = _boxes("a simulation's labels", rb"1,1,1")
+_TIMES = _matching("the times of frames", rb"\Aframe,time_s\r\n")
 SEQUENCE_INFO = _matching("a description of boxes", rb"(?m)^pigsimVersion=\d+\s*\Z")
 TRUE_CROSSINGS: FileKind = _matching(
     "a simulation's crossings", rb"\Atime_s,direction,pig_id,kind,start_s,end_s\r?\n"
@@ -190,4 +193,4 @@ WORST_FRAME = _marked("a detector's mistakes")
 ONNX_MODEL = _matching("an ONNX model", rb'\n\x06pigsim\x12(?s:.){1,2}\{"kind":')
 ENGINE = _matching("an engine", rb'(?s)\A.{4}\{"pigsim": ')
 CHECKPOINT = FileKind("a checkpoint", lambda path: True)  # training refuses a folder with any
-HISTORY = _matching("a run's history", rb"\Aepoch,(steps,)?seconds,training_loss,.*\r\n")
+HISTORY = _matching("a run's history", rb"\Aepoch,(steps,)?seconds,training_loss,.*\r?\n")

@@ -11,6 +11,7 @@ from square_videos import write_video as write_recording
 
 import pigsim
 from pigsim.cli.main import build_app
+from pigsim.counting.files import write_csv
 from pigsim.outputs import kinds
 
 STORED = Path(__file__).parents[1] / "stored/version-1"
@@ -168,6 +169,12 @@ def test_a_simulation_leaves_a_users_file_in_its_folder(name, text, is_simulatio
     pigsim.simulate("scene.toml", 2, out="clip")
 
 
+def test_a_users_times_are_not_removed_for_boxes_of_their_name():
+    write_csv("day.times.csv", ("frame", "time_s"), [(1, 0.0)])
+    with pytest.raises(pigsim.InputError, match=REFUSAL):
+        pigsim.detect(write_recording(Path("v.mp4"), [0, 0.1]), "day.txt")
+
+
 def test_rows_in_our_layout_are_not_ours_without_our_description():
     pigsim.simulate("scene.toml", out="clip")
     shutil.copy("clip/det/det.txt", "clip/det/mine.txt")
@@ -230,6 +237,17 @@ def test_a_model_is_ours_by_its_metadata():
     onnx.save(model, "theirs.onnx")
     with pytest.raises(pigsim.InputError, match=REFUSAL):
         pigsim.export(out="theirs.onnx")
+
+
+def test_training_leaves_a_users_history():
+    from pigsim.detector.training.history import Epoch, ReidEpoch
+
+    for record in (Epoch, ReidEpoch):
+        write_csv("run/history.csv", record._fields, [])
+        assert kinds.HISTORY.wrote(Path("run/history.csv"))
+    write_csv("run/history.csv", ("epoch", "loss"), [(1, 0.5)])
+    with pytest.raises(pigsim.InputError, match=REFUSAL):
+        pigsim.train("data", "run")
 
 
 def test_what_an_earlier_release_wrote_is_still_ours(cli):

@@ -11,6 +11,7 @@ import pytest
 import torch
 
 from pigsim.api.render_dataset import render_dataset
+from pigsim.counting.errors import InputError
 from pigsim.detector.datasets.dataset import load_dataset
 from pigsim.detector.datasets.labels import LabelledPicture
 from pigsim.detector.evaluation.evaluate import evaluate
@@ -99,6 +100,16 @@ def test_evaluate_reports_figures_and_draws(cli, data, tmp_path):
     assert len(list(tmp_path.glob("worst-*.jpg"))) == len(result["worst"]) > 0
     for name in ("precision-recall.png", "training.png", "worst-01.jpg"):
         assert cv2.imread(str(tmp_path / name)).std() > 5
+
+
+def test_evaluate_replaces_only_its_own_pictures(data, tmp_path):
+    for name in ("worst-12.jpg", "precision-recall.png"):
+        cv2.imwrite(str(tmp_path / name), np.zeros((8, 8, 3), np.uint8))
+        with pytest.raises(InputError, match=f"{name} exists"):
+            evaluate(data, out=tmp_path, size_px=(64, 64))
+        evaluate(data, out=tmp_path, size_px=(64, 64), force=True)
+    evaluate(data, out=tmp_path, size_px=(64, 64))
+    assert (tmp_path / "worst-01.jpg").is_file()
 
 
 @pytest.mark.parametrize(("precision", "megabytes"), [("float16", 5.5), ("int8", 3.5)])

@@ -45,6 +45,16 @@ def test_kept_boxes_are_not_counted_beyond_what_was_looked_at(settings, video, t
         pigsim.count(tmp_path / "v-mp4-0", (0, 96, 320, 96))
 
 
+def test_kept_boxes_replace_only_earlier_ones(settings, video, tmp_path):
+    shutil.copy(video, tmp_path / "v.mp4")
+    (sheet := tmp_path / "totals.csv").write_text("log,forward,backward\nv.mp4,2,0\n")
+    for _ in range(2):
+        compare_video(sheet, video=settings, keep=tmp_path)
+    (tmp_path / "v-mp4-0/det/det.txt").write_text("1,-1,5,5,20,20,0.9\n")
+    with pytest.raises(InputError, match="add --force"):
+        compare_video(sheet, video=settings, keep=tmp_path)
+
+
 def test_a_damaged_video_is_not_scored(settings, tmp_path):
     data = write_video(tmp_path / "v.mkv").read_bytes()
     (tmp_path / "v.mkv").write_bytes(data[: len(data) // 2])
