@@ -11,7 +11,7 @@ from pigsim.counting.errors import InputError
 from pigsim.counting.files import AnyPath, replacing
 from pigsim.counting.gate import Gate
 from pigsim.counting.tables import Floats
-from pigsim.harness.calibration.fit import Calibration
+from pigsim.harness.calibration.calibration import Calibration
 from pigsim.harness.calibration.paths import Paths
 from pigsim.outputs.kinds import PLOT
 from pigsim.sim.site import site_of
@@ -22,15 +22,15 @@ _MOST_PATHS = 40
 _BINS = 30
 _COLUMNS = 3
 _HISTOGRAMS = {
-    "length_px": "Longer side of a box, px",
+    "overlap": "Overlap with the nearest box, IoU",
+    "step": "Step between frames, body lengths",
+    "passing_speed": "Speed at which pigs pass mid-view, lengths/s",
+    "forward_speed": "Velocity along the flow at any moment, lengths/s",
+    "breadth": "Box across the flow, body lengths",
     "in_view": "Pigs in view",
-    "across": "Place across the flow, body lengths",
-    "speed": "Speed, body lengths/s",
-    "forward_speed": "Velocity along the flow, body lengths/s",
-    "time_in_view_s": "Time in view, s (not fitted)",
-    "edge_error": "Error of a box's edge, share of the box",
-    "score": "Score of a right detection",
-    "miss_s": "Length of a miss, s",
+    "time_in_view_s": "Time in view, s",
+    "jitter": "Jitter of a box's side, body lengths",
+    "score": "Score",
 }
 
 
@@ -42,8 +42,9 @@ def check_plot_path(path: AnyPath) -> None:
 def write_plot(calibration: Calibration, path: AnyPath) -> None:
     """Draw both sets of paths, and the distributions of what was measured."""
     check_plot_path(path)
-    real, simulated = calibration.real, calibration.simulated
+    real, simulated = calibration.fit.real, calibration.fit.simulated
     names = [name for name in _HISTOGRAMS if len(real.samples.get(name, ()))]
+    names = [name for name in names if np.ptp(real.samples[name])]
     rows = -(-len(names) // _COLUMNS)
     figure = Figure(figsize=(11, 4 + 2.2 * rows), layout="constrained")
     grid = figure.add_gridspec(2, height_ratios=(4, 2.2 * rows))

@@ -116,11 +116,14 @@ def mean_time_in_view_s(scenario: Scenario, site: Site) -> float:
     """About how long a pig stays in view, which turns density into a flow."""
     herd, length_m = scenario.herd, mean_length_m(scenario.herd)
     walking_s = _seen_m(site, length_m) / herd.speed_m_s
-    walking_s *= 1.05 + scenario.behaviour.pauses_per_min * scenario.behaviour.pause_s / 60
+    pausing = scenario.behaviour.pauses_per_min * scenario.behaviour.pause_s / 60
     dawdling_s = _dawdling_s(scenario.behaviour, length_m / herd.speed_m_s)
-    # A pig that dawdles holds up others, the more so as they cover more of the floor.
+    # The more of the floor they cover, the sooner a pause is cut short, and the more others a pig
+    # that dawdles holds up.
     cover = min(floor_cover(scenario, site), 0.6)
-    return walking_s * (1 + 0.3 * cover) + dawdling_s * (1 + 3 * cover)
+    return walking_s * (1.05 + pausing / (1 + 10 * cover) + 0.3 * cover) + dawdling_s * (
+        1 + 3 * cover
+    )
 
 
 def _seen_m(site: Site, length_m: float) -> float:

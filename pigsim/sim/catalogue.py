@@ -25,7 +25,7 @@ from pigsim.counting.versions import refuse_newer
 from pigsim.outputs import kinds
 from pigsim.outputs.guard import check_outputs
 from pigsim.sim.scenario import FORMAT_VERSION, Scenario
-from pigsim.sim.scenario_values import as_toml
+from pigsim.sim.scenario_values import Variants, as_toml, file_values
 
 MAX_FILE_BYTES = 2_000_000
 MAX_SUITE_SIZE = 1_000
@@ -62,9 +62,9 @@ def load_scenarios(name_or_path: AnyPath) -> list[Scenario]:
 
 
 def load_scenario(name_or_path: AnyPath) -> Scenario:
-    """The scenario of a file or name that holds only one."""
+    """The scenario of a file or name that holds only one, or a fitted file's best."""
     first, *others = load_scenarios(name_or_path)
-    if others:
+    if others and not first.fitted:
         raise InputError(
             f"{name_or_path} is a suite of {len(others) + 1} scenarios. "
             f"Name a single one, such as {first.name}."
@@ -72,10 +72,17 @@ def load_scenario(name_or_path: AnyPath) -> Scenario:
     return first
 
 
-def save_scenario(scenario: Scenario, path: AnyPath, *, force: bool = False) -> None:
+def save_scenario(
+    scenario: Scenario, path: AnyPath, variants: Variants | None = None, *, force: bool = False
+) -> None:
     """Write a scenario as TOML. `force` lets it replace a file that a person wrote or edited."""
     check_outputs((), kinds.SCENARIO.at(path), force=force)
-    write_text(path, kinds.signed_scenario(as_toml(scenario)))
+    write_text(path, kinds.signed_scenario(as_toml(scenario, variants)))
+
+
+def variants_of(scenario: Scenario, variants: Variants) -> list[Scenario]:
+    """The scenarios of the file that `save_scenario` would write."""
+    return scenarios_of(file_values(scenario, variants), scenario.name, scenario.name)
 
 
 @cache

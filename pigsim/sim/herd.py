@@ -124,8 +124,10 @@ def _tick(walkway: Walkway, run: _Run) -> None:
     present = walkway.slots[: doors["present"]]
     _start_waves(walkway, run, time_s)
     board_m, board_speed_m_s = handler["board_m"], handler["speed_m_s"]
-    holdup_m = _holdup_m(run, time_s)
-    now = Situation(time_s, holdup_m, board_m, board_speed_m_s, walkway.end_m, doors["outflow"])
+    holdup_m, entrance_m = _holdup_m(run, time_s), walkway.start_m - 0.2 * walkway.longest_m
+    now = Situation(
+        time_s, holdup_m, board_m, board_speed_m_s, entrance_m, walkway.end_m, doors["outflow"]
+    )
     for slot in present:
         pig = pigs[slot]
         pig["last_x"], pig["last_y"] = pig["x"], pig["y"]

@@ -36,7 +36,7 @@ PIG = np.dtype(
     # How it carries itself, which changes more often.
     + reals("sway hunch sway_ends_s")
     # What it has noticed of its neighbours: how fast it can go, and where it would rather be.
-    + reals("clear_speed_m_s swerve company_swerve company")
+    + reals("clear_speed_m_s swerve company_swerve company followers")
     # Trouble. `squeeze` is its deepest overlap beyond its softness, as a share of a width.
     + reals("blocked_s climb_ends_s squeeze up_s fright_begins_s fright_ends_s")
 )

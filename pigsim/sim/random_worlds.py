@@ -125,7 +125,8 @@ _FORMS = {
 
 
 def _world(number: int, dice: _Dice) -> Scenario:
-    settings = dice.table(_RANGES) | {key: dice.pick(key, *forms) for key, forms in _FORMS.items()}
+    settings = dice.table(_RANGES)
+    settings |= {key: dice.pick(key, *forms) for key, forms in _FORMS.items()}
     length_m = settings["herd.length_widths"] * body_width_m(settings["herd.weight_kg"])
     settings |= _site(dice, length_m) | _timing(dice, length_m)
     scenario = _with(Scenario(f"random/{number}", stream=number), settings)

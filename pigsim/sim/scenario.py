@@ -186,6 +186,8 @@ class Scenario(Settings, frozen=True):
     duration_s: Annotated[float, Meta(ge=0.1, le=MAX_DURATION_S)] = 30.0
     ends_when_empty: bool = False  # stop early, once the last pig has gone
     stream: int = 0  # scenarios that differ in this draw unrelated numbers from one seed
+    # The variants of such a file are all one corridor, so their spread is doubt about it.
+    fitted: bool = False
     corridor: Corridor = Corridor()
     herd: Herd = Herd()
     behaviour: Behaviour = Behaviour()

@@ -11,6 +11,8 @@ from pigsim.sim.scenario import FORMAT_VERSION, Scenario
 
 _DEEPEST_KEY = 8  # deeper than any setting; the rest of a longer key is refused as one unknown name
 
+Variants = Mapping[str, Mapping[str, Any]]  # by name, the settings that each changes, by dotted key
+
 
 def checked(scenario: Scenario) -> Scenario:
     """`scenario` if its values are within their limits, which its constructor does not check."""
@@ -30,9 +32,18 @@ def plain_values(settings: Any) -> Any:
     return _listed(msgspec.to_builtins(settings, enc_hook=lambda number: number.item()))
 
 
-def as_toml(scenario: Scenario) -> str:
-    """The text of a scenario file that holds whatever differs from the defaults."""
-    return msgspec.toml.encode({"version": FORMAT_VERSION, **changed_values(scenario)}).decode()
+def as_toml(scenario: Scenario, variants: Variants | None = None) -> str:
+    return msgspec.toml.encode(file_values(scenario, variants)).decode()
+
+
+def file_values(scenario: Scenario, variants: Variants | None = None) -> dict[str, Any]:
+    """What a scenario's file holds: whatever differs from the defaults, and any variants."""
+    values = {"version": FORMAT_VERSION, **changed_values(scenario)}
+    for name, settings in (variants or {}).items():
+        values.setdefault("variants", []).append(variant := {"name": name})
+        for key, value in settings.items():
+            _assign(variant, key, value, scenario.name)
+    return values
 
 
 def changed_values(settings: Any) -> Any:

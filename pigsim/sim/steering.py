@@ -21,8 +21,7 @@ _HURRY = 1.45
 _FLIGHT = 1.8
 _PATIENCE_S = 3.0
 _UNBLOCKED_M_S = 10.0
-# A pig is carried along by this many that go by, unless it stands this near a wall.
-_STREAM_PIGS, _BY_THE_WALL = 2, 0.8
+_BY_THE_WALL = 1.5  # half widths from it: a pig that pauses further out is moved on by the next
 _PUSH = 0.45  # the share of its pace at which a pig presses on against another
 _HUNCH = 0.25  # at full flex, the share of a length between standing and running
 _STRETCHED_LENGTHS_S = 1.5  # the speed at which it is fully stretched out
@@ -70,6 +69,7 @@ class Situation(NamedTuple):
     holdup_m: float  # where none will go forward; far ahead if there is no such place
     board_m: float  # the handler's board; far behind if there is none
     board_speed_m_s: float
+    entrance_m: float
     exit_m: float
     exit_pace: float  # the share of its speed that a pig keeps beyond `exit_m`
 
@@ -77,7 +77,7 @@ class Situation(NamedTuple):
 @inline_kernel
 def forget_neighbours(pig: np.void) -> None:
     pig["clear_speed_m_s"] = _UNBLOCKED_M_S
-    pig["swerve"] = pig["company_swerve"] = pig["company"] = 0.0
+    pig["swerve"] = pig["company_swerve"] = pig["company"] = pig["followers"] = 0.0
 
 
 @inline_kernel
@@ -99,6 +99,7 @@ def notice(pig: np.void, other: np.void) -> None:
     gap_m = ahead_m - reach_m(pig, x, y) - reach_m(other, x, y) + give_m
     # A snout slides past a rump that it only half meets.
     gap_m += pig["length_m"] * max(abs(right_m) / passing_m - 0.45, 0.0)
+    other["followers"] += gap_m < 0.5 * pig["length_m"] and pig["speed_m_s"] > 0.1
     clear_speed_m_s = max(other_speed_m_s, -0.3) + gap_m * (1 / _HEADWAY_S)
     if clear_speed_m_s < pig["clear_speed_m_s"]:
         pig["clear_speed_m_s"] = clear_speed_m_s
@@ -120,6 +121,10 @@ def act(pig: np.void, steps: np.ndarray, temper: Temper, now: Situation) -> None
         _change_whims(pig, temper, now.time_s)
     if pig["blocked_s"] > _PATIENCE_S:
         _give_up(pig, step, now.time_s)
+    is_by_wall = abs(pig["right_m"]) > pig["half_width_m"] - _BY_THE_WALL * pig["radius_m"]
+    # One that stood in the way in would stop those who wait outside, and they press on.
+    if (pig["followers"] > 0 and not is_by_wall) or pig["along_m"] < now.entrance_m:
+        pig["pause_ends_s"] = 0.0
 
     way, speed_m_s = step["way"], _planned_speed_m_s(pig, steps, _urge(pig, temper, now.time_s))
     if is_driven:
@@ -179,7 +184,7 @@ def _urge(pig: np.void, temper: Temper, time_s: float) -> float:
     before, after = uniform(temper.surge_stream, knot), uniform(temper.surge_stream, knot + 1)
     surge = temper.surge * (2 * (before + (phase - knot) * (after - before)) - 1)
     gain = temper.quickening * clamp(lengths, -_QUICKENING_LENGTHS, _QUICKENING_LENGTHS)
-    return (1 + surge) * max(1 + gain, 0.5)
+    return float((1 + surge) * max(1 + gain, 0.5))
 
 
 @inline_kernel
@@ -220,9 +225,8 @@ def _change_whims(pig: np.void, temper: Temper, time_s: float) -> None:
     is_pushing = draw(pig, 0.0, 1.0) < temper.pushiness + 0.05 * pig["blocked_s"]
     pig["push"] = _PUSH if is_pushing else -0.1
     pause, patience = draw(pig, 0.0, 1.0), draw(pig, 0.0, 1.0)
-    if pig["company"] >= _STREAM_PIGS and abs(here) < _BY_THE_WALL:
-        pig["pause_ends_s"] = 0.0
-    elif pause < temper.pauses_per_s * lasts_s and not pig["is_scripted"]:
+    is_free = time_s >= pig["pause_ends_s"] and not pig["is_scripted"]
+    if is_free and pause < temper.pauses_per_s * lasts_s:
         # Most pauses are short, and a few three times the mean.
         pig["pause_ends_s"] = time_s + temper.pause_s * (0.3 + 2.8 * patience * patience * patience)
     climb, climb_s = draw(pig, 0.0, 1.0), draw(pig, 0.6, 1.3)
@@ -304,7 +308,7 @@ def _turn_toward(pig: np.void, x: float, y: float, pace_m_s: float) -> float:
 def _flex(pig: np.void, alignment: float, flex: float, time_s: float) -> None:
     """Curl into a turn, swing the head and rump, and stretch out with speed."""
     if time_s >= pig["sway_ends_s"]:
-        pig["sway_ends_s"] = time_s + draw(pig, 0.15, 0.6)
+        pig["sway_ends_s"] = time_s + draw(pig, 0.2, 1.1)
         pig["sway"], pig["hunch"] = draw(pig, -1.0, 1.0), draw(pig, 0.0, 1.0)
     wanted = clamp(flex * pig["sway"] + 0.12 * pig["turn_rate"], -MOST_BEND, MOST_BEND)
     pig["bend"] += 0.2 * (wanted - pig["bend"])

@@ -24,7 +24,7 @@ from pigsim.sim.steering import begin_step, forget_neighbours
 
 _MOST_PRESENT = 2 * MAX_PIGS_IN_VIEW
 _LOOKED_AT_IN_QUEUE = 12
-_ENTRY_EASE = 0.3  # the share of its softness that a pig has left as it squeezes in
+_ENTRY_EASE = 0.15  # the share of its softness that a pig has left as it squeezes in
 _SLOWEST_FLOW = 0.08
 _PASSAGES_TO_ADJUST = 3
 _FREE_FLOWING_COVER = 0.5  # of the floor: the most that bodies with no give cover on the move

@@ -1,10 +1,20 @@
 """Folders in which only every third frame has labels or detections."""
 
+import numpy as np
 import pytest
 
 import pigsim
 from pigsim.counting.errors import InputError
+from pigsim.counting.gate import GateSpec
+from pigsim.counting.io.layout import BoxLayout
+from pigsim.harness.calibration.fit import sampled
+from pigsim.harness.calibration.herd_samples import Ruler
+from pigsim.inputs.corridor_logs import saved_log
+from pigsim.inputs.sources import resolve_source
+from pigsim.inputs.stages import tracker_factory
+from pigsim.sim.clip import Clip
 from pigsim.sim.scenario import Scenario
+from pigsim.sim.truth import Truth
 
 
 @pytest.fixture
@@ -28,9 +38,12 @@ def test_tracks_in_unlabelled_frames_are_not_false(folder):
     assert mota(folder) == pytest.approx(whole, abs=0.03)
 
 
-def test_detections_in_unlabelled_frames_are_not_phantoms(folder):
+def test_detections_in_unlabelled_frames_are_not_false(folder):
     thin(folder / "gt" / "gt.txt")
-    assert pigsim.calibrate(folder, workers=1).scenario.detector.phantoms_in_view < 0.2
+    log = saved_log(resolve_source(folder), GateSpec(), BoxLayout())
+    clip = Clip("", 0, log.gate, Truth.of_tally(0, 0, 0, 0), log.boxes, log.labels)
+    ruler = Ruler(log.gate, np.array([0.0, 1.0]), 170)
+    assert sampled(clip, ruler, tracker_factory("corridor"), True).samples["is_false"].mean() < 0.2
 
 
 def test_labels_and_detections_of_different_frames_are_refused(folder):

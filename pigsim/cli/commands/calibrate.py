@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from pigsim.cli import options
+from pigsim.cli import options, trial_options, video_options
 from pigsim.cli.output import compile_notice, progress_bar, show
 from pigsim.counting.errors import InputError
 from pigsim.outputs import kinds
@@ -17,8 +17,8 @@ PANEL = options.TESTING_PANEL
 
 def command(
     source: Annotated[
-        Path,
-        typer.Argument(help="A MOTChallenge file or folder: tracks, detections, or labels too."),
+        str,
+        typer.Argument(help="A video, or a file or folder of detections, tracks or labels."),
     ],
     out: Annotated[Path, typer.Option(metavar="FILE.toml", help="The scenario to write.")],
     plot: Annotated[
@@ -34,7 +34,17 @@ def command(
         ),
     ] = None,
     tracker: Annotated[
-        str | None, typer.Option(help="Follows detections that have no labels. Default: a SORT.")
+        str | None, typer.Option(help="Follows detections, to measure them. Default: corridor.")
+    ] = None,
+    counters: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--counter", help="Back-test this one; repeat it. Default: ledger, hmtc, line, twoway."
+        ),
+    ] = None,
+    tally: trial_options.TallyOption = None,
+    budget: Annotated[
+        int | None, typer.Option(help="How many clips the fit simulates. Default: 1000.")
     ] = None,
     line: Annotated[
         str | None,
@@ -47,12 +57,13 @@ def command(
     fps: options.FpsOption = None,
     columns: options.ColumnsOption = None,
     classes: options.ClassesOption = None,
+    model: video_options.Model = None,
     seed: options.FirstSeedOption = 0,
     workers: options.WorkersOption = None,
     json_path: options.JsonOption = None,
 ) -> None:
-    """Fit a scenario to your own tracks, and plot real against simulated."""
-    from pigsim.api.calibrate import DEFAULT_TRACKER, DEFAULT_WEIGHT_KG, calibrate
+    """Fit a scenario to your own corridor, and test what it predicts."""
+    from pigsim.api.calibrate import BACK_TESTED, DEFAULT_BUDGET, DEFAULT_WEIGHT_KG, calibrate
     from pigsim.inputs.sources import resolve_source
     from pigsim.inputs.stages import stage_files
     from pigsim.report.calibration import calibration_tables
@@ -63,26 +74,27 @@ def command(
         raise InputError(f"--out {out}: a scenario is a TOML file. End its name with .toml.")
     plot = plot or out.with_suffix(".fit.png")
     check_plot_path(plot)
-    check_outputs(
-        [*resolve_source(source).files, *stage_files(tracker)],
-        kinds.SCENARIO.at(out),
-        kinds.PLOT.at(plot),
-    )
-    with compile_notice(), progress_bar("Rounds") as progress:
+    read = [*resolve_source(source).files, *stage_files(tracker, *(counters or ())), model]
+    check_outputs(read, kinds.SCENARIO.at(out), kinds.PLOT.at(plot))
+    with compile_notice(), progress_bar("Calibrating") as progress:
         calibration = calibrate(
             source,
             options.parse_line(line),
             weight_kg=DEFAULT_WEIGHT_KG if weight is None else weight,
-            tracker=tracker or DEFAULT_TRACKER,
+            tracker=tracker,
+            counters=counters or BACK_TESTED,
+            tally=trial_options.parse_tally(tally),
             frame_size_px=options.parse_size(size),
             fps=fps,
             columns=columns,
             classes=classes,
+            video=video_options.video_settings(model, "auto", None, None) if model else None,
+            budget=DEFAULT_BUDGET if budget is None else budget,
             seed=seed,
             workers=workers,
             progress=progress,
         )
-    save_scenario(calibration.scenario, out)
+    save_scenario(calibration.scenario, out, calibration.fit.changes)
     write_plot(calibration, plot)
     written = f"\nWrote {out} and {plot}. Next: {shlex.join(['pigsim', 'compare', str(out)])}"
     show(calibration.as_json(), json_path, *calibration_tables(calibration), written)

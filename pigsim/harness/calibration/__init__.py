@@ -1,1 +1,1 @@
-"""Fitting a scenario to recorded tracks."""
+"""Fitting a scenario to a recording, and testing what it predicts."""

@@ -1,4 +1,4 @@
-"""The camera, corridor and gate of a recording, read straight from its tracks."""
+"""The camera, corridor, gate and herd of a recording, read straight from its tracks."""
 
 import math
 
@@ -7,68 +7,86 @@ import numpy as np
 from pigsim.counting.errors import InputError
 from pigsim.counting.gate import Gate
 from pigsim.counting.tables import Frames
+from pigsim.harness.calibration.dials import rounded
 from pigsim.harness.calibration.herd_samples import STANDING_LENGTHS_S, Ruler, herd_samples
-from pigsim.harness.calibration.measures import used_middle, used_width
-from pigsim.harness.calibration.paths import STRIDE_S, Paths
+from pigsim.harness.calibration.measures import company, used_middle, used_width
+from pigsim.harness.calibration.paths import LASTING_S, Paths
+from pigsim.sim.arithmetic import unit_vector
+from pigsim.sim.camera_settings import LONGEST_VIEW_M
 from pigsim.sim.casting import mean_length_m
-from pigsim.sim.scenario import Scenario
+from pigsim.sim.scenario import MAX_PIGS_IN_VIEW, Scenario
 from pigsim.sim.scenario_values import with_settings
 from pigsim.sim.site import site_of
 
 _FEWEST_STRIDES = 20
 _MOST_TILT_DEG = 45
-_DURATION_S = (20, 120)
+_PIGS = (30, 100)  # in a simulated clip, which otherwise has as many as the recording
+_LONGEST_S = 600
 
 
 def first_guess(
     base: Scenario, paths: Paths, frames: Frames, gate: Gate, *, keeps_line: bool
 ) -> tuple[Scenario, Ruler]:
-    """A scenario with the recording's geometry, and the ruler that both are measured with.
+    """A scenario roughly like the recording, and the ruler that both are measured with.
 
     The pigs' weight in `base` sets the scale. Unless it `keeps_line`, the line goes square across
     the flow, through the middle of the picture.
     """
-    flow_deg, length_px = _flow(paths, base.name)
-    placement = {"position": 0.5}
+    flow_deg, length_px = _flow(paths.lasting, base.name)
+    forward, placement = np.array(unit_vector(flow_deg)), {"position": 0.5}
     if keeps_line:
         flow_deg, placement = _placement(gate, flow_deg)
+    way = 1 if forward @ unit_vector(flow_deg) >= 0 else -1
     width_px, height_px = gate.frame_size_px
-    duration_s = float(np.clip(round(np.ptp(frames.time_s)), *_DURATION_S))
     camera = {"width_px": width_px, "height_px": height_px, "flow_deg": flow_deg, **_timing(frames)}
-    scenario = with_settings(base, {"camera": camera, "gate": placement, "duration_s": duration_s})
+    scenario = with_settings(base, {"camera": camera, "gate": placement})
+    gate = gate if keeps_line else site_of(scenario).gate
+    ruler = Ruler(gate, way * np.array(unit_vector(flow_deg)), length_px)
 
-    site = site_of(scenario)
-    forward = np.array([site.projection.forward_x, site.projection.forward_y])
-    ruler = Ruler(gate if keeps_line else site.gate, forward, length_px)
-    across = herd_samples(paths, ruler)["across"]
-    length_m = mean_length_m(scenario.herd)
-    settings = {
-        "camera.view_m": scenario.camera.view_m * site.projection.px_per_m * length_m / length_px,
-        "camera.offset_m": used_middle(across) * length_m,
-        "corridor.width_m": min((used_width(across) + 0.4) * length_m, 10),
-    }
-    if settings["camera.view_m"] > 30:
+    samples, length_m = herd_samples(paths, ruler), mean_length_m(scenario.herd)
+    if ruler.view_lengths * length_m > LONGEST_VIEW_M:
         raise InputError(
             f"{base.name}: pigs of {length_px:.0f} px and {scenario.herd.weight_kg:g} kg put over "
-            "30 m of floor in view. Check the frame size and the weight."
+            f"{LONGEST_VIEW_M} m of floor in view. Check the frame size and the weight."
         )
+    speeds = np.concatenate([samples[f"{at}_speed"] for at in ("entering", "passing", "leaving")])
+    speed, in_view = max(float(np.median(speeds)), STANDING_LENGTHS_S), company(samples["in_view"])
+    pigs = int(np.clip(round(samples["share_of_view"].sum()), *_PIGS))
+    passing_s = (ruler.view_lengths + 3) / speed * (1 + pigs / in_view)
+    sizes = {
+        "camera.view_m": max(ruler.view_lengths * length_m, 0.3),
+        "camera.offset_m": way * used_middle(samples["across"]) * length_m,
+        "corridor.width_m": np.clip((used_width(samples["across"]) + 0.35) * length_m, 0.2, 10),
+        "herd.pigs_in_view": min(in_view, MAX_PIGS_IN_VIEW),
+        "herd.speed_m_s": min(speed * length_m, 4),
+    }
+    settings = {
+        "duration_s": min(math.ceil(3 * passing_s), _LONGEST_S),
+        "ends_when_empty": True,
+        "herd.pigs": pigs,
+        "herd.oncoming_share": float(way < 0),
+        "behaviour.oscillate_share": 0,  # lingering stands for it: a log shows too few of either
+    }
+    settings |= {key: rounded(value) for key, value in sizes.items()}
     return with_settings(scenario, settings), ruler
 
 
 def _flow(paths: Paths, place: str) -> tuple[float, float]:
     """The direction in which most pigs go, in degrees, and their length in pixels."""
-    start, velocity = paths.strides
+    start, end, velocity = paths.strides
+    is_whole = paths.is_whole[start] & paths.is_whole[end]
+    start, velocity = start[is_whole], velocity[is_whole]
     length_px = float(np.median(paths.length_px[start])) if len(start) else 0.0
     speed = np.hypot(*velocity.T)
     is_walking = speed > STANDING_LENGTHS_S * length_px
     if is_walking.sum() < _FEWEST_STRIDES or length_px < 2:
         raise InputError(
-            f"{place}: too few pigs are followed for {STRIDE_S:g} s while they walk in full view. "
+            f"{place}: too few pigs are followed for {LASTING_S:g} s while they walk in full view. "
             "Give a longer recording, with ids that last, and check --size and --fps."
         )
     heading = (velocity[is_walking] @ np.array([1, 1j])) / speed[is_walking]
     # Doubling the angles lets pigs that walk opposite ways agree on the corridor's axis.
-    axis = np.sqrt((heading**2).sum())
+    axis = np.sqrt((speed[is_walking] * heading**2).sum())
     axis *= 1 if (heading * axis.conjugate()).real.sum() >= 0 else -1
     return float(round(np.angle(axis, deg=True))), length_px
 

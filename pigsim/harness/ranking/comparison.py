@@ -1,7 +1,7 @@
 """Contenders ranked over the same trials."""
 
 import itertools
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -31,6 +31,7 @@ class Standing:
     tracker: str | None  # None if none ran
     scores: tuple[Score, ...] = field(repr=False)  # of each trial
     failures: int  # trials in which it raised, hung or returned nonsense
+    fits: Sequence[Sequence[list[int]]] = ()  # for each fitted corridor, each variant's trials
 
     @cached_property
     def score(self) -> Score:
@@ -43,7 +44,12 @@ class Standing:
     @cached_property
     def accuracy_interval(self) -> tuple[float, float] | None:
         """At 95%; None for a single trial."""
-        return accuracy_interval(self.errors, np.array([score.required for score in self.scores]))
+        errors, required = self.errors, np.array([score.required for score in self.scores])
+        fits = [
+            np.array([(errors[trials].sum(), required[trials].sum()) for trials in variants])
+            for variants in self.fits
+        ]
+        return accuracy_interval(errors, required, fits)
 
     @property
     def label(self) -> str:
@@ -131,6 +137,7 @@ class Comparison:
                 self.trackers[name],
                 tuple(trial.outcomes[name].score for trial in self.trials),
                 sum(trial.outcomes[name].failure is not None for trial in self.trials),
+                self._fits,
             )
             for name in self.names
         ]
@@ -183,3 +190,11 @@ class Comparison:
     @cached_property
     def _by_scenario(self) -> dict[str, list[Trial]]:
         return by_scenario(self.trials)
+
+    @cached_property
+    def _fits(self) -> list[list[list[int]]]:
+        fits: dict[str, dict[str, list[int]]] = {}
+        for position, trial in enumerate(self.trials):
+            if trial.fit is not None:
+                fits.setdefault(trial.fit, {}).setdefault(trial.scenario, []).append(position)
+        return [list(variants.values()) for variants in fits.values()]

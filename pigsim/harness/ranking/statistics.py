@@ -4,6 +4,7 @@
 """
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -16,11 +17,16 @@ _RESAMPLES = 2_000
 _DRAWS_AT_ONCE = 1_000_000
 
 
-def accuracy_interval(errors: Ints, required: Ints) -> tuple[float, float] | None:
+def accuracy_interval(
+    errors: Ints, required: Ints, fits: Sequence[Ints] = ()
+) -> tuple[float, float] | None:
     """A 95% interval for ACC, from each trial's errors and required crossings.
 
     Errors come in bursts, so whole trials are resampled. That shows no spread when errors are
     few or none, so the interval is never narrower than it would be for independent errors.
+
+    Each of `fits` (variants, 2) holds those totals for the variants of one fitted corridor. Any of
+    them may be the real one, so the interval spans them, however many trials there are.
     """
     if len(errors) < 2 or required.sum() == 0:
         return None
@@ -41,7 +47,21 @@ def accuracy_interval(errors: Ints, required: Ints) -> tuple[float, float] | Non
     middle, reach = errors.sum() + _Z**2 / 2, _Z * math.sqrt(errors.sum() + _Z**2 / 4)
     least = min(least, max(middle - reach, 0) / required.sum())
     most = max(most, (middle + reach) / required.sum())
+    doubt = math.hypot(*(_doubt_in_errors(*fit.T) for fit in fits))
+    least = min(least, max(errors.sum() - doubt, 0) / required.sum())
+    most = max(most, (errors.sum() + doubt) / required.sum())
     return float(1 - most), float(1 - least)
+
+
+def _doubt_in_errors(errors: Ints, required: Ints) -> float:
+    """How far the errors of all could move, were each variant like one more drawn with them."""
+    from scipy.special import stdtrit
+
+    rates = errors[required > 0] / required[required > 0]
+    if len(rates) < 2:
+        return 0.0
+    reach = stdtrit(len(rates) - 1, 1 - SIGNIFICANCE / 2) * math.sqrt(1 + 1 / len(rates))
+    return float(reach * rates.std(ddof=1) * required.sum())
 
 
 def paired_p_value(errors: Ints, other_errors: Ints) -> float:

@@ -98,6 +98,8 @@ class Trial:
     outcomes: dict[str, Outcome]  # by contender
     pigs_in_view: float = 0.0  # the mean over its frames
     tracking: dict[str, TrackingScore] = field(default_factory=dict, kw_only=True)  # by tracker
+    # The fitted file of which the scenario is one variant, if it is.
+    fit: str | None = field(default=None, kw_only=True)
 
     def as_json(self) -> dict[str, Any]:
         return {
@@ -209,7 +211,10 @@ def run_trial(
         for name, tracked in tracks.items()
         if tracking and clip.perfect is not None and isinstance(tracked, Tracks)
     }
-    return Trial(clip.name, clip.seed, clip.input_hash(), outcomes, pigs_in_view, tracking=scores)
+    fit = source.name.rpartition("/")[0] if isinstance(source, Scenario) and source.fitted else None
+    return Trial(
+        clip.name, clip.seed, clip.input_hash(), outcomes, pigs_in_view, tracking=scores, fit=fit
+    )
 
 
 def run_video_trial(

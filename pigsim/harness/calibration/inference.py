@@ -1,0 +1,120 @@
+"""Finds the inputs at which a noisy simulation gives some outputs, and how sure they are.
+
+1. Each round draws inputs from the present belief, runs them, and regresses the outputs on them.
+   That gives how every output follows every input and how much it varies by chance, and so a
+   better belief. An input that no output follows keeps the spread of its prior.
+2. Of the last draws, those whose outputs came nearest are kept. A straight line cannot tell that
+   two harmless changes together jam a corridor, and the runs themselves can.
+3. Those are run again and moved together, until their mean outputs are the wanted ones.
+"""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from pigsim.counting.tables import Flags, Floats
+
+_NARROWING_ROUNDS, _CENTRING_ROUNDS = 7, 3
+_PRIOR_SPREAD = 1.5  # of every input, about 0
+_SETTLED_SHARE = 0.6  # of the prior's spread: an input that keeps more is left in doubt
+_FADING = 0.5  # the weight of a round against the next, which was drawn nearer the answer
+_STEP = 0.8  # of the way to each round's answer, which trusts a straight line too far
+# While the belief is wide, a line's scatter is mostly the bending of what it is fitted to.
+_CHANCE_IN_SCATTER = 0.4
+_CORRELATION_KEPT = 0.7  # a few hundred runs give correlations roughly
+_OUTLYING = 3.0  # deviations, beyond which an output that cannot be met loses its weight
+
+Run = Callable[[Floats], Floats]  # (N, P) inputs to (N, M) outputs; NaN for those it cannot give
+
+
+class Target(NamedTuple):
+    outputs: Floats  # (M,)
+    leeway: Floats  # (M,) the deviation that the simulation's own faults may cause
+    chance: float  # the variance of these outputs by chance, against that of one run's
+
+
+class Inferred(NamedTuple):
+    inputs: Floats  # (K, P) any of which could have given the outputs; the first is their mean
+    is_settled: Flags  # (P,)
+
+
+class _Belief(NamedTuple):
+    centre: Floats  # (P,)
+    covariance: Floats  # (P, P)
+
+
+class _Line(NamedTuple):
+    at_zero: Floats  # (M,)
+    slopes: Floats  # (M, P)
+    scatter: Floats  # (M, M) the covariance of outputs about the line
+
+
+def infer(
+    run: Run, target: Target, size: int, doubts: int, runs: int, generator: np.random.Generator
+) -> Inferred:
+    """The best `size` inputs, and `doubts` others, from about so many `runs`."""
+    per_round = runs // (_NARROWING_ROUNDS + _CENTRING_ROUNDS)
+    prior = _Belief(np.zeros(size), _PRIOR_SPREAD**2 * np.eye(size))
+    belief = _Belief(prior.centre, np.eye(size))
+    inputs, outputs, weights = np.empty((0, size)), np.empty((0, len(target.outputs))), np.empty(0)
+    for _ in range(_NARROWING_ROUNDS):
+        drawn = generator.multivariate_normal(*belief, per_round, method="cholesky")
+        given = run(drawn)
+        ran = ~np.isnan(given).all(axis=1)
+        inputs, outputs = np.vstack((inputs, drawn[ran])), np.vstack((outputs, given[ran]))
+        weights = np.append(weights * _FADING, np.ones(ran.sum()))
+        line = _line(inputs, outputs, weights)
+        if len(weights) > 1.5 * size:
+            chance = _CHANCE_IN_SCATTER * target.chance * line.scatter
+            centre, covariance = _updated(prior, line, target, chance)
+            belief = _Belief(belief.centre + _STEP * (centre - belief.centre), covariance)
+
+    late = slice(-2 * per_round, None)
+    usual = _CHANCE_IN_SCATTER * np.diag(line.scatter) + target.leeway**2
+    misses = np.nan_to_num((outputs[late] - target.outputs) ** 2 / usual, nan=_OUTLYING**2)
+    kept = inputs[late][np.argsort(np.log1p(misses / _OUTLYING**2).sum(axis=1))[:doubts]]
+    kept = np.vstack((kept.mean(axis=0), kept))
+    repeats = max(per_round // len(kept), 1)
+    for number in range(_CENTRING_ROUNDS):
+        given = run(np.tile(kept, (repeats, 1)))
+        at_zero = _means(given, np.ones(len(given))) - line.slopes @ kept[0]
+        here, moved = _Belief(kept[0], belief.covariance), line._replace(at_zero=at_zero)
+        centre = _updated(here, moved, target, line.scatter / len(given)).centre
+        # Later steps are shorter, so that the chance in each round averages out.
+        kept = kept + (centre - kept[0]) / (1 + number / 2)
+    return Inferred(kept, np.sqrt(np.diag(belief.covariance)) < _SETTLED_SHARE * _PRIOR_SPREAD)
+
+
+def _means(outputs: Floats, weights: Floats) -> Floats:
+    is_known = ~np.isnan(outputs)
+    totals = np.where(is_known, outputs, 0).T @ weights
+    return np.asarray(totals / np.maximum(is_known.T @ weights, 1e-9))
+
+
+def _line(inputs: Floats, outputs: Floats, weights: Floats) -> _Line:
+    root = np.sqrt(weights)[:, None]
+    terms = root * np.column_stack((np.ones(len(inputs)), inputs))
+    values = root * np.where(np.isnan(outputs), _means(outputs, weights), outputs)
+    fitted = np.linalg.lstsq(terms, values, rcond=None)[0]
+    residuals = values - terms @ fitted
+    # The line itself takes up a part of the scatter.
+    total = max(weights.sum(), 1)
+    free_share = max(1 - len(fitted) * (weights**2).sum() / total**2, 0.2)
+    scatter = residuals.T @ residuals / total / free_share
+    own = np.diag(np.diag(scatter))
+    return _Line(fitted[0], fitted[1:].T, own + _CORRELATION_KEPT * (scatter - own))
+
+
+def _updated(prior: _Belief, line: _Line, target: Target, chance: Floats) -> _Belief:
+    """Bayes' rule for a straight line, whose outputs vary by the covariance `chance`."""
+    wanted = target.outputs - line.at_zero - line.slopes @ prior.centre
+    leeway, precision = target.leeway**2, np.linalg.inv(prior.covariance)
+    usual = np.diag(line.scatter) + leeway
+    for _ in range(5):
+        weighed = np.linalg.solve(chance + np.diag(leeway), line.slopes).T
+        covariance = np.linalg.inv(precision + weighed @ line.slopes)
+        step = covariance @ weighed @ wanted
+        unmet = (wanted - line.slopes @ step) ** 2
+        leeway = target.leeway**2 + unmet * unmet / (unmet + _OUTLYING**2 * usual)
+    return _Belief(prior.centre + step, (covariance + covariance.T) / 2)

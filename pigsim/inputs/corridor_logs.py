@@ -1,0 +1,81 @@
+"""From a SOURCE to all of its boxes at once, for `calibrate`. A video is detected first."""
+
+from contextlib import closing
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from pigsim.counting.errors import InputError
+from pigsim.counting.feed import never
+from pigsim.counting.gap import Gap
+from pigsim.counting.gate import GateSpec
+from pigsim.counting.io.box_files import DETECTIONS_FILE, TRUTH_FILE
+from pigsim.counting.io.layout import BoxLayout
+from pigsim.counting.io.recording import read_recording
+from pigsim.counting.io.sequence_info import read_info
+from pigsim.counting.tables import NO_ID, Detections, Tracks
+from pigsim.harness.calibration.calibration import CorridorLog
+from pigsim.harness.tracking_score import where_labelled
+from pigsim.harness.trials.parallel import Progress
+from pigsim.inputs.sources import NamedBoxes, NamedImages, NamedVideo
+from pigsim.sim.ignored import ignored_boxes
+from pigsim.sim.recorded import read_detections, read_labels
+
+if TYPE_CHECKING:
+    from pigsim.edge.settings import VideoSettings
+
+
+def saved_log(named: NamedBoxes, spec: GateSpec, layout: BoxLayout) -> CorridorLog:
+    """A file's boxes, or a folder's detections and labels."""
+    path = named.path
+    if not (path / TRUTH_FILE).is_file():
+        saved = read_recording(path, spec, layout)
+        return CorridorLog(_name_of(path), saved.gate, saved.has_line, saved.boxes)
+    labelled = saved = read_labels(path, spec, layout)
+    labels = labelled.boxes
+    if not isinstance(labels, Tracks):
+        raise InputError(f"{path / TRUTH_FILE}: has no ids. Labels need an id for each pig.")
+    if (path / DETECTIONS_FILE).is_file():
+        saved = read_detections(path, labelled, layout)
+        if len(where_labelled(saved.boxes, labels.frames).frames) < 2:
+            raise InputError(
+                f"{path}: {TRUTH_FILE} and {DETECTIONS_FILE} are of different frames. "
+                "Number both as the video does."
+            )
+    labels, ignored = labels.keeping_rows(labels.track_id != NO_ID), ignored_boxes(labelled)
+    return CorridorLog(_name_of(path), saved.gate, labelled.has_line, saved.boxes, labels, ignored)
+
+
+def detected_log(
+    named: NamedVideo | NamedImages,
+    spec: GateSpec,
+    settings: "VideoSettings | None",
+    progress: Progress | None = None,
+) -> CorridorLog:
+    """The boxes that `count` would give its tracker."""
+    from pigsim.edge.pipeline import Pipeline
+    from pigsim.edge.settings import VideoSettings
+    from pigsim.inputs.opening import opened
+
+    settings, frames = settings or VideoSettings(), []
+    with opened(named, settings, spec) as (pictures, gate):
+        pipeline = Pipeline(pictures, gate, settings)
+        expected = round((pictures.duration_s or 0) * gate.fps)
+        with closing(pipeline.read(never)) as items:
+            for item in items:
+                if not isinstance(item, Gap):
+                    frames.append(item.boxes)
+                    if progress is not None:
+                        progress(len(frames), max(expected, len(frames)))
+    if pictures.damage:
+        raise InputError(f"{pictures.damage} Save what can be read with `pigsim detect`.")
+    stated = read_info(named.sequence).spec if named.sequence else GateSpec()
+    name = _name_of(named.sequence or Path(named.name))
+    return CorridorLog(name, gate, spec.over(stated).line is not None, Detections.joined(frames))
+
+
+def _name_of(source: Path) -> str:
+    """The recording's own name, which for `det/det.txt` is that of the folder above."""
+    source = source.resolve()
+    if source.is_dir():
+        return source.name
+    return source.parent.parent.name if source.parent.name in ("det", "gt") else source.stem
