@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from enum import Enum
 from itertools import pairwise
+from statistics import fmean
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,6 +17,7 @@ _NOISE, _CLEAR_CHANGE = 4, 28  # grey levels
 _STILL_SHARE = 0.001  # of the picture: the digits of a camera's clock, and far less than a pig
 _UNEVEN_PACE = 1.5  # the most that one frame's change exceeds that of its neighbours
 _MOST_OF_TRAVEL = 0.7  # one frame's change is well under that of a whole side
+_NEAR_FRAMES, _MOST_OF_NEAR = 4, 1.1  # and hardly over that of three, even if two are repeats
 _LEAST_SHARED = 0.35  # of the picture, between two views of one crowded corridor
 
 
@@ -39,8 +41,12 @@ def continuity(
     step = sorted([0.0, 0.0, *(_change(*pair) for side in sides for pair in pairwise(side))])[-2]
     # A side of a frame or two, at an end of the video, shows no travel either way.
     travels = [_change(side[0], side[-1]) for side in sides if len(side) > 2] or [0.0]
+    # Pigs move in fits, so the frames next to the join show its pace best.
+    ends = sides[0][-_NEAR_FRAMES:], sides[1][:_NEAR_FRAMES]
+    near = [_change(end[0], end[-1]) for end in ends if len(end) > 2] or [0.0]
+    most = min(_MOST_OF_TRAVEL * max(travels), _MOST_OF_NEAR * fmean(near) + _STILL_SHARE / 2)
     is_one_step = across <= _UNEVEN_PACE * step + _STILL_SHARE / 2 and (
-        is_expected or across <= _MOST_OF_TRAVEL * max(travels)
+        is_expected or across <= most
     )
     # A recorder that waits for movement stops and starts on the same picture, so both must move.
     if is_one_step and min(travels) > 2 * _STILL_SHARE:
