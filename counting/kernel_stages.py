@@ -47,6 +47,11 @@ class Rows(NamedTuple):
     appearance: Vectors  # empty for tracks
 
     @staticmethod
+    def of(tracks: Tracks) -> "Rows":
+        columns = (tracks.xyxy_px, tracks.score, tracks.track_id, _NO_VECTORS)
+        return Rows(tracks.frames.time_s, tracks.frames.first_row, *columns)
+
+    @staticmethod
     def blank(time_s: Floats, rows: int) -> "Rows":
         """Room to write `rows` rows into the frames at `time_s`."""
         first_row = np.zeros(len(time_s) + 1, np.int64)
@@ -132,6 +137,10 @@ class KernelStage:
     def allocate(self, capacity: int) -> Any:
         """Fresh state for `capacity` tracks. Its types must not depend on gate or settings."""
 
+    def compiled_step(self) -> Callable[..., int]:
+        """`step(state, rows, start)`, for a stage that writes no rows."""
+        return _ENTRY_POINTS.get(type(self)) or _enter(self, _READ)
+
     def _grow(self) -> None:
         if self.capacity >= MAX_LIVE_TRACKS:
             raise InputError(
@@ -169,8 +178,7 @@ class KernelCounter(KernelStage, Counter):
     """`step(state, tracks, start)` adds the crossings that it settles to `state.events`."""
 
     def advance(self, tracks: Tracks) -> Crossings:
-        columns = (tracks.xyxy_px, tracks.score, tracks.track_id, _NO_VECTORS)
-        return self.advance_rows(Rows(tracks.frames.time_s, tracks.frames.first_row, *columns))
+        return self.advance_rows(Rows.of(tracks))
 
     def advance_rows(self, tracks: Rows) -> Crossings:
         step = _ENTRY_POINTS.get(type(self)) or _enter(self, _READ)

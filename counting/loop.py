@@ -15,6 +15,7 @@ import numpy as np
 from pigsim.counting.doubt import Doubt
 from pigsim.counting.feed import Feed, Seen, StopTest
 from pigsim.counting.gap import Gap, merged
+from pigsim.counting.gate import Line
 from pigsim.counting.live import LiveCount
 from pigsim.counting.result import Count
 from pigsim.counting.tables import Crossings
@@ -53,6 +54,10 @@ class Witness(Listener[Heard]):
     def warnings(self) -> list[str]:
         """Causes that concern the whole count, as sentences. It is asked once, at the end."""
         return []
+
+    def line_across_flow(self) -> Line | None:
+        """The line to give instead, if the pigs moved along this one."""
+        return None
 
 
 class CountingLoop(Generic[Heard]):
@@ -102,9 +107,10 @@ class CountingLoop(Generic[Heard]):
             for warning in warnings:
                 listener.on_warning(warning)
             listener.on_end()
-        return self._counts(warnings)
+        lines = filter(None, (witness.line_across_flow() for witness in witnesses))
+        return self._counts(warnings, next(lines, None))
 
-    def _counts(self, warnings: tuple[str, ...]) -> list[Count]:
+    def _counts(self, warnings: tuple[str, ...], line: Line | None) -> list[Count]:
         """Events and doubts go to the file in which they began, and gaps to all that they span."""
         feed, stages, files = self._feed, self._live.stages, self._feed.files
         events = Crossings.joined(self._settled)
@@ -130,6 +136,7 @@ class CountingLoop(Generic[Heard]):
                 damage=file.damage,
                 stopped_early=feed.stopped_early and file is files[-1],
                 counted_until_s=round(self._until_s.get(number, file.zero_s) - file.zero_s, 3),
+                line_across_flow=line,
             )
             for number, file in enumerate(files)
         ]

@@ -5,7 +5,7 @@ from typing import Any, Protocol
 
 from pigsim.counting.doubt import Doubt
 from pigsim.counting.gap import Gap
-from pigsim.counting.gate import Gate
+from pigsim.counting.gate import Gate, Line
 from pigsim.counting.tables import Crossings
 
 
@@ -69,6 +69,7 @@ class Count:
     damage: str | None  # what is wrong with a file that could not be read whole
     stopped_early: bool  # a file was interrupted before its end
     counted_until_s: float
+    line_across_flow: Line | None = None  # the line to give, if the pigs move along this one
     video: VideoReport | None = None  # None if the source held boxes
 
     @property

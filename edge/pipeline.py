@@ -8,6 +8,7 @@ import math
 import threading
 from collections.abc import Generator
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import closing
 from dataclasses import replace
 from queue import Queue
 from typing import NamedTuple
@@ -21,6 +22,7 @@ from pigsim.counting.tables import Detections, Frames, Vectors
 from pigsim.edge.backends.network import is_light
 from pigsim.edge.detector import Boxes
 from pigsim.edge.framing import WHOLE, Strip, corridor_of
+from pigsim.edge.health.camera_health import CameraHealth
 from pigsim.edge.motion import Look, Motion, half_strip
 from pigsim.edge.photo_views import boxes_in_views
 from pigsim.edge.picture import Image, Picture
@@ -97,6 +99,17 @@ class Pipeline(Feed[Sighting]):
         return not (self.source.is_live or self.source.was_read_to_end)
 
     def read(self, should_stop: StopTest) -> Generator[Sighting | Gap, None, None]:
+        """Each frame and gap, with the gaps that the pictures themselves show."""
+        health = CameraHealth(self.gate, self.framing.scaled_px)
+        with closing(self._sightings(should_stop)) as items:
+            for item in items:
+                yield item
+                # Photos that keep their own pixels are unrelated, and will not be counted.
+                if isinstance(item, Sighting) and (self._as_video or not self._own_pixels):
+                    yield from health.gaps_at(item.picture, item.boxes)
+        yield from health.last_gaps()
+
+    def _sightings(self, should_stop: StopTest) -> Generator[Sighting | Gap, None, None]:
         abandoned = threading.Event()
         lanes = self.detector.network.lanes
         waiting: Queue[_Pending | Gap | None] = Queue(_WAITING_PER_LANE * lanes)
@@ -158,9 +171,9 @@ class Pipeline(Feed[Sighting]):
                 if not self._as_video or (self._own_pixels and item.size_px != self.source.size_px):
                     waiting.put((item, workers.submit(self._in_photo, item), False))
                     continue
+                if not self._keeps_pictures:  # a waiting 4K frame would hold 12 MB
+                    item = replace(item, pixels=item.scaled(self.framing.scaled_px))
                 image = self.input_of(item)
-                if not self._keeps_pictures:
-                    item = replace(item, pixels=image)  # a waiting 4K frame would hold 12 MB
                 look = motion.look_at(image, item.time_s)
                 if look is Look.WHOLE:
                     found = whole = workers.submit(self._in_whole, item, image)

@@ -10,13 +10,13 @@ from pathlib import Path
 
 from pigsim.counting.errors import InputError
 from pigsim.counting.events import EventStream
+from pigsim.counting.evidence.witness import BoxEvidence
 from pigsim.counting.feed import StopTest
 from pigsim.counting.gate import Gate
 from pigsim.counting.live import LiveCount
 from pigsim.counting.loop import CountingLoop, Listener
 from pigsim.counting.result import Count, VideoReport
 from pigsim.counting.stages import StagePair
-from pigsim.edge.line_check import LineCheck
 from pigsim.edge.log.event_log import EventLog
 from pigsim.edge.log.names import default_log_path
 from pigsim.edge.log.recorder import Recorder
@@ -60,13 +60,14 @@ def count_pictures(
             # Kernels load or compile now. On the first frame, a camera would be kept waiting.
             LiveCount(gate, stages).update([(0, 0, 1, 1)], appearance=[(1,)])
     pipeline = loading.result()
+    evidence = BoxEvidence(gate, pipeline.framing.scaled_px[1] / gate.frame_size_px[1])
     with ExitStack() as stack:
         recorder = _recorder(stack, source, gate, outputs)
         log = recorder.log if recorder else None
         events = EventStream(pipeline, outputs.on_event, outputs.on_status, recorder)
         clips = _review_clips(pipeline, live, outputs)
         # The recorder is first, so that nothing is announced before it is on the disk.
-        listeners: list[Listener[Sighting] | None] = [recorder, events, LineCheck(gate), clips]
+        listeners: list[Listener[Sighting] | None] = [recorder, events, evidence, clips]
         if outputs.annotated_video or outputs.detections:
             painter = _painter(pipeline, live, annotated_video.LONGEST_SIDE_PX)
             listeners.append(

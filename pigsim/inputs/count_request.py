@@ -11,9 +11,11 @@ from pathlib import Path
 from pigsim.counting.box_feed import BoxFeed
 from pigsim.counting.errors import InputError
 from pigsim.counting.events import EventStream
+from pigsim.counting.evidence.placing import along_the_line
+from pigsim.counting.evidence.witness import BoxEvidence
 from pigsim.counting.feed import StopTest, never
 from pigsim.counting.files import AnyPath
-from pigsim.counting.gate import GateSpec, Line
+from pigsim.counting.gate import Gate, GateSpec, Line
 from pigsim.counting.io.file_names import in_name_order
 from pigsim.counting.io.layout import BoxLayout, Names
 from pigsim.counting.io.recording import BoxRecording, read_recording
@@ -24,7 +26,13 @@ from pigsim.counting.result import Count, Counts
 from pigsim.edge.outputs.choices import Outputs
 from pigsim.edge.settings import VideoSettings
 from pigsim.edge.sources.addresses import without_password
-from pigsim.inputs.sources import NamedBoxes, NamedSource, NamedStream, resolve_source
+from pigsim.inputs.sources import (
+    NamedBoxes,
+    NamedPictures,
+    NamedSource,
+    NamedStream,
+    resolve_source,
+)
 from pigsim.inputs.stages import StageName, stage_pair
 from pigsim.outputs.guard import check_outputs
 
@@ -110,8 +118,18 @@ class CountRequest:
         """The counts of the first source, and of those after it that go on from it."""
         first = sources[0]
         if isinstance(first, NamedBoxes):
-            return self._count_boxes(first, sources)
+            counts = self._count_boxes(first, sources)
+        else:
+            counts = self._count_pictures(first, sources, outputs)
+        gate, better = counts[0].gate, counts[0].line_across_flow
+        is_default = self.spec.line is None and gate == Gate.across(gate.frame_size_px, gate.fps)
+        if better and is_default and not isinstance(first, NamedStream):
+            raise InputError(f"{first.name}: no line was given. {along_the_line(gate, better)}")
+        return counts
 
+    def _count_pictures(
+        self, first: NamedPictures, sources: list[NamedSource], outputs: dict[str, Outputs]
+    ) -> list[Count]:
         from pigsim.edge.wiring import count_pictures
         from pigsim.inputs.opening import opened, refuse_unused
 
@@ -137,7 +155,8 @@ class CountRequest:
                 "ids passed over with 'skip' in --columns."
             )
         events = EventStream(feed, outputs.on_event, outputs.on_status)
-        return CountingLoop(feed, LiveCount(feed.gate, self.stages), [events]).run(self.should_stop)
+        live = LiveCount(feed.gate, self.stages)
+        return CountingLoop(feed, live, [events, BoxEvidence(feed.gate)]).run(self.should_stop)
 
     @cached_property
     def _read(self) -> Callable[[NamedBoxes], BoxRecording]:

@@ -60,7 +60,7 @@ def test_files_need_no_numbers_to_follow_on(settings, tmp_path):
 def test_footage_that_is_missing_or_repeated_between_files_is_a_gap(settings, tmp_path, lost):
     result = pigsim.count_several(cut_at(tmp_path, [54], lost=lost), LINE_PX, video=settings)
     assert result.uncertain
-    assert "missing or repeated between" in result.counts[1].gaps[0].reason
+    assert any("missing or repeated between" in gap.reason for gap in result.counts[1].gaps)
 
 
 def test_unrelated_videos_are_counted_apart(settings, tmp_path):

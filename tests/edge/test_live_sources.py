@@ -120,7 +120,7 @@ def test_a_counter_that_falls_behind_drops_frames_and_says_so(
         should_stop=lambda: any(e["type"] == "gap" for e in events),
     )
     assert result.uncertain
-    assert "fell behind" in result.gaps[0].reason
+    assert any("fell behind" in gap.reason for gap in result.gaps)
 
 
 def test_no_announced_event_is_lost_or_doubled_by_a_kill(server, camera, model, tmp_path):

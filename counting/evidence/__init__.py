@@ -1,0 +1,1 @@
+"""What a count's own boxes, tracks and doubts say against it."""

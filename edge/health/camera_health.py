@@ -1,0 +1,67 @@
+"""The checks of a camera's pictures, run a few times a second."""
+
+import math
+
+import numpy as np
+
+from pigsim.counting.gap import Gap
+from pigsim.counting.gate import Gate
+from pigsim.counting.tables import Detections
+from pigsim.edge.health.freezing import FreezeCheck
+from pigsim.edge.health.glimpse import Glimpse
+from pigsim.edge.health.unboxed import UnboxedCheck
+from pigsim.edge.health.view import ViewCheck
+from pigsim.edge.picture import Picture, Size
+
+_GLIMPSE_EVERY_S = 0.16
+_REPORT_EVERY_S = 1.0
+
+
+class CameraHealth:
+    """Gives a gap as soon as it is found, again each second while it lasts, and when it ends.
+
+    It sees the whole picture at `scaled_px`, and not only the part that the detector does.
+    """
+
+    def __init__(self, gate: Gate, scaled_px: Size) -> None:
+        self._gate, self._scaled_px = gate, scaled_px
+        self._view, self._freeze = ViewCheck(), FreezeCheck()
+        self._unboxed = UnboxedCheck(gate, scaled_px)
+        self._glimpsed_s = -math.inf
+        self._reported: dict[str, Gap] = {}  # the latest of each cause
+        self._held: dict[str, Gap] = {}
+
+    def gaps_at(self, picture: Picture, boxes: Detections) -> list[Gap]:
+        if picture.time_s - self._glimpsed_s < _GLIMPSE_EVERY_S:
+            return []
+        self._glimpsed_s = picture.time_s
+        shares = boxes.xyxy_px / np.tile(self._gate.frame_size_px, 2)
+        glimpse = Glimpse.of(picture.time_s, picture.scaled(self._scaled_px), shares, boxes.score)
+        return self._news(self.gaps_in(glimpse))
+
+    def gaps_in(self, glimpse: Glimpse) -> list[Gap]:
+        gaps = self._view.gaps_at(glimpse)
+        if (backdrop := self._view.good_backdrop) is None:
+            self._freeze = FreezeCheck()
+        else:
+            gaps += self._freeze.gaps_at(glimpse)
+        self._unboxed.look(glimpse, backdrop)
+        return gaps + self._unboxed.take_gaps(is_over=False)
+
+    def last_gaps(self) -> list[Gap]:
+        """Those that the end of the source settles."""
+        pending = [*self._held.values(), *self._view.last_gaps(), *self._freeze.last_gaps()]
+        return pending + self._unboxed.take_gaps(is_over=True)
+
+    def _news(self, gaps: list[Gap]) -> list[Gap]:
+        causes = {gap.reason for gap in gaps}
+        news = [gap for reason, gap in self._held.items() if reason not in causes]
+        self._held = {}
+        for gap in gaps:
+            last = self._reported.get(gap.reason)
+            if last and last.start_s == gap.start_s and gap.end_s < last.end_s + _REPORT_EVERY_S:
+                self._held[gap.reason] = gap
+            else:
+                news.append(gap)
+                self._reported[gap.reason] = gap
+        return news

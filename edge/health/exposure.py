@@ -1,0 +1,42 @@
+"""What one picture shows by itself: too little light, too much, or no corridor."""
+
+import cv2
+import numpy as np
+
+from pigsim.edge.health.glimpse import Cells, detail_of
+
+DARK = "the picture is black or too dark"
+GLARE = "glare burns out much of the picture"
+FOG = "the picture is fogged, or the lens is covered"
+
+_TAIL_SHARE = 0.05  # of the cells at each end, so that a clock or a lamp changes nothing
+_DARKEST = 15  # grey levels, of the brightest
+_BURNT_OUT, _MOST_BURNT_SHARE = 248, 0.3
+_LEAST_FOG, _LEAST_CONTRAST = 100, 0.25
+_SPECTRUM_CELLS, _WAVES = 128, slice(6, 48)
+_LEAST_STRAIGHTNESS = 1.65
+
+
+def bad_exposure(grey: Cells) -> str | None:
+    counts = cv2.calcHist([grey], [0], None, [256], [0, 256])
+    below = np.cumsum(counts) / grey.size
+    low, high = below.searchsorted((_TAIL_SHARE, 1 - _TAIL_SHARE)).tolist()
+    if high < _DARKEST:
+        return DARK
+    if 1 - below[_BURNT_OUT] > _MOST_BURNT_SHARE:
+        return GLARE
+    return FOG if low > _LEAST_FOG and high - low < _LEAST_CONTRAST * low else None
+
+
+def shows_straight_edges(grey: Cells) -> bool:
+    """Walls, rails and slats put their power in one direction of the spectrum. A cover does not."""
+    detail, side = detail_of(grey), _SPECTRUM_CELLS
+    most = 2 * float(detail.std())
+    window = np.sqrt(cv2.createHanningWindow(grey.shape[::-1], cv2.CV_32F))
+    spectrum = np.abs(np.fft.fft2(np.clip(detail, -most, most) * window, (side, side)))
+    centred = np.fft.fftshift(spectrum).astype(np.float32)
+    polar = cv2.warpPolar(
+        centred, (_WAVES.stop, 360), (side // 2, side // 2), _WAVES.stop, cv2.INTER_LINEAR
+    )[:180, _WAVES]
+    by_direction = (polar / (np.median(polar, axis=0) + 1e-3)).mean(axis=1)
+    return bool(most > 1 and by_direction.max() > _LEAST_STRAIGHTNESS * np.median(by_direction))

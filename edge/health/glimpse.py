@@ -1,0 +1,66 @@
+"""A frame as the health checks see it: a small grey picture, and where its boxes are."""
+
+from typing import NamedTuple, cast
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from pigsim.counting.evidence.scores import SURE_SCORE
+from pigsim.counting.tables import Floats
+from pigsim.edge.picture import Image, Size, resized
+
+Cells = NDArray[np.float32]  # (rows, columns) of grey levels
+Mask = NDArray[np.uint8]  # the same shape: 0 for no, and anything else for yes
+
+_LONGEST_CELLS = 128
+_LEAST_CELLS = 8
+_SHADOW_LENGTHS = 0.2  # a pig's shadow and blur reach this far beyond its box
+
+
+class Glimpse(NamedTuple):
+    time_s: float
+    grey: Cells
+    free: Mask  # the cells with no box on or beside them
+    pigs: Floats  # (N, 4) the boxes that the detector is sure of, in cells
+
+    @staticmethod
+    def of(time_s: float, image: Image, xyxy_shares: Floats, score: Floats) -> "Glimpse":
+        """Boxes are in shares of the picture's width and height."""
+        columns, rows = cells_of((image.shape[1], image.shape[0]))
+        grey = cast(Image, cv2.cvtColor(image, cv2.COLOR_BGR2GRAY))
+        for times in (4, 2, 1):  # halving is several times as fast as any other ratio
+            grey = resized(grey, (times * columns, times * rows))
+        boxes = xyxy_shares * (columns, rows, columns, rows)
+        free = np.ones((rows, columns), np.uint8)
+        for left, top, right, bottom in boxes.tolist():
+            margin = _SHADOW_LENGTHS * max(right - left, bottom - top)
+            corner = round(left - margin), round(top - margin)
+            cv2.rectangle(free, corner, (round(right + margin), round(bottom + margin)), 0, -1)
+        return Glimpse(time_s, grey.astype(np.float32), free, boxes[score >= SURE_SCORE])
+
+
+def cells_of(size_px: Size) -> Size:
+    columns, rows = (round(side * _LONGEST_CELLS / max(size_px)) for side in size_px)
+    return max(columns, _LEAST_CELLS), max(rows, _LEAST_CELLS)
+
+
+def mean_of(cells: Cells, where: Mask | None = None) -> float:
+    return float(cv2.mean(cells, where)[0])
+
+
+def detail_of(grey: Cells) -> Cells:
+    """Edges and texture, without the slow shading that a change of light alters."""
+    return cast(Cells, cv2.subtract(grey, cv2.blur(grey, (7, 7))))
+
+
+def quantile_of(values: Cells, share: float) -> float:
+    """Of a flat array, or 0 if it is empty. numpy's own takes several times as long."""
+    rank = int(share * len(values))
+    return float(np.partition(values, rank)[rank]) if len(values) else 0.0
+
+
+def gain_between(earlier: Cells, later: Cells, where: Mask) -> float:
+    """How many times brighter most of the picture has become."""
+    ratios = (later[::3, ::3] + 1) / (earlier[::3, ::3] + 1)
+    return quantile_of(ratios[where[::3, ::3] > 0], 0.5) or 1.0
