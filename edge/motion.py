@@ -19,7 +19,7 @@ _MARGIN_PX = 8
 _NARROWEST_STRIP_PX = 128
 
 
-class Look(Enum):
+class Attention(Enum):
     NOTHING = "nothing"  # the last boxes still hold
     WHOLE = "whole"
 
@@ -38,7 +38,7 @@ class Motion:
         self._whole_s = -math.inf
         self._allowed_change = 0.0
 
-    def look_at(self, image: Image, time_s: float) -> Look | Strip:
+    def look_at(self, image: Image, time_s: float) -> Attention | Strip:
         """What the network must see of this input. It is then taken to have seen that."""
         height, width, _ = image.shape
         cells = resized(
@@ -47,7 +47,7 @@ class Motion:
         moving_px = self._moving_span_px(cells)
         if self._seen is not None and time_s - self._whole_s < _WHOLE_EVERY_S:
             if moving_px is None and self._rest:
-                return Look.NOTHING
+                return Attention.NOTHING
             if self._strip and (moving_px is None or self._strip.holds(*moving_px)):
                 self._strip.of(self._seen, _CELL_PX)[:] = self._strip.of(cells, _CELL_PX)
                 return self._strip
@@ -59,7 +59,7 @@ class Motion:
         contrast = float(cv2.meanStdDev(middle)[1].max())
         self._allowed_change = min(_MOST_CHANGE, _MOST_CHANGE_OF_CONTRAST * contrast)
         self._seen, self._whole_s = cells, time_s
-        return Look.WHOLE
+        return Attention.WHOLE
 
     def _moving_span_px(self, cells: Image) -> tuple[int, int] | None:
         if self._seen is None:

@@ -23,7 +23,7 @@ from pigsim.edge.backends.network import is_light
 from pigsim.edge.detector import Boxes
 from pigsim.edge.framing import WHOLE, Strip, corridor_of
 from pigsim.edge.health.camera_health import CameraHealth
-from pigsim.edge.motion import Look, Motion, half_strip
+from pigsim.edge.motion import Attention, Motion, half_strip
 from pigsim.edge.photo_views import boxes_in_views
 from pigsim.edge.picture import Image, Picture
 from pigsim.edge.settings import VideoSettings
@@ -175,11 +175,11 @@ class Pipeline(Feed[Sighting]):
                     item = replace(item, pixels=item.scaled(self.framing.scaled_px))
                 image = self.input_of(item)
                 look = motion.look_at(image, item.time_s)
-                if look is Look.WHOLE:
+                if look is Attention.WHOLE:
                     found = whole = workers.submit(self._in_whole, item, image)
                 elif isinstance(look, Strip):
                     found = workers.submit(self._in_strip, item, look, image, whole)
-                waiting.put((item, found, look is Look.NOTHING))
+                waiting.put((item, found, look is Attention.NOTHING))
         finally:
             waiting.put(None)
 

@@ -6,7 +6,15 @@ import cv2
 import numpy as np
 
 from pigsim.edge.health.exposure import FOG
-from pigsim.edge.health.glimpse import Cells, Glimpse, Mask, detail_of, gain_between, mean_of, quantile_of
+from pigsim.edge.health.glimpse import (
+    Cells,
+    Glimpse,
+    Mask,
+    detail_of,
+    gain_between,
+    mean_of,
+    quantile_of,
+)
 
 MOVED = "the camera has moved, or sways"
 REPLACED = "the picture no longer shows the corridor: the lens is covered or the camera turned"

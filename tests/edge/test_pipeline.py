@@ -9,7 +9,7 @@ from square_videos import TOTALS, scene, write_video
 import pigsim
 from pigsim.counting.io.box_files import read_boxes
 from pigsim.edge.detector import Detector
-from pigsim.edge.motion import Look, Motion
+from pigsim.edge.motion import Attention, Motion
 from pigsim.edge.outputs.choices import Outputs
 from pigsim.edge.settings import VideoSettings
 from pigsim.harness.scoring.agreement import agreement
@@ -42,7 +42,7 @@ def test_the_network_rests_in_an_empty_corridor_and_wakes_for_a_pig(model, tmp_p
 
 
 def rests(motion, image, time_s=0.0):
-    return motion.look_at(image, time_s) is Look.NOTHING
+    return motion.look_at(image, time_s) is Attention.NOTHING
 
 
 def test_noise_is_not_motion_but_a_faint_or_creeping_pig_is():
