@@ -239,7 +239,7 @@ def test_bad_input_is_refused_before_any_trial(cli, arguments, message):
 
 @pytest.mark.parametrize(
     ("scenario", "densities"),
-    [(pigsim.Scenario(), range(5, 55, 5)), ("hard/low-camera", range(1, 8))],
+    [(pigsim.Scenario(), range(5, 55, 5)), ("hard/low-camera", range(1, 11))],
 )
 def test_the_default_sweep_goes_as_far_as_the_corridor_holds(scenario, densities):
     swept = pigsim.stress(scenario, "hmtc", seeds=1, settings={"duration_s": 6})
