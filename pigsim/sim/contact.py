@@ -46,18 +46,26 @@ def settle(
 ) -> None:
     """Resolve the contacts of `pairs` (P, 2), and raise or lower the pigs that overlap."""
     for number in range(_MOST_PASSES):
-        deepest, spring = 0.0, 0.0 if number else _SPRING
+        is_settled, spring = True, 0.0 if number else _SPRING
         for pair in range(len(pairs)):
             first, second = pigs[pairs[pair, 0]], pigs[pairs[pair, 1]]
-            deepest = max(deepest, _push_apart(first, second, spring, time_s))
+            # Only a pig that was shoved hard can have been driven deep into another.
+            is_due = max(first["passes_due"], second["passes_due"]) >= number
+            if is_due and _push_apart(first, second, spring, time_s) > _SETTLED:
+                first["passes_due"] = second["passes_due"] = number + 1
+                is_settled = False
         for slot in present:
-            keep_off_walls(stations, pigs[slot])
-        if deepest < _SETTLED:
+            if pigs[slot]["passes_due"] >= number:
+                keep_off_walls(stations, pigs[slot])
+        if is_settled:
             break
     for pair in range(len(pairs)):
-        _note_squeeze(pigs[pairs[pair, 0]], pigs[pairs[pair, 1]])
+        first, second = pigs[pairs[pair, 0]], pigs[pairs[pair, 1]]
+        if first["lift"] + second["lift"] + first["passes_due"] + second["passes_due"] > 0:
+            _note_squeeze(first, second)
     for slot in present:
         _rise_or_fall(pigs[slot], time_s)
+        pigs[slot]["passes_due"] = 0
 
 
 @inline_kernel

@@ -39,6 +39,7 @@ PIG = np.dtype(
     + reals("clear_speed_m_s swerve company_swerve company followers")
     # Trouble. `squeeze` is its deepest overlap beyond its softness, as a share of a width.
     + reals("blocked_s climb_ends_s squeeze up_s fright_begins_s fright_ends_s")
+    + integers("passes_due")  # the last pass of this step's contacts that it needs
 )
 
 

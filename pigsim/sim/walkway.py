@@ -27,7 +27,7 @@ _LOOKED_AT_IN_QUEUE = 12
 _ENTRY_EASE = 0.15  # the share of its softness that a pig has left as it squeezes in
 _SLOWEST_FLOW = 0.08
 _PASSAGES_TO_ADJUST = 3
-_FREE_FLOWING_COVER = 0.5  # of the floor: the most that bodies with no give cover on the move
+_FREE_FLOWING_COVER = 0.58  # of the floor: the most that bodies with no give cover on the move
 
 _DOORS = np.dtype(
     integers("present first_waiting entered_forward")
@@ -142,7 +142,7 @@ def _steer_density(walkway: Walkway, in_view: int) -> None:
     doors["steady_inflow"] = steady = clamp(steady, _SLOWEST_FLOW, FASTEST_INFLOW)
     doors["inflow"] = min(steady * clamp(1 + 1.5 * shortfall, 0.2, 1.8), FASTEST_INFLOW)
     # When no more can get in, only a slower way out makes the corridor fuller.
-    easing = -shortfall if doors["refused"] == _LOOKED_AT_IN_QUEUE else 0.03
+    easing = -shortfall if doors["refused"] == _LOOKED_AT_IN_QUEUE else max(-shortfall, 0.03)
     doors["outflow"] = clamp(doors["outflow"] * (1 + 3 * easing * passages), _SLOWEST_FLOW, 1.0)
 
 
