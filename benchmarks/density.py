@@ -39,7 +39,7 @@ CORRIDOR = pigsim.with_settings(
 
 
 def measured(scenario):
-    """The mean pigs in view, flow in m/s, overlap with the nearest box, and share of pigs unseen."""
+    """The pigs in view, flow in m/s, overlap with the nearest box, and share of pigs unseen."""
     rows = []
     for seed in PACING_SEEDS:
         clip = pigsim.simulate(scenario, seed)

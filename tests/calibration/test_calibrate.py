@@ -6,6 +6,7 @@ from matplotlib.image import imread
 
 import pigsim
 from pigsim.api.calibrate import calibrate
+from pigsim.counting.errors import InputError
 from pigsim.counting.io.box_files import write_boxes
 from pigsim.counting.tables import Frames, Tracks
 from pigsim.sim.casting import mean_length_m
@@ -104,6 +105,11 @@ def test_tracks_leave_the_detector_alone_and_a_line_drawn_the_other_way_keeps_it
     assert (scenario.detector, scenario.faults) == (Scenario().detector, None)
     assert scenario.herd.oncoming_share > 0.9
     assert simulate(scenario, 0).gate.line_px == pytest.approx(line, abs=10)
+
+
+def test_a_line_with_no_room_for_a_pig_beyond_it_is_refused(log):
+    with pytest.raises(InputError, match="gate.position"):
+        calibrate(log, (40, 0, 40, 720), **CAMERA, **QUICK)
 
 
 def test_a_video_is_detected_first(tmp_path):

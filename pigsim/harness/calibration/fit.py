@@ -117,7 +117,9 @@ def fit(
         return found
 
     def outputs(inputs: Floats) -> Floats:
-        found = run([settings_at(controls, row) for row in inputs])
+        changes = [settings_at(controls, row) for row in inputs]
+        if not any(found := run(changes)):
+            simulate(with_settings(guess, changes[0]), first_seed)  # raises the cause
         return np.array([_scaled(measures, each) for each in found])
 
     pigs = max(real.samples["share_of_view"].sum(), 1)
