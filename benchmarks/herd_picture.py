@@ -16,10 +16,8 @@ SECONDS = 25
 
 def draw_bodies(axes, poses):
     for pose in np.sort(poses, order="lift"):
-        middle = pose["x"] + 1j * pose["y"]
-        half = (
-            (pose["heading_x"] + 1j * pose["heading_y"]) * (pose["length_m"] - pose["width_m"]) / 2
-        )
+        middle, heading = pose["x"] + 1j * pose["y"], pose["heading_x"] + 1j * pose["heading_y"]
+        half = heading * (pose["length_m"] - pose["width_m"]) / 2
         turn = np.exp(1j * np.arcsin(pose["bend"]))
         spine = np.array([middle - half / turn, middle, middle + half * turn])
         body = shapely.LineString(np.c_[spine.real, spine.imag]).buffer(pose["width_m"] / 2)

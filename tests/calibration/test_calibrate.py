@@ -85,6 +85,8 @@ def test_the_command_writes_variants_that_compare_scores_as_predicted(cli, log, 
     assert result["scenario"]["name"] == "east corridor"
     assert len(load_scenarios(out)) == len(result["variants"]) > 8
     assert load_scenario(out).name == "east corridor/best"
+    cli("simulate", out, "--out", tmp_path / "clip")
+    assert (tmp_path / "clip" / "seqinfo.ini").is_file()
     assert imread(tmp_path / "east.fit.png")[..., :3].std() > 0.1
     # Neither the counters nor the tally reach the fit.
     untested = calibrate(log, **CAMERA, **QUICK, tally=(7, 7))
@@ -108,7 +110,7 @@ def test_tracks_leave_the_detector_alone_and_a_line_drawn_the_other_way_keeps_it
 
 
 def test_a_line_with_no_room_for_a_pig_beyond_it_is_refused(log):
-    with pytest.raises(InputError, match="gate.position"):
+    with pytest.raises(InputError, match="too near the edge"):
         calibrate(log, (40, 0, 40, 720), **CAMERA, **QUICK)
 
 

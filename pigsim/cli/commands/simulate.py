@@ -27,7 +27,8 @@ def command(
     from pigsim.api.simulate import folders_for, simulate
     from pigsim.sim.catalogue import load_scenarios
 
-    places = folders_for(load_scenarios(scenario), out)
+    suite = load_scenarios(scenario)
+    places = folders_for(suite[:1] if suite[0].fitted else suite, out)  # a fit's first is its best
     files = (file for _, folder in places for file in kinds.simulation_at(folder))
     check_outputs([scenario, cutouts, backgrounds], *files)  # before a suite's first is written
     results, lines = [], []

@@ -150,9 +150,10 @@ class Grid:
 
 def densities_that_fit(experiment: Experiment) -> list[int]:
     """Up to ten even steps to 50 pigs in view, or to as many as the tightest corridor holds."""
-    endless = (s for s in experiment.sources if isinstance(s, Scenario) and s.is_endless)
+    scenarios = (each for each in experiment.sources if isinstance(each, Scenario))
+    flows = (each for each in scenarios if each.is_endless or each.fitted)
     declared = declarations_of(experiment.contenders)
-    room = min((most_pigs_in_view(fitted(each, declared)) for each in endless), default=math.inf)
+    room = min((most_pigs_in_view(fitted(each, declared)) for each in flows), default=math.inf)
     densest = int(min(room, _DENSEST))
     return sorted({max(round(densest * step / 10), 1) for step in range(1, 11)})
 
