@@ -10,7 +10,7 @@ import numpy as np
 
 from pigsim.counting.compiled import kernel
 from pigsim.counting.tables import NO_ID, Detections, Floats, Ints, Vectors
-from pigsim.sim.detector_model import Detected
+from pigsim.sim.detector_model import ModelledBoxes
 from pigsim.sim.detector_settings import DetectorModel
 from pigsim.sim.randomness import bell, stream_of, substream
 
@@ -18,7 +18,7 @@ _SHARED = 1.5  # against 1 for the marks and the noise of a pig in the open toge
 _POSE_S = 0.8
 
 
-def with_appearance(detected: Detected, model: DetectorModel, seed: int) -> Detections:
+def with_appearance(detected: ModelledBoxes, model: DetectorModel, seed: int) -> Detections:
     """The same detections with a unit vector each, noisier where others overlap the pig."""
     detections = detected.detections
     frames = detections.frames

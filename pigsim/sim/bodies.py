@@ -53,3 +53,13 @@ class Visibility:
     def is_seen(self) -> Flags:
         """(N,) whether enough shows for anyone to label it."""
         return (1 - self.hidden) * self.in_frame >= LEAST_SEEN_SHARE
+
+    def of_rows(self, rows: slice) -> "Visibility":
+        return Visibility(self.xyxy_px[rows], self.hidden[rows], self.in_frame[rows])
+
+
+def numbered(pig_id: Ints) -> tuple[Ints, Ints]:
+    """Ids, and each row's place among them. Simulated ids are small, and need no sorting."""
+    if len(pig_id) and pig_id.min() >= 0 and pig_id.max() <= len(pig_id):
+        return np.arange(pig_id.max() + 1), pig_id
+    return np.unique(pig_id, return_inverse=True)

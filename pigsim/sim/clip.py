@@ -24,12 +24,14 @@ class Clip:
     # Each pig's box within the frame, hidden or not, with the pig's id as the track's.
     # None for a log with only a tally.
     perfect: Tracks | None = None
-    # (N,) the pig behind each row of `observed`, or NO_ID for a phantom. Simulated clips only.
+    # (N,) the pig behind each row of `observed`, or NO_ID for none. Simulated clips only.
     observed_pig: Ints | None = None
     bodies: Bodies | None = None
     scenery: Scenery | None = None
     ignored: IgnoredBoxes | None = None  # a recording's labels that are flagged as unscored
     visibility: Visibility | None = None
+    # The detector model's boxes of the class person. Those of `observed` are of the class pig.
+    people: Detections | None = None
 
     @property
     def visible(self) -> Tracks | None:

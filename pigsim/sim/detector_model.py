@@ -1,9 +1,4 @@
-"""A model of a detector's errors, which turns true boxes into detections.
-
-Each kind of error has a spell for each pig: a luck between 0 and 1, held for a while and then
-drawn again. The error is on while the luck is below the error's share, which rises and falls with
-how hard the pig is to see. So errors last over frames, and are as common at any frame rate.
-"""
+"""A model of a detector's errors, which turns true boxes into detections."""
 
 import math
 from typing import NamedTuple
@@ -14,235 +9,264 @@ from pigsim.counting.compiled import inline_kernel, kernel
 from pigsim.counting.gate import Gate
 from pigsim.counting.limits import MAX_BOXES_PER_FRAME
 from pigsim.counting.tables import Detections, Floats, Frames, Ints, Tracks, read_only
+from pigsim.sim.bodies import LEAST_SEEN_SHARE, Visibility, numbered
+from pigsim.sim.boxes import Corners, read_box
 from pigsim.sim.crowding import NEIGHBOURS, measure_crowd
 from pigsim.sim.detector_errors import (
-    PHANTOM_LABEL,
-    Box,
-    Errors,
-    Found,
+    DOUBLE,
+    HANDLER_LABEL,
+    MERGE,
+    MISS,
+    SCORE_DRIFT,
+    SUBJECT,
+    TAIL,
+    WEAK,
+    ErrorRates,
+    FoundBoxes,
     TrueBoxes,
     add_box,
-    errors_of,
-    spell_s,
-    true_box,
+    advance,
+    drifted,
+    false_score,
+    rates_of,
+    room_for,
 )
+from pigsim.sim.detector_law import FITTED_LAW, ORDINARY_HIDDEN, SMALL_PX, DetectorLaw, growth
 from pigsim.sim.detector_settings import DetectorModel
+from pigsim.sim.lookalikes import add_handler, add_lookalikes, to_reflections_px
 from pigsim.sim.phantoms import haunt, new_phantoms
-from pigsim.sim.randomness import STREAM_FIELDS, bell, draw, substream
-from pigsim.sim.records import integers, reals
+from pigsim.sim.scenery import Scenery
 
 _SUPPRESSION_IOU = 0.75  # above this, non-maximum suppression always leaves one box of two
 _TOUCHING_IOU = 0.2  # of two pigs side by side, for which `merge_share` holds as given
-_ORDINARY_HARDSHIP = 3.0  # the mean over the `paper` suite, at which the shares hold as given
-_MISS, _WEAK, _MERGE, _DOUBLE, _SCORE = range(5)
-_SPELLS = 5
+_HIDDEN_PER_COVER = 0.2  # for bare tracks: of a box that others overlap, about so much is hidden
+_MOST_DIFFICULTY = 10.0
+_MOST_DRIFT = 0.5
 
 
-class Detected(NamedTuple):
-    detections: Detections
-    pig_id: Ints  # (N,) the pig behind each detection, or NO_ID for a phantom
-    cover: Floats  # (N,) the share of that pig's box that others overlap, up to 1
+class ModelledBoxes(NamedTuple):
+    detections: Detections  # those of the class pig
+    pig_id: Ints  # (N,) the pig behind each, or NO_ID for a box on no pig
+    cover: Floats  # (N,) the share of that pig's box that others overlap or hide, up to 1
+    people: Detections  # those of the class person
 
 
 def detect(
-    perfect: Tracks, gate: Gate, model: DetectorModel, seed: int, lift: Floats | None = None
-) -> Detected:
-    """Detections of true tracks. `lift` (N,) tells which pigs are up on others and hide them."""
-    errors = errors_of(model, gate, seed)
-    distinct, number = np.unique(perfect.track_id, return_inverse=True)
-    pigs = np.zeros(len(distinct), _PIG)
-    pigs["id"] = distinct
-    frames = perfect.frames
+    perfect: Tracks,
+    gate: Gate,
+    model: DetectorModel,
+    seed: int,
+    visibility: Visibility | None = None,
+    scenery: Scenery | None = None,
+    law: DetectorLaw = FITTED_LAW,
+) -> ModelledBoxes:
+    """Detections of true tracks.
+
+    Without `visibility`, what is hidden is judged from the boxes. Without `scenery`, there are no
+    reflections and no handler.
+    """
+    rates, frames = rates_of(model, gate, seed, law), perfect.frames
+    ids, number = numbered(perfect.track_id)
+    subjects = np.zeros(len(ids) + 1, SUBJECT)
+    subjects["id"][:-1], subjects["id"][-1] = ids, HANDLER_LABEL
+    reflections_px, handler_px = np.empty((0, 2)), np.empty((0, 4))
+    if scenery is not None:
+        handler_px = scenery.handler_xyxy_px[np.searchsorted(scenery.frame_index, frames.index)]
+        if model.reflection_share:
+            reflections_px = to_reflections_px(perfect, scenery)
+    sight = visibility or judged_from_boxes(perfect, gate)
     truth = TrueBoxes(
         frames.time_s,
         frames.first_row,
-        perfect.xyxy_px,
         read_only(number, np.int64),
-        read_only(np.zeros(len(perfect)) if lift is None else lift, np.float64),
+        perfect.xyxy_px,
+        sight.xyxy_px,
+        sight.hidden,
+        sight.in_frame,
+        reflections_px,
+        handler_px,
     )
-    phantoms = new_phantoms(errors)
-    most = 2 * len(perfect) + len(phantoms) * len(frames)
-    found = Found(
-        np.zeros(len(frames) + 1, np.int64),
-        np.empty((most, 4)),
-        np.empty(most),
-        np.empty(most, np.int64),
-        np.empty(most),
-    )
+    phantoms = new_phantoms(rates)
+    each_pig = 2 + bool(model.shadow_share) + bool(model.reflection_share)
+    found = room_for(len(frames), each_pig * len(perfect) + (len(phantoms) + 1) * len(frames))
+    people = room_for(len(frames), len(frames))
     crowd = np.empty(frames.sizes.max(initial=0), NEIGHBOURS)
-    rows = _detect(errors, truth, pigs, phantoms, crowd, found)
-    detections = Detections(
-        Frames(frames.index, frames.time_s, found.first_row),
-        found.xyxy_px[:rows],
-        found.score[:rows],
-    )
-    return Detected(detections, read_only(found.pig_id[:rows], np.int64), found.cover[:rows])
+    per_cover = 0.0 if visibility else _HIDDEN_PER_COVER
+    rows = _detect(rates, truth, per_cover, subjects, phantoms, crowd, found, people)
+    pig_id = read_only(found.pig_id[:rows], np.int64)
+    return ModelledBoxes(_table(frames, found), pig_id, found.cover[:rows], _table(frames, people))
 
 
-_PIG = np.dtype(
-    integers("id")
-    + STREAM_FIELDS
-    + reals("seen_s x y next_change_s")
-    # For each spell. Its `shape` is a second luck, for the form that the error takes.
-    + [(name, "f8", _SPELLS) for name in ("luck", "shape", "ends_s")]
-    + [("drift", "f8", 4)]
-)
+def judged_from_boxes(perfect: Tracks, gate: Gate) -> Visibility:
+    """A box at the frame's edge is cut by as much as it is short of its pig's longest."""
+    _, number = numbered(perfect.track_id)
+    low, high = perfect.xyxy_px[:, :2], perfect.xyxy_px[:, 2:]
+    sides_px = np.maximum(high - low, 1)
+    longest_px = np.zeros((number.max(initial=0) + 1, 2))
+    np.maximum.at(longest_px, number, sides_px)
+    is_cut = (low <= 1) | (high >= np.subtract(gate.frame_size_px, 1))
+    in_frame = np.where(is_cut, sides_px / longest_px[number], 1).min(axis=1)
+    return Visibility(perfect.xyxy_px, np.zeros(len(perfect)), in_frame)
+
+
+def _table(frames: Frames, found: FoundBoxes) -> Detections:
+    rows, counted = found.first_row[-1], Frames(frames.index, frames.time_s, found.first_row)
+    return Detections(counted, found.xyxy_px[:rows], found.score[:rows])
 
 
 @kernel
 def _detect(
-    errors: Errors,
+    rates: ErrorRates,
     truth: TrueBoxes,
-    pigs: np.ndarray,
+    hidden_per_cover: float,
+    subjects: np.ndarray,
     phantoms: np.ndarray,
     crowd: np.ndarray,
-    found: Found,
+    found: FoundBoxes,
+    people: FoundBoxes,
 ) -> int:
     out = 0
     for frame in range(len(truth.time_s)):
         time_s = truth.time_s[frame]
         elapsed_s = time_s - truth.time_s[frame - 1] if frame else 1e3
-        memory = errors.drift_s / (errors.drift_s + elapsed_s)
+        memory = rates.drift_s / (rates.drift_s + elapsed_s)
         first, count = truth.first_row[frame], truth.first_row[frame + 1] - truth.first_row[frame]
-        measure_crowd(truth, first, crowd[:count])
+        measure_crowd(rates, truth, first, crowd[:count])
         for place in range(count):
-            pig = pigs[truth.pig[first + place]]
-            _update(errors, pig, true_box(truth, first + place), crowd[place], time_s, memory)
-        _merge(errors, truth, pigs, first, crowd[:count])
+            pig = subjects[truth.pig[first + place]]
+            _judge(rates, truth, first + place, pig, crowd[place], hidden_per_cover, time_s)
+            advance(rates, pig, time_s, memory)
+        _merge(rates, truth, subjects, first, crowd[:count])
         for place in range(count):
-            if not crowd[place]["is_absorbed"]:
-                out = _report(errors, truth, pigs, first, place, crowd[place], found, out)
+            if not crowd[place]["is_lost"]:
+                pig = subjects[truth.pig[first + place]]
+                out = _report(rates, truth, frame, first + place, pig, crowd[place], found, out)
         for number in range(len(phantoms)):
-            out = haunt(errors, truth, frame, phantoms, number, found, out)
+            out = haunt(rates, truth, frame, phantoms, number, found, out)
+        out = add_handler(rates, truth, frame, subjects[-1], memory, found, out, people)
         out = found.first_row[frame + 1] = min(out, found.first_row[frame] + MAX_BOXES_PER_FRAME)
     return out
 
 
 @inline_kernel
-def _update(
-    errors: Errors, pig: np.void, box: Box, own: np.void, time_s: float, memory: float
+def _judge(
+    rates: ErrorRates,
+    truth: TrueBoxes,
+    row: int,
+    pig: np.void,
+    own: np.void,
+    hidden_per_cover: float,
+    time_s: float,
 ) -> None:
-    """Advance a pig's spells and drift, and judge how hard it is to see."""
-    left, top, right, bottom = box
-    x, y = (left + right) / 2, (top + bottom) / 2
+    """How hard a pig is to see."""
+    left, top, right, bottom = read_box(truth.xyxy_px, row)
+    x, y, law = (left + right) / 2, (top + bottom) / 2, rates.law
+    length_px = max(right - left, bottom - top, 1.0) / truth.in_frame[row]
     lengths_per_s = 0.0
-    if pig["draws"] == 0:
-        pig["stream"] = substream(errors.stream, pig["id"] % PHANTOM_LABEL)
-        pig["ends_s"][:], pig["next_change_s"], memory = time_s, time_s, 0.0
-    elif time_s > pig["seen_s"]:
+    if pig["draws"] > 0 and time_s > pig["seen_s"]:
         moved_px = abs(x - pig["x"]) + abs(y - pig["y"])
-        length_px = max(right - left, bottom - top, 1.0)
         lengths_per_s = min(moved_px / (length_px * (time_s - pig["seen_s"])), 8.0)
     pig["x"], pig["y"], pig["seen_s"] = x, y, time_s
-    if time_s >= pig["next_change_s"]:
-        _renew_spells(errors, pig, time_s)
-    renewal = math.sqrt(1 - memory * memory)
-    for edge in range(4):
-        pig["draws"] += 1
-        fresh = bell(pig["stream"], pig["draws"])
-        pig["drift"][edge] = memory * pig["drift"][edge] + renewal * fresh
 
-    own["cover"] = min(own["cover"] / own["area"], 1.0)
-    is_cut = min(left, top, errors.width_px - right, errors.height_px - bottom) <= 0
-    hardship = 0.5 + 5 * errors.crowd_effect * own["cover"] + (1.5 if is_cut else 0.0)
-    own["hardship"] = (hardship + 0.4 * errors.speed_effect * lengths_per_s) / _ORDINARY_HARDSHIP
-
-
-@kernel
-def _renew_spells(errors: Errors, pig: np.void, time_s: float) -> None:
-    typical_s = errors.miss_s, errors.miss_s, errors.merge_s, errors.double_s, errors.drift_s
-    pig["next_change_s"] = math.inf
-    for spell in range(_SPELLS):
-        if time_s >= pig["ends_s"][spell]:
-            pig["luck"][spell], pig["shape"][spell] = draw(pig, 0.0, 1.0), draw(pig, 0.0, 1.0)
-            pig["ends_s"][spell] = time_s + spell_s(typical_s[spell], draw(pig, 0.0, 1.0))
-        pig["next_change_s"] = min(pig["next_change_s"], pig["ends_s"][spell])
+    cover = min(own["cover"] / own["area"], 1.0)
+    hidden = own["hidden"] = truth.hidden[row] + hidden_per_cover * cover
+    own["cover"], cut = max(cover, hidden), 1 - truth.in_frame[row]
+    own["is_lost"] = truth.hidden[row] > 0 and (1 - hidden) * (1 - cut) < LEAST_SEEN_SHARE
+    small = max(1 - length_px * (rates.input_scale / SMALL_PX), 0.0)
+    difficulty = law.hidden * rates.crowd_effect * hidden + law.cut * rates.edge_effect * cut * cut
+    difficulty += law.small * small * small + law.speed * rates.speed_effect * lengths_per_s
+    own["difficulty"] = min(difficulty, _MOST_DIFFICULTY)
 
 
 @inline_kernel
 def _merge(
-    errors: Errors, truth: TrueBoxes, pigs: np.ndarray, first: int, crowd: np.ndarray
+    rates: ErrorRates, truth: TrueBoxes, pigs: np.ndarray, first: int, crowd: np.ndarray
 ) -> None:
     for place in range(len(crowd)):
         own = crowd[place]
-        if own["nearest"] < 0 or own["is_absorbed"] or own["merged_with"] >= 0:
+        luck = pigs[truth.pig[first + place]]["luck"][MERGE]
+        # Either pig's luck can merge the two, so each has half the share.
+        is_merged = luck < rates.merge_share / 2 * (own["likeness"] / _TOUCHING_IOU)
+        if not (is_merged or (rates.merge_share > 0 and own["likeness"] > _SUPPRESSION_IOU)):
             continue
         other = crowd[own["nearest"]]
-        luck = pigs[truth.pig[first + place]]["luck"][_MERGE]
-        # Either pig's luck can merge the two, so each has half the share.
-        is_merged = luck < errors.merge_share / 2 * (own["likeness"] / _TOUCHING_IOU)
-        is_suppressed = errors.merge_share > 0 and own["likeness"] > _SUPPRESSION_IOU
-        if (is_merged or is_suppressed) and not other["is_absorbed"] and other["merged_with"] < 0:
-            # The box that stays is that of the pig on top, or else of the one that came first.
-            own_rank = truth.lift[first + place], -truth.pig[first + place]
-            other_rank = truth.lift[first + own["nearest"]], -truth.pig[first + own["nearest"]]
-            if own_rank > other_rank:
-                own["merged_with"], other["is_absorbed"] = own["nearest"], 1
-            else:
-                other["merged_with"], own["is_absorbed"] = place, 1
+        if own["is_lost"] or other["is_lost"] or max(own["merged_with"], other["merged_with"]) >= 0:
+            continue
+        # The box that stays is that of the pig that shows more, or else that came first.
+        own_rank = own["hidden"], truth.pig[first + place]
+        if own_rank < (other["hidden"], truth.pig[first + own["nearest"]]):
+            own["merged_with"], other["is_lost"] = own["nearest"], 1
+        else:
+            other["merged_with"], own["is_lost"] = place, 1
 
 
 @inline_kernel
 def _report(
-    errors: Errors,
+    rates: ErrorRates,
     truth: TrueBoxes,
-    pigs: np.ndarray,
-    first: int,
-    place: int,
+    frame: int,
+    row: int,
+    pig: np.void,
     own: np.void,
-    found: Found,
+    found: FoundBoxes,
     out: int,
 ) -> int:
-    """Add none, one or two boxes for a pig."""
-    pig, hardship = pigs[truth.pig[first + place]], own["hardship"]
-    luck, shape = pig["luck"], pig["shape"]
-    exposure = hardship if errors.misses_follow_hardship else 1.0
-    if luck[_MISS] < errors.miss_share * exposure:
+    """Add a pig's box unless it is missed, and any others that the pig gives rise to."""
+    law, luck, shape, first = rates.law, pig["luck"], pig["shape"], truth.first_row[frame]
+    difficulty, ordinary = own["difficulty"], law.hidden * ORDINARY_HIDDEN
+    odds = growth(difficulty - ordinary) if rates.misses_follow_difficulty else 1.0
+    if _strikes(luck[MISS], rates.miss_share, odds):
         return out
-    box = true_box(truth, first + place)
-    score = errors.best_score - errors.score_fall * hardship
-    score += errors.score_scatter * (3.4 * (luck[_SCORE] - 0.5) + 0.5 * pig["drift"][0])
-    if own["merged_with"] >= 0 and errors.merges_are_unions:
-        box = _union(box, true_box(truth, first + own["merged_with"]))
+    whole = read_box(truth.xyxy_px, row)
+    box = _blend(read_box(truth.visible_xyxy_px, row), whole, rates.completion)
+    spread = rates.score_spread * (1 + law.spread_rise * difficulty)
+    doubt = rates.doubt * growth(law.score_fall * difficulty + spread * pig["drift"][SCORE_DRIFT])
+    score = 1 / (1 + doubt)
+    if own["merged_with"] >= 0 and rates.merges_are_unions:
+        box = _union(box, read_box(truth.visible_xyxy_px, first + own["merged_with"]))
         score *= 0.85
-    if luck[_WEAK] < errors.weak_share * exposure:
-        score *= 0.12 + 0.78 * shape[_WEAK]
-    drift = errors.drift * (0.6 + 0.4 * hardship)
-    if errors.drift_is_heavy_tailed:
-        drift *= 0.5 / math.sqrt(0.02 + shape[_SCORE])
-    box = _drifted(box, pig["drift"], min(drift, 0.5))
-    out = add_box(errors, box, score, pig["id"], own["cover"], found, out)
-    if luck[_DOUBLE] < errors.double_share * hardship:
-        # Most second boxes are weak, and a few are as sure as the first.
-        boldness = shape[_MISS] * shape[_MISS] * shape[_MISS]
-        score = min(score, errors.best_false_score) * (0.15 + 0.85 * boldness)
-        part = _part_of(box, shape[_DOUBLE])
-        out = add_box(errors, part, score, pig["id"], own["cover"], found, out)
-    return out
+    if _strikes(luck[WEAK], rates.weak_share, odds):
+        score *= 0.12 + 0.78 * shape[WEAK]
+    drift = rates.drift * (1 + law.drift_rise * difficulty) / (1 + law.drift_rise * ordinary)
+    if rates.drift_is_heavy_tailed:
+        drift *= 0.5 / math.sqrt(0.02 + shape[TAIL])
+    box = drifted(rates, box, whole, pig["drift"], min(drift, _MOST_DRIFT))
+    out = add_box(rates, box, score, pig["id"], own["cover"], found, out)
+    doubling = rates.double_share * (1 + law.double_rise * difficulty)
+    if luck[DOUBLE] * (1 + law.double_rise * ordinary) < doubling:
+        second = _part_of(box, shape[DOUBLE])
+        if own["nearest"] >= 0 and luck[TAIL] < law.bridge_share:
+            neighbour = read_box(truth.visible_xyxy_px, first + own["nearest"])
+            second = _blend(box, neighbour, 0.3 + 0.2 * shape[DOUBLE])
+        weaker = min(score, false_score(rates, shape[MISS]))
+        out = add_box(rates, second, weaker, pig["id"], own["cover"], found, out)
+    return add_lookalikes(rates, truth, frame, row, pig, box, score, found, out)
 
 
 @inline_kernel
-def _union(box: Box, other: Box) -> Box:
+def _strikes(luck: float, share: float, odds: float) -> bool:
+    """Whether `luck` is below `share`, once the share's odds are multiplied by `odds`."""
+    return luck * (1 - share) < (1 - luck) * share * odds
+
+
+@inline_kernel
+def _blend(box: Corners, other: Corners, share: float) -> Corners:
+    return (
+        box[0] + share * (other[0] - box[0]),
+        box[1] + share * (other[1] - box[1]),
+        box[2] + share * (other[2] - box[2]),
+        box[3] + share * (other[3] - box[3]),
+    )
+
+
+@inline_kernel
+def _union(box: Corners, other: Corners) -> Corners:
     left, top = min(box[0], other[0]), min(box[1], other[1])
     return left, top, max(box[2], other[2]), max(box[3], other[3])
 
 
 @inline_kernel
-def _drifted(box: Box, drifts: Floats, scale: float) -> Box:
-    left, top, right, bottom = box
-    # A thin box's sides are less sure than its width alone would suggest.
-    wide = scale * (0.85 * (right - left) + 0.15 * (bottom - top))
-    high = scale * (0.85 * (bottom - top) + 0.15 * (right - left))
-    return (
-        left + wide * drifts[0],
-        top + high * drifts[1],
-        right + wide * drifts[2],
-        bottom + high * drifts[3],
-    )
-
-
-@inline_kernel
-def _part_of(box: Box, shape: float) -> Box:
+def _part_of(box: Corners, shape: float) -> Corners:
     """A second box on one end of a pig, too unlike the first for suppression to remove it."""
     left, top, right, bottom = box
     inside = 0.35 + 0.6 * abs(shape - 0.5)

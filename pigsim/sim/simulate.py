@@ -1,6 +1,7 @@
 """One scenario at one seed: the herd, the camera, the truth, and what a counter is given."""
 
 import operator
+from dataclasses import replace
 from functools import lru_cache
 
 from pigsim.counting.errors import InputError
@@ -36,15 +37,16 @@ def simulate(scenario: Scenario, seed: int, *, appearance: bool = False) -> Clip
     stream = stream_of(operator.index(seed), scenario.stream)
     (perfect, bodies, visibility, scenery), truth = _shoot(scenario, site, stream)
     observed: Detections | Tracks
+    people = None
     if scenario.faults is not None:
         observed, pig_id = apply_faults(perfect, site.gate, scenario.faults, stream)
     else:
-        detected = detect(perfect, site.gate, scenario.detector, stream, bodies.lift)
-        observed, pig_id = detected.detections, detected.pig_id
+        detected = detect(perfect, site.gate, scenario.detector, stream, visibility, scenery)
+        observed, pig_id, people = detected.detections, detected.pig_id, detected.people
         if appearance:
             observed = with_appearance(detected, scenario.detector, stream)
-    seen = perfect, pig_id, bodies, scenery
-    return Clip(scenario.name, seed, site.gate, truth, observed, *seen, visibility=visibility)
+    clip = Clip(scenario.name, seed, site.gate, truth, observed, perfect, pig_id, bodies, scenery)
+    return replace(clip, visibility=visibility, people=people)
 
 
 def prepare(scenario: Scenario) -> tuple[Scenario, Site]:

@@ -26,7 +26,7 @@ from pigsim.counting.tables import (
     freeze_columns,
     read_only,
 )
-from pigsim.sim.bodies import LEAST_SEEN_SHARE, Bodies, Visibility
+from pigsim.sim.bodies import LEAST_SEEN_SHARE, Bodies, Visibility, numbered
 from pigsim.sim.records import integers, reals
 
 REQUIRED = 0  # a crossing
@@ -105,7 +105,7 @@ def true_crossings(
         centre_px, length_px = (low + high) / 2, (high - low).max(axis=1)
     else:
         centre_px, length_px = bodies.centre_px, bodies.length_px
-    pig_ids, pig_of_row = _numbered(perfect.track_id)
+    pig_ids, pig_of_row = numbered(perfect.track_id)
     sightings = _Sightings(
         perfect.frames.time_s,
         perfect.frames.first_row,
@@ -125,13 +125,6 @@ def true_crossings(
     # The two halves of a pair stay adjacent: a stretch has one unpaired event at most, its last.
     columns = {name: found[name] for name in ("time_s", "start_s", "end_s", "direction", "kind")}
     return Truth(pig_id=pig_ids[found["pig"]], **columns)
-
-
-def _numbered(track_id: Ints) -> tuple[Ints, Ints]:
-    """Ids, and each row's place among them. Simulated ids are small, and need no sorting."""
-    if len(track_id) and track_id.min() >= 0 and track_id.max() <= len(track_id):
-        return np.arange(track_id.max() + 1), track_id
-    return np.unique(track_id, return_inverse=True)
 
 
 class _Line(NamedTuple):

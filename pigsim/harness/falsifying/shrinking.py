@@ -15,7 +15,7 @@ from pigsim.counting.settings import validated
 from pigsim.harness.falsifying.attempt import Attempt, Way, attempt
 from pigsim.harness.trials.trial import Contender
 from pigsim.harness.trials.verdict import Verdict, judge
-from pigsim.sim.bodies import Bodies, Visibility
+from pigsim.sim.bodies import Bodies
 from pigsim.sim.clip import Clip
 from pigsim.sim.detector_settings import DetectorModel
 from pigsim.sim.scenario import Scenario
@@ -170,7 +170,7 @@ def _between(clip: Clip, start_s: float, end_s: float) -> Clip:
     perfect = clip.perfect.between(start, stop)
     columns = (getattr(clip.bodies, field.name)[rows] for field in fields(Bodies)[1:])
     bodies = Bodies(perfect.frames, *columns)
-    visibility = Visibility(*(getattr(clip.visibility, f.name)[rows] for f in fields(Visibility)))
+    visibility = clip.visibility.of_rows(rows)
     start, stop, rows = span(clip.observed.frames)
     return replace(
         clip,
