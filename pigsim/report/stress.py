@@ -18,6 +18,7 @@ from pigsim.report.tables import (
 )
 
 _MOST_ROWS = 60
+_MOST_NAMED = 6
 
 
 def stress_tables(stress: Stress) -> Iterator[Table | Text]:
@@ -48,14 +49,17 @@ def accuracy_table(stress: Stress) -> Table:
     points = [list(cells) for _, cells in itertools.groupby(stress.cells, lambda cell: cell.point)]
     more = f", at {_MOST_ROWS} of {len(points)} points" * (len(points) > _MOST_ROWS)
     first, *others = (key.replace(".", ".\n", 1) for key in stress.axes)
+    is_moved = stress.cells[0].view_m is not None
+    sight = ("View", "Optional") * is_moved
     table = plain_table(
         f"Accuracy over {counted(stress.trials, 'trial')}{more} (* is below {target(stress)})",
-        *(first, *others, "Crossings", *map(stacked, stress.labels.values())),
+        *(first, *others, *sight, "Crossings", *map(stacked, stress.labels.values())),
     )
     table.key_columns = len(stress.axes)
     for cells in points[:_MOST_ROWS]:
         table.add_row(
             *(Text(str(value)) for value in cells[0].point),
+            *(f"{cells[0].view_m or 0:.1f} m", percent(cells[0].score.optional_share)) * is_moved,
             f"{max(cell.score.required for cell in cells):,}",
             *(_accuracy(cell, stress.accuracy) for cell in cells),
         )
@@ -81,6 +85,10 @@ def stress_notes(stress: Stress) -> Iterator[Text]:
         yield Text("--csv and --json have every point.", "dim")
     yield from own_trackers({cell.counter: cell.tracker for cell in stress.cells})
     yield from declared_camera(stress.fixed)
+    for reason in dict.fromkeys(reason for _, reason in stress.ruled_out):
+        where = [at(point) for point, why in stress.ruled_out if why == reason]
+        more = f"; and {len(where) - _MOST_NAMED} more" * (len(where) > _MOST_NAMED)
+        yield Text(f"Ruled out, as {reason}: {'; '.join(where[:_MOST_NAMED])}{more}.", "yellow")
     for key in stress.idle_axes:
         yield Text(f"{key} changed no clip: these scenarios do not use it.", "yellow")
     for name in stress.names:

@@ -28,6 +28,17 @@ _CLEARANCE_WIDTHS = 3.5
 _CLEARANCE_M = 0.2
 
 
+class UnusableCamera(InputError):
+    """A camera or a line with which the pigs cannot be counted."""
+
+    def __init__(self, place: str, reason: str, advice: str) -> None:
+        super().__init__(place, reason, advice)
+        self.reason = reason
+
+    def __str__(self) -> str:
+        return "{}: {}. {}".format(*self.args)
+
+
 class Mount(NamedTuple):
     """The three figures of which a scenario gives two."""
 
@@ -36,11 +47,11 @@ class Mount(NamedTuple):
     view_m: float
 
 
-def hang(camera: Camera, line_position: float, pig_width_m: float) -> Projection:
+def hang(camera: Camera, line_position: float, pig_width_m: float, place: str) -> Projection:
     """The camera above pigs of a width, with the line at a share of the picture along the flow."""
     level_m = SPINE_HEIGHT_WIDTHS * pig_width_m
     focal_px, drop_m = _lens_and_drop(camera, level_m)
-    _refuse_unusable(camera, focal_px, drop_m, level_m, pig_width_m)
+    _refuse_unusable(camera, focal_px, drop_m, level_m, pig_width_m, place)
     tilt_cos, tilt_sin = unit_vector(camera.tilt_deg)
     side_cos, side_sin = unit_vector(camera.side_tilt_deg)
     forward_x, forward_y = unit_vector(camera.flow_deg)
@@ -99,24 +110,22 @@ def _lens_and_drop(camera: Camera, level_m: float) -> tuple[float, float]:
 
 
 def _refuse_unusable(
-    camera: Camera, focal_px: float, drop_m: float, level_m: float, pig_width_m: float
+    camera: Camera, focal_px: float, drop_m: float, level_m: float, pig_width_m: float, place: str
 ) -> None:
     view_per_drop = _view_per_drop(camera, focal_px)
+    lowest_m = _CLEARANCE_WIDTHS * pig_width_m + _CLEARANCE_M
     if math.isinf(view_per_drop) or drop_m * view_per_drop > LONGEST_VIEW_M * 1.001:
-        raise InputError(
-            f"sees more than {LONGEST_VIEW_M} m of corridor. Lessen tilt_deg, fov_deg or height_m."
-        )
-    if level_m + drop_m < (lowest_m := _CLEARANCE_WIDTHS * pig_width_m + _CLEARANCE_M):
-        advice = "Raise height_m." if camera.height_m else "Lessen fov_deg, or raise view_m."
-        raise InputError(
-            f"hangs at {level_m + drop_m:.2f} m, and needs {lowest_m:.2f} m to clear pigs that "
-            f"climb. {advice}"
-        )
-    if focal_px < _focal_px(camera, WIDEST_FOV_DEG):
-        raise InputError(
-            f"needs a lens wider than {WIDEST_FOV_DEG} degrees to see {camera.view_m:g} m. "
-            "Raise height_m, or lessen view_m."
-        )
+        reason = f"the camera sees more than {LONGEST_VIEW_M} m of corridor"
+        advice = "Lessen camera.tilt_deg, fov_deg or height_m."
+    elif level_m + drop_m < lowest_m:
+        reason = f"the camera needs to be {lowest_m:.2f} m high to clear pigs that climb"
+        advice = "Raise camera.height_m." if camera.height_m else "Lessen camera.fov_deg."
+    elif focal_px < _focal_px(camera, WIDEST_FOV_DEG):
+        reason = f"the lens would be wider than {WIDEST_FOV_DEG} degrees"
+        advice = "Raise camera.height_m, or lessen camera.view_m."
+    else:
+        return
+    raise UnusableCamera(place, reason, advice)
 
 
 def _focal_px(camera: Camera, fov_deg: float) -> float:

@@ -15,11 +15,12 @@ from pigsim.sim.detector_model import detect
 from pigsim.sim.director import MOST_TAKES, takes
 from pigsim.sim.faults import apply_faults
 from pigsim.sim.herd import walk_herd
+from pigsim.sim.mounting import UnusableCamera
 from pigsim.sim.randomness import stream_of
 from pigsim.sim.scenario import MAX_BOXES, Scenario
 from pigsim.sim.scenario_values import checked
 from pigsim.sim.site import Site, site_of
-from pigsim.sim.truth import Truth, require_room, true_crossings
+from pigsim.sim.truth import Truth, has_room, true_crossings
 
 # Raised whenever some scenario and seed gives another clip, so that baselines can tell.
 SIMULATOR_VERSION = 2
@@ -65,8 +66,12 @@ def most_pigs_in_view(scenario: Scenario) -> float:
 def _usable_site(scenario: Scenario) -> Site:
     site, herd, name = site_of(scenario), scenario.herd, scenario.name
     length_m, width_m = longest_pig_m(scenario), widest_pig_m(scenario)
-    advice = "Bring gate.position nearer to 0.5, or raise camera.view_m."
-    require_room(site.gate, length_m * site.projection.px_per_m, name, advice)
+    if not has_room(site.gate, length_m * site.projection.px_per_m):
+        raise UnusableCamera(
+            name,
+            "the picture ends within half a pig of the line, so none could be seen clear of it",
+            "Bring gate.position nearer to 0.5, or give the camera a longer view.",
+        )
     narrowest_m = 2 * site.stations["half_width_m"].min()
     if narrowest_m < 1.2 * width_m:
         raise InputError(

@@ -51,13 +51,10 @@ def _site(
     holdups_m: tuple[float, ...],
     place: str,
 ) -> Site:
-    try:
-        projection = hang(camera, placement.position, body_width_m(weight_kg))
-    except InputError as error:
-        raise InputError(f"{place}: camera: {error}") from None
+    projection = hang(camera, placement.position, body_width_m(weight_kg), place)
     middle_px, level_m = np.array([camera.width_px, camera.height_px]) / 2, projection.level_m
     abreast_m = projection.in_metres(middle_px, level_m) * (1, 0)
-    if not _is_in_frame(projection, projection.in_pixels(abreast_m, level_m)):
+    if not is_in_frame(projection, projection.in_pixels(abreast_m, level_m)):
         raise InputError(f"{place}: camera.offset_m: puts the corridor out of view. Lessen it.")
     obstacles_m = [*holdups_m, *(funnel.at_m for funnel in corridor.funnels)]
     sight_m = min(_sight_m(projection) + corridor.width_m, _FURTHEST_SEEN_M)
@@ -66,7 +63,7 @@ def _site(
     refuse_impossible(corridor, stations, place)
 
     lanes_m = np.stack([points_across(stations, n / 8) for n in range(-8, 9)])
-    is_seen = _is_in_frame(projection, projection.in_pixels(lanes_m, projection.level_m))
+    is_seen = is_in_frame(projection, projection.in_pixels(lanes_m, projection.level_m))
     seen_m = [0.0, *stations["along_m"][is_seen.any(axis=0)].tolist()]
     walkway_m = min(seen_m + obstacles_m), max(seen_m + obstacles_m)
     try:
@@ -89,7 +86,7 @@ def _site(
     )
 
 
-def _is_in_frame(projection: Projection, points_px: Floats) -> Flags:
+def is_in_frame(projection: Projection, points_px: Floats) -> Flags:
     size_px = projection.width_px, projection.height_px
     return np.asarray(((points_px >= 0) & (points_px <= size_px)).all(axis=-1))
 

@@ -83,9 +83,13 @@ class Truth:
         return int(np.count_nonzero(self.kind != REQUIRED))
 
 
+def has_room(gate: Gate, body_length_px: float) -> bool:
+    return min(gate.room_px()) >= body_length_px / 2
+
+
 def require_room(gate: Gate, body_length_px: float, place: str, advice: str) -> None:
     """Refuse a gate at which pigs cannot be seen clear on both sides."""
-    if min(gate.room_px()) < body_length_px / 2:
+    if not has_room(gate, body_length_px):
         raise InputError(
             f"{place}: {gate} leaves {min(gate.room_px()):.0f} px on one side, and a pig of "
             f"{body_length_px:.0f} px needs half its length to be seen clear of it. {advice}"
@@ -207,7 +211,7 @@ def _see(
         pig["seen"], pig["past_side"], pig["began_on_line"] = 1, side, is_on_line
         pig["start_s"], pig["latest_event"] = time_s, _NONE
     elif (across > 0) != (pig["across_px"] > 0):
-        _note_pass(line, pig, across, along, time_s)
+        _note_pass(line, pig, across, along, box_along - along, time_s)
     pig["time_s"], pig["across_px"], pig["along_px"] = time_s, across, along
     pig["on_line"] = is_on_line
     if is_past:
@@ -229,12 +233,18 @@ def _on_line(line: _Line, x: float, y: float) -> tuple[float, float]:
 
 
 @kernel
-def _note_pass(line: _Line, pig: np.void, across: float, along: float, time_s: float) -> None:
+def _note_pass(
+    line: _Line, pig: np.void, across: float, along: float, to_box: float, time_s: float
+) -> None:
+    """Where the body's centre and the box's are on either side of an end, it is both kinds."""
     share = pig["across_px"] / (pig["across_px"] - across)
     pig["pass_s"] = pig["time_s"] + share * (time_s - pig["time_s"])
-    if 0 <= pig["along_px"] + share * (along - pig["along_px"]) <= line.length_px:
+    along = pig["along_px"] + share * (along - pig["along_px"])
+    is_body_between = 0 <= along <= line.length_px
+    is_box_between = 0 <= along + to_box <= line.length_px
+    if is_body_between or is_box_between:
         pig["passes_between"] += 1
-    else:
+    if not (is_body_between and is_box_between):
         pig["passes_beyond"] += 1
         pig["net_beyond"] += FORWARD if across > 0 else BACKWARD
 

@@ -112,7 +112,7 @@ def test_variants_and_vary_combine(saved):
         ("herd.pigs = 3\ntotals.forward = 3", "Remove herd.pigs"),
         ("herd.pigs_in_view = 3\ntotals.forward = 3", "would change nothing"),
         ("duration_s = 2\ntotals.forward = 90", "not reached in 20 takes"),
-        ("gate.position = 0.05", "needs half its length.* gate.position"),
+        ("gate.position = 0.05", "within half a pig of the line.* gate.position"),
         ("gate.position = 0.001", "gate: .*too near the edge"),
         ("camera.offset_m = 4", "corridor out of view"),
         ("herd.pigs_in_view = 100", r"at most 95\.5 such pigs fit"),

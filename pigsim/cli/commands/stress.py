@@ -28,8 +28,9 @@ def command(
     vary: Annotated[
         list[str] | None,
         option(
-            "KEY is density, speed, miss_rate, fps, any key of a scenario, counter.KEY or "
-            "tracker.KEY. VALUES is a list (5,10,20) or a range (5:50:5). Repeat it for a grid. "
+            "KEY is density, speed, miss_rate, fps, height, lens, tilt, line, any key of a "
+            "scenario, counter.KEY or tracker.KEY. "
+            "VALUES is a list (5,10,20) or a range (5:50:5). Repeat it for a grid. "
             "Default: density up to 50, or as many as fit.",
             "KEY=VALUES",
         ),

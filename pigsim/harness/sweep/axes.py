@@ -16,6 +16,10 @@ SHORT_NAMES = {
     "miss_rate": "detector.miss_share",
     "fps": "camera.fps",
     "frame_rate": "camera.fps",
+    "height": "camera.height_m",
+    "lens": "camera.fov_deg",
+    "tilt": "camera.tilt_deg",
+    "line": "gate.position",
 }
 
 _NUMBER = r"[+-]?(?:\d{1,15}(?:\.\d{0,15})?|\.\d{1,15})"

@@ -23,6 +23,7 @@ class Cell:
     failures: int = 0
     first_failure: str | None = None
     worst_trial: tuple[str, int] | None = None  # the scenario and seed with the most miscounts
+    view_m: float | None = None  # the mean over the scenarios, where the camera was moved
 
     @property
     def label(self) -> str:
@@ -63,6 +64,8 @@ class Stress:
     trials: int
     idle_axes: tuple[str, ...] = ()  # those that changed no clip
     fixed: dict[str, Any] = field(default_factory=dict)  # settings that declarations changed
+    # Points that were not run, because the camera could not count there, and why.
+    ruled_out: tuple[tuple[dict[str, Value], str], ...] = ()
 
     @property
     def names(self) -> list[str]:
@@ -94,6 +97,7 @@ class Stress:
                 "accuracy_high": high,
                 "below_target": cell.is_below(self.accuracy),
                 "mean_pigs_in_view": round(cell.pigs_in_view, 2),
+                **({} if cell.view_m is None else {"view_m": cell.view_m}),
                 "failures": cell.failures,
                 **cell.score.as_json(),
                 "tracker": cell.tracker,
@@ -105,6 +109,7 @@ class Stress:
             "target_accuracy": self.accuracy,
             "trials": self.trials,
             "idle_axes": self.idle_axes,
+            "ruled_out": [{"point": point, "reason": why} for point, why in self.ruled_out],
             "limits": [
                 {
                     "counter": each.counter,

@@ -26,6 +26,8 @@ from pigsim.harness.trials.trial import (
     refuse_fixed,
     trial_count,
 )
+from pigsim.sim.installing import MOUNT_KEYS, mount_in, remounted
+from pigsim.sim.mounting import UnusableCamera
 from pigsim.sim.scenario import Scenario
 from pigsim.sim.scenario_values import with_settings
 from pigsim.sim.simulate import most_pigs_in_view, prepare
@@ -52,6 +54,7 @@ class Grid:
     setups: list[Setup]
     scene_axes: Axes
     places: dict[tuple[tuple[Value, ...], str], _Place]  # by point and counter
+    ruled_out: dict[tuple[Value, ...], str]  # why, by the values of `scene_axes`
 
     @classmethod
     def of(
@@ -73,22 +76,19 @@ class Grid:
             varied = contenders_with(*_stage_settings(choice))
             contenders += (replace(each, name=f"{each.name}{_label(choice)}") for each in varied)
         refuse_fixed(scene_axes, contenders)
-        setups = {
-            tuple(choice.values()): Setup(
-                [_varied(s, choice, contenders) for s in sources], contenders
-            )
-            for choice in _choices(scene_axes)
-        }
+        setups, ruled_out = _setups(sources, scene_axes, contenders)
         position = {values: number for number, values in enumerate(setups)}
         places = {}
         for choice in _choices(axes):
             scene = tuple(choice[key] for key in scene_axes)
+            if scene not in setups:
+                continue
             first = first_contender[tuple(choice[key] for key in stage_axes)]
             for offset, each in enumerate(experiment.contenders):
                 tracker = next(filter(None, map(each.tracker_on, setups[scene].sources)), None)
                 place = _Place(position[scene], first + offset, tracker)
                 places[tuple(choice.values()), each.name] = place
-        return cls(experiment, dict(axes), list(setups.values()), scene_axes, places)
+        return cls(experiment, dict(axes), list(setups.values()), scene_axes, places, ruled_out)
 
     def run(
         self,
@@ -111,7 +111,11 @@ class Grid:
                 progress(done, trials)
         cells, idle_axes = tuple(self._cells(totals)), tuple(self._idle_axes(totals))
         fixed = fixed_for(base.sources, setups[0].contenders)
-        return Stress(self.axes, accuracy, cells, trials, idle_axes, fixed)
+        ruled_out = tuple(
+            (dict(zip(self.scene_axes, values, strict=True)), reason)
+            for values, reason in self.ruled_out.items()
+        )
+        return Stress(self.axes, accuracy, cells, trials, idle_axes, fixed, ruled_out)
 
     def _cells(self, totals: SweepTotals) -> Iterator[Cell]:
         for (point, counter), place in self.places.items():
@@ -127,14 +131,24 @@ class Grid:
                 running.failures,
                 running.first_failure,
                 running.worst_trial,
+                self._view_m(self.setups[place.setup]),
             )
+
+    def _view_m(self, setup: Setup) -> float | None:
+        if not MOUNT_KEYS.intersection(self.scene_axes):
+            return None
+        views_m = [mount_in(each).view_m for each in setup.sources if isinstance(each, Scenario)]
+        return round(sum(views_m) / len(views_m), 2)
 
     def _idle_axes(self, totals: SweepTotals) -> Iterator[str]:
         """The scenario settings whose values all gave the same clips."""
-        sizes = [len(values) for values in self.scene_axes.values()]
-        inputs = np.array([setup.first_inputs for setup in totals.setups]).reshape(sizes)
+        points = itertools.product(*self.scene_axes.values())
+        run = (point for point in points if point not in self.ruled_out)
+        inputs = dict(zip(run, (setup.first_inputs for setup in totals.setups), strict=True))
         for axis, key in enumerate(self.scene_axes):
-            if sizes[axis] > 1 and (inputs == inputs.take([0], axis)).all():
+            held = {point: (*point[:axis], *point[axis + 1 :]) for point in inputs}
+            clips = {(held[point], inputs[point]) for point in inputs}
+            if len(clips) == len(set(held.values())) < len(inputs):
                 yield key
 
     def explain_worst(self, cell: Cell) -> Explanation | None:
@@ -171,12 +185,30 @@ def _label(choice: Mapping[str, Value]) -> str:
     return "".join(f" {key}={value}" for key, value in choice.items())
 
 
+def _setups(
+    sources: Sequence[ClipSource], axes: Axes, contenders: list[Contender]
+) -> tuple[dict[tuple[Value, ...], Setup], dict[tuple[Value, ...], str]]:
+    """The points that can be run; and where the camera or line is moved, why others cannot."""
+    setups, refusals = {}, {}
+    for choice in _choices(axes):
+        try:
+            varied = [_varied(source, choice, contenders) for source in sources]
+            setups[tuple(choice.values())] = Setup(varied, contenders)
+        except UnusableCamera as error:
+            if not axes.keys() & {*MOUNT_KEYS, "gate.position"}:
+                raise
+            refusals[tuple(choice.values())] = error
+    if not setups:
+        raise next(iter(refusals.values()))
+    return setups, {values: error.reason for values, error in refusals.items()}
+
+
 def _varied(
     source: ClipSource, choice: Mapping[str, Value], contenders: Sequence[Contender]
 ) -> ClipSource:
     """A source at one point. A point that cannot be run is refused before any is."""
     if isinstance(source, Scenario):
-        varied = with_settings(source, choice)
+        varied = (remounted if MOUNT_KEYS.intersection(choice) else with_settings)(source, choice)
         prepare(fitted(varied, declarations_of(contenders)))
         return varied
     if choice:

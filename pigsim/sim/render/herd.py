@@ -14,7 +14,7 @@ from pigsim.sim.render.brushes import Stamp, Words, as_words, stamp_of
 from pigsim.sim.render.coats import dressed, herd_skin
 from pigsim.sim.render.cutouts import Photos, cutout_relief
 from pigsim.sim.render.layers import Image, Layer, as_image, grid
-from pigsim.sim.render.limbs import Gait, draw_pig
+from pigsim.sim.render.limbs import Stride, draw_pig
 from pigsim.sim.render.look import Look, pick, stream
 from pigsim.sim.render.solids import relief
 from pigsim.sim.scenery import Scenery
@@ -75,7 +75,7 @@ class DrawnHerd:
             body = self._body(sprites, halvings, min(int(smear / _BLUR_STEP), _MOST_BLUR_STEPS))
             stretch = (body.words.shape[1] - 2) / (sharp.words.shape[1] - 2)
             gait, brightness = (
-                Gait(math.sin(self._stride[row]), stretch),
+                Stride(math.sin(self._stride[row]), stretch),
                 light[y[number], x[number]],
             )
             draw_pig(

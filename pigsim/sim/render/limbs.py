@@ -15,7 +15,7 @@ _STRIDE_WIDTHS = 0.3  # how far a hoof swings each way
 _LEAST_SLANT = 1.01  # distance over drop: seen more steeply, the body covers the legs
 
 
-class Gait(NamedTuple):
+class Stride(NamedTuple):
     swing: float  # -1 to 1
     stretch: float  # the sprite's length over the body's: more than 1 if it is smeared
 
@@ -27,7 +27,7 @@ def draw_pig(
     pose: np.void,
     body: Stamp,
     leg: Stamp,
-    gait: Gait,
+    gait: Stride,
     brightness: float,
     steps_per_m: float,
 ) -> None:
