@@ -73,9 +73,9 @@ def pictures(looks: int, photos: Path | None) -> Iterator[Still | HandlerStill]:
 
 def _around_handler(picture: HandlerStill, random: np.random.Generator) -> HandlerStill:
     width_px = VIDEO_SIZE_PX[0]
-    wanted_px = picture.stands_px[0] - random.uniform(0.1, 0.9) * width_px
+    wanted_px = picture.middle_px[0] - random.uniform(0.1, 0.9) * width_px
     still, left_px = columns_of(picture.still, wanted_px, width_px, least_seen_share=0)
-    return picture._replace(still=still, stands_px=picture.stands_px - (left_px, 0))
+    return picture._replace(still=still, middle_px=picture.middle_px - (left_px, 0))
 
 
 if __name__ == "__main__":

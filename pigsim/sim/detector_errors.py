@@ -17,7 +17,7 @@ from pigsim.sim.arithmetic import clamp, unit_vector
 from pigsim.sim.boxes import Corners, write_box
 from pigsim.sim.detector_law import SCORE_FORMS, DetectorLaw
 from pigsim.sim.detector_settings import LOWEST_SCORE, DetectorModel
-from pigsim.sim.randomness import STREAM_FIELDS, bell, draw, stream_of, substream, uniform
+from pigsim.sim.randomness import STREAM_FIELDS, bell, draw, stream_of, substream
 from pigsim.sim.records import integers, reals
 
 # Of substreams. The pigs have those below.
@@ -115,7 +115,7 @@ def rates_of(model: DetectorModel, gate: Gate, seed: int, law: DetectorLaw) -> E
         doubt=(1 - score) / score,
         timidity=law.timidity / form.boldness,
         input_scale=min((model.input_px or math.inf) / max(width_px, height_px), 1.0),
-        light=unit_vector(360 * uniform(stream_of(stream, "light"), 0)),
+        light=unit_vector(30 * (stream_of(stream, "light") % 12)),
         flow=gate.normal,
         width_px=width_px,
         height_px=height_px,

@@ -31,16 +31,16 @@ class DetectorLaw(NamedTuple):
 
 
 FITTED_LAW = DetectorLaw(
-    hidden=7.3,
-    cut=8.8,
-    small=10.0,
-    speed=0.1,
-    score_fall=0.38,
-    spread_rise=0.4,
-    drift_rise=0.5,
-    double_rise=1.0,
-    bridge_share=0.6,
-    timidity=8.0,
+    hidden=10.9,
+    cut=10.2,
+    small=9.82,
+    speed=0.0887,
+    score_fall=0.221,
+    spread_rise=0.177,
+    drift_rise=0.412,
+    double_rise=1.72,
+    bridge_share=0.515,
+    timidity=7.17,
 )
 
 
@@ -51,7 +51,7 @@ class ScoreForm(NamedTuple):
 
 
 SCORE_FORMS = {
-    "calibrated": ScoreForm(0.86, 0.4, 1.0),
+    "calibrated": ScoreForm(0.863, 0.389, 1.0),
     "overconfident": ScoreForm(0.96, 0.25, 5.0),
     "noisy": ScoreForm(0.78, 0.8, 2.0),
 }

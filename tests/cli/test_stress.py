@@ -80,12 +80,12 @@ def test_each_point_equals_a_comparison_at_its_settings():
     vary = {"counter.band": [0.02, 0.3], "density": [4, 20], "tracker.lost_s": [0.05, 2]}
     options = {"seeds": 2, "first_seed": 3}
     swept = pigsim.stress(
-        "hard/reversal", "region", "sort", vary=vary, settings={"duration_s": 10}, **options
+        "hard/reversal", "region", "sort", vary=vary, settings={"duration_s": 20}, **options
     )
     assert swept.trials == 4, "points that differ only in a stage's settings share their clips"
     for cell in swept.cells:
         band, density, lost_s = cell.point
-        settings = {"duration_s": 10, "herd.pigs_in_view": density}
+        settings = {"duration_s": 20, "herd.pigs_in_view": density}
         stages = (f"region:band={band}", f"sort:lost_s={lost_s}")
         compared = pigsim.compare("hard/reversal", *stages, settings=settings, **options)
         assert cell.score == compared.standings[0].score
@@ -244,3 +244,30 @@ def test_bad_input_is_refused_before_any_trial(cli, arguments, message):
 def test_the_default_sweep_goes_as_far_as_the_corridor_holds(scenario, densities):
     swept = pigsim.stress(scenario, "hmtc", seeds=1, settings={"duration_s": 6})
     assert [row["herd.pigs_in_view"] for row in swept.rows()] == list(densities)
+
+
+def test_a_higher_camera_keeps_its_lens_and_sees_more_of_as_crowded_a_floor():
+    swept = pigsim.stress(counters="hmtc", vary={"height": "2,4"}, seeds=2, workers=1)
+    low, high = swept.rows()
+    assert high["view_m"] / low["view_m"] == pytest.approx((4 - 0.16) / (2 - 0.16), rel=0.01)
+    assert high["mean_pigs_in_view"] > 1.5 * low["mean_pigs_in_view"]
+    assert high["required"] == pytest.approx(low["required"], rel=0.3)
+
+
+@pytest.mark.parametrize(
+    ("vary", "ruled_out", "reason"),
+    [
+        ("lens=25,90", {"camera.fov_deg": 25}, "does not reach from wall to wall"),
+        ("camera.side_tilt_deg=0,50", {"camera.side_tilt_deg": 50}, "near wall hides"),
+        ("line=0.03,0.5", {"gate.position": 0.03}, "within half a pig of the line"),
+    ],
+)
+def test_a_camera_that_cannot_count_is_ruled_out_and_not_scored(cli, vary, ruled_out, reason):
+    options = ("stress", "--counter", "hmtc", "--seeds", "1", *SHORT, "--vary")
+    done = cli(*options, vary, "--json", "sweep.json")
+    assert (done.status, "Ruled out" in done.out) == (0, True)
+    result = json.loads(Path("sweep.json").read_text())
+    ((point, why),) = (each.values() for each in result["ruled_out"])
+    assert (point, reason in why, len(result["points"])) == (ruled_out, True, 1)
+    ((key, value),) = ruled_out.items()
+    assert cli(*options, f"{key}={value}").status == 2

@@ -51,15 +51,44 @@ def overlap(first, second):
     return shared / (np.prod(first[2:] - first[:2]) + np.prod(second[2:] - second[:2]) - shared)
 
 
-@pytest.mark.parametrize("flow_deg", [0, 30, 45, 90, 200, 270])
-def test_a_drawn_pig_fills_its_true_box(flow_deg):
-    for seed in range(3):
-        clip = lone_pig(flow_deg, seed)
+def drawn_box(is_drawn):
+    left, top, width, height = cv2.boundingRect(is_drawn.astype(np.uint8))
+    return np.array([left, top, left + width, top + height])
+
+
+@pytest.mark.parametrize(
+    "camera",
+    [
+        {},
+        {"camera__tilt_deg": 45},
+        {"camera__side_tilt_deg": -40, "corridor__wall_height_m": 0.2},
+        {"camera__distortion": 1, "camera__height_m": 2, "camera__sway_m": 0.3},
+    ],
+)
+@pytest.mark.parametrize("flow_deg", [0, 45, 90, 200])
+def test_a_drawn_pig_fills_its_true_box(flow_deg, camera):
+    clip = lone_pig(flow_deg, gate__position=0.5, **camera)
+    renderer = Renderer(clip, look=choose_look(0, PLAIN), photos=BLACK_FLOOR)
+    rows = np.flatnonzero(clip.visibility.in_frame > 0.6)[::3]
+    assert len(rows) > 2
+    for row, position in zip(rows, clip.perfect.frames.position_of_rows()[rows], strict=True):
+        drawn = drawn_box(renderer.frame(position).max(2) > 25)
+        assert overlap(drawn, clip.perfect.xyxy_px[row]) > 0.75
+
+
+def test_a_wall_hides_as_much_of_a_drawn_pig_as_its_label_says():
+    def drawn(wall_height_m):
+        beside = {"camera__side_tilt_deg": 45, "corridor__wall_height_m": wall_height_m}
+        clip = lone_pig(0, behaviour__wander=0, **beside)
         position = middle_of(clip)
-        drawn = (on_black(clip, position).max(2) > 25).astype(np.uint8)
-        left, top, width, height = cv2.boundingRect(drawn)
-        (true,) = clip.perfect.between(position, position + 1).xyxy_px
-        assert overlap(np.array([left, top, left + width, top + height]), true) > 0.8
+        return on_black(clip, position).max(2) > 25, clip, position
+
+    whole, _, _ = drawn(0)
+    part, clip, position = drawn(1.25)
+    (hidden,) = clip.visibility.hidden[clip.perfect.frames.position_of_rows() == position]
+    assert 0.2 < hidden < 0.8
+    assert 1 - part.sum() / whole.sum() == pytest.approx(hidden, abs=0.15)
+    assert overlap(drawn_box(part), clip.visible.between(position, position + 1).xyxy_px[0]) > 0.7
 
 
 def test_the_narrow_head_leads():
@@ -70,7 +99,7 @@ def test_the_narrow_head_leads():
 
 
 def test_a_long_exposure_smears_a_pig_along_its_path():
-    clip = lone_pig(0)
+    clip = lone_pig(0, behaviour__wander=0, behaviour__flex=0)
     sharp, smeared = (on_black(clip, middle_of(clip), exposure_s=s).max(2) > 8 for s in (0, 0.08))
     assert smeared.any(0).sum() > sharp.any(0).sum() + 5
     assert smeared.any(1).sum() <= sharp.any(1).sum()
