@@ -34,7 +34,7 @@ def read_anylabeling(file: Path, picture: Path, labels: Labels) -> None:
     with labels.reading(file):
         text = read_text(file)
         contents = _parsed(text)
-        size_px = labels.glances[picture].size_px
+        size_px = labels.thumbnails[picture].size_px
         width, height = labelled_size(size_px, contents.image_width, contents.image_height)
         lines = lines_of(r'"label"\s*:', text)
         for values, line in zip(within_limit(contents.shapes), lines, strict=False):

@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from pigsim.detector.datasets.glances import Glance
 from pigsim.detector.datasets.labels import LabelledPicture
+from pigsim.detector.datasets.thumbnails import Thumbnail
 
 _LEAST_CORRELATION = 0.98
 # In standard deviations of a thumbnail. A fixed camera's frames correlate well whatever the pigs
@@ -26,18 +26,18 @@ class Duplicate(NamedTuple):
 
 
 def near_duplicates(
-    splits: Mapping[str, Sequence[LabelledPicture]], glances: Mapping[Path, Glance]
+    splits: Mapping[str, Sequence[LabelledPicture]], thumbnails: Mapping[Path, Thumbnail]
 ) -> list[Duplicate]:
     """Pictures of pigs that repeat one in an earlier split. An empty corridor may recur."""
     places = [(each.path, split) for split, own in splits.items() for each in own if len(each.xyxy)]
-    thumbnails = np.array([glances[path].thumbnail for path, _ in places])
+    cells = np.array([thumbnails[path].cells for path, _ in places])
     found, start = [], 0
     for split in splits:
         end = start + sum(own == split for _, own in places)
         if start:
             found += [
                 Duplicate(*places[start + row], *places[original])
-                for row, original in _repeats(thumbnails[start:end], thumbnails[:start])
+                for row, original in _repeats(cells[start:end], cells[:start])
             ]
         start = end
     return found

@@ -54,7 +54,7 @@ def import_dataset(
         pictures = [
             LabelledPicture(path, video, labels.pigs_in(path, pigs))
             for path, video in video_of_photo.items()
-            if path in labels.glances
+            if path in labels.thumbnails
         ]
         taken = list({picture.video for picture in pictures})
         names = distinct_names([*taken, *(video.name for video in videos)])[len(taken) :]
@@ -70,7 +70,7 @@ def import_dataset(
             )
         splits = split_by_video(pictures, val_share, test_share, val_videos)
         labels.look_at(picture.path for picture in pictures)
-        duplicates = near_duplicates(splits, labels.glances)
+        duplicates = near_duplicates(splits, labels.thumbnails)
         repeats = {duplicate.picture for duplicate in duplicates}
         splits = {
             split: [picture for picture in own if picture.path not in repeats]

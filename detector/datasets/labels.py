@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from pigsim.counting.errors import InputError
 from pigsim.counting.limits import MAX_BOXES_PER_FRAME
 from pigsim.counting.settings import suggestion
-from pigsim.detector.datasets.glances import Glance, glance_at
+from pigsim.detector.datasets.thumbnails import Thumbnail, read_thumbnail
 
 _PROBLEMS_SHOWN = 20
 
@@ -71,19 +71,21 @@ class Labels:
     boxes: dict[Path, list[Box]] = field(default_factory=dict)
     """By picture. One with no label file is absent; one with no pigs has an empty list."""
     bad: list[BadLabel] = field(default_factory=list)
-    glances: dict[Path, Glance] = field(default_factory=dict)
+    thumbnails: dict[Path, Thumbnail] = field(default_factory=dict)
     """Of the pictures that were looked at, less those that cannot be read."""
 
     def look_at(self, pictures: Iterable[Path]) -> None:
-        """Decode the pictures that have no glance yet, and record those that are damaged."""
+        """Decode the pictures that have no thumbnail yet, and record those that are damaged."""
         with ThreadPoolExecutor() as pool:
             jobs = {
-                path: pool.submit(glance_at, path) for path in pictures if path not in self.glances
+                path: pool.submit(read_thumbnail, path)
+                for path in pictures
+                if path not in self.thumbnails
             }
             try:
                 for path, job in jobs.items():
                     with self.reading(path):
-                        self.glances[path] = job.result()
+                        self.thumbnails[path] = job.result()
             finally:
                 pool.shutdown(cancel_futures=True)  # or Ctrl+C would wait for them all
 

@@ -50,7 +50,7 @@ def read_folder(folder: Path, label_format: str | None, labels: Labels) -> list[
                 f"{picture} has several label files: {', '.join(map(str, files))}. "
                 "Choose with --format, or remove the stale ones."
             )
-        for file in files if picture in labels.glances else ():
+        for file in files if picture in labels.thumbnails else ():
             if file.suffix.lower() == ".json":
                 read_anylabeling(file, picture, labels)
             elif file.suffix.lower() == ".xml":

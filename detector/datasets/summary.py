@@ -65,8 +65,8 @@ def check_dataset(data: AnyPath) -> Summary:
     seen = Labels(bad=list(dataset.bad))
     seen.look_at(each.path for pictures in dataset.splits.values() for each in pictures)
     readable = {
-        name: [picture for picture in pictures if picture.path in seen.glances]
+        name: [picture for picture in pictures if picture.path in seen.thumbnails]
         for name, pictures in dataset.splits.items()
     }
-    duplicates = near_duplicates(readable, seen.glances)
+    duplicates = near_duplicates(readable, seen.thumbnails)
     return Summary(sizes_of(readable), dataset.unlabelled, seen.bad, duplicates)

@@ -21,7 +21,7 @@ def read_voc(file: Path, picture: Path, labels: Labels) -> None:
         text = read_text(file)
         root = _parsed(text)
         stated = (_number(root, f"size/{side}", 0.0) for side in ("width", "height"))
-        width, height = labelled_size(labels.glances[picture].size_px, *stated)
+        width, height = labelled_size(labels.thumbnails[picture].size_px, *stated)
         objects = within_limit(root.findall("object"))
         for labelled, line in zip(objects, lines_of(r"<object[\s>/]", text), strict=False):
             with labels.reading(file, line):

@@ -17,7 +17,7 @@ _LIMITS = {"float32": 0.001, "float16": 0.01, "int8": 0.1}
 
 
 @dataclass(frozen=True)
-class Agreement:
+class ExportErrors:
     """Mean errors, each from 0 to 1.
 
     For a detector: of the score, and 1 - IoU of the box, at the anchors that either scores highest.
@@ -34,7 +34,7 @@ class Agreement:
 
 def agreement(
     reference: nn.Module, exported: Network, batches: Sequence[NDArray[np.uint8]], precision: str
-) -> Agreement:
+) -> ExportErrors:
     """Run both on BGR batches. `reference` is the network as trained, so fusing is checked too."""
     errors: dict[str, list[float]] = {}
     for batch in batches:
@@ -48,7 +48,7 @@ def agreement(
         for name, error in pairs.items():
             errors.setdefault(name, []).append(float(error.nan_to_num(1.0).mean()))
     means = {name: max(0.0, float(np.mean(values))) for name, values in errors.items()}
-    return Agreement(means, _LIMITS[precision])
+    return ExportErrors(means, _LIMITS[precision])
 
 
 def _detection_errors(expected: torch.Tensor, found: torch.Tensor) -> dict[str, torch.Tensor]:

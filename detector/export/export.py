@@ -16,7 +16,7 @@ from pigsim.counting.io.file_names import IMAGE_SUFFIXES
 from pigsim.counting.settings import suggestion, validated
 from pigsim.detector.datasets.dataset import load_dataset
 from pigsim.detector.datasets.folders import files_under
-from pigsim.detector.export.agreement import Agreement, agreement
+from pigsim.detector.export.agreement import ExportErrors, agreement
 from pigsim.detector.export.graph import detector_graph, reid_graph
 from pigsim.detector.export.quantisation import to_int8
 from pigsim.detector.networks.detectors import COMPLEXITY_KEY, complexity
@@ -44,7 +44,7 @@ class Export:
     info: ModelInfo
     precision: str
     megabytes: float
-    agreement: Agreement
+    agreement: ExportErrors
 
     def as_json(self) -> dict[str, Any]:
         return {
