@@ -1,6 +1,7 @@
 """The figures of docs/model-card.md: python benchmarks/bundled_accuracy.py [--real DATA].
 
-DATA holds pen-photos/ and pen-videos/. The recordings in pen-videos/ were never trained on.
+DATA holds other-farms/, pen-photos/ and pen-videos/. Neither the farms nor the recordings in
+pen-videos/ were trained on.
 """
 
 import argparse
@@ -9,14 +10,16 @@ from pathlib import Path
 import numpy as np
 
 from pigsim.counting.io.box_files import read_boxes
+from pigsim.detector.datasets.yolo_labels import yolo_label_file
 from pigsim.detector.evaluation.metrics import accuracy, match
 from pigsim.detector.synthetic.corridors import any_corridor, corridor_stills
 from pigsim.detector.synthetic.handlers import handler_stills
-from pigsim.detector.synthetic.photos import outlined_photos
+from pigsim.detector.synthetic.photos import outlined_photos, picture_files
 from pigsim.edge.detector import Detector
+from pigsim.edge.sources.photos import read_image
 from pigsim.edge.sources.video_file import read_frames
 from pigsim.sim.catalogue import load_scenarios
-from pigsim.sim.render.pen import pen_picture
+from pigsim.sim.render.pen import Still, pen_picture
 from pigsim.sim.simulate import simulate
 
 TRACK_START_SCORE = 0.25
@@ -27,7 +30,7 @@ def corridor_frames(scenarios, seed):
         yield from corridor_stills(simulate(scenario, seed + number), 4, seed + number, 1280)
 
 
-def report_rendered(detector, name, stills):
+def report_precision(detector, name, stills):
     stills = list(stills)
     pigs = sum(len(still.xyxy_px) for still in stills)
     for as_video in (False, True):
@@ -78,6 +81,13 @@ def photos(folder):
         yield bgr, np.array([(*each.min(0), *each.max(0)) for each in outlines]).reshape(-1, 4)
 
 
+def boxed_photos(folder):
+    for path in picture_files(folder):
+        bgr, rows = read_image(path), np.loadtxt(yolo_label_file(path.absolute()), ndmin=2)
+        corners = np.hstack((rows[:, 1:3] - rows[:, 3:5] / 2, rows[:, 1:3] + rows[:, 3:5] / 2))
+        yield Still(bgr, corners * np.tile(bgr.shape[1::-1], 2))
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--model", help="an ONNX file; default: the bundled detector")
@@ -89,14 +99,16 @@ def main():
     if clips:
         for suite in ("paper", "herded"):
             scenarios = (load_scenarios(suite) * clips)[:clips]
-            report_rendered(detector, suite, corridor_frames(scenarios, seed))
+            report_precision(detector, suite, corridor_frames(scenarios, seed))
         varied = [any_corridor(seed + number) for number in range(clips)]
-        report_rendered(detector, "varied corridors", corridor_frames(varied, seed))
-        report_rendered(detector, "pens", (pen_picture(seed + n) for n in range(clips)))
+        report_precision(detector, "varied corridors", corridor_frames(varied, seed))
+        report_precision(detector, "pens", (pen_picture(seed + n) for n in range(clips)))
         herded = (load_scenarios("herded") * clips)[:clips]
         for name, bare_arms in (("handlers as rendered", False), ("bare-armed handlers", True)):
             report_handlers(detector, name, handler_frames(herded, seed, bare_arms))
     if options.real:
+        for farm in sorted((options.real / "other-farms" / "images").iterdir()):
+            report_precision(detector, farm.name, boxed_photos(farm))
         held_out = sorted((options.real / "pen-videos").iterdir())
         stills = options.real / "pen-photos" / "images"
         held_photos = (photo for each in held_out for photo in photos(stills / each.name))

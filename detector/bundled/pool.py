@@ -26,6 +26,9 @@ class PicturePool:
         return self.stack.batch(random.integers(len(self), size=count))
 
 
-def joined(first: Batch, second: Batch) -> Batch:
-    sizes_px = np.concatenate((first.sizes_px, second.sizes_px))
-    return Batch(torch.cat((first.rgb, second.rgb)), sizes_px, first.xyxy_px + second.xyxy_px)
+def joined(batches: list[Batch]) -> Batch:
+    return Batch(
+        torch.cat([batch.rgb for batch in batches]),
+        np.concatenate([batch.sizes_px for batch in batches]),
+        [boxes for batch in batches for boxes in batch.xyxy_px],
+    )

@@ -12,6 +12,7 @@ from ultralytics.nn.tasks import DetectionModel
 from ultralytics.utils import ROOT, YAML
 from ultralytics.utils.torch_utils import initialize_weights
 
+from pigsim.detector.networks import mobilenet
 from pigsim.detector.networks.architecture import Architecture
 from pigsim.detector.networks.attention import (
     BlockAttention,
@@ -40,13 +41,17 @@ class Complexity(NamedTuple):
     gflops: float
 
 
-def build_detector(architecture: Architecture) -> DetectionModel:
-    """An untrained network with one class."""
-    network = DetectionModel(_stock_definition(architecture.base), verbose=False)
+def build_detector(architecture: Architecture, *, from_imagenet: bool = False) -> DetectionModel:
+    """An untrained network with one class. A MobileNet backbone may come `from_imagenet`."""
+    definition, stages = _stock_definition(architecture.base), {}
+    if architecture.mobilenet:
+        definition["backbone"] = mobilenet.with_room_for_stages(definition["backbone"])
+        stages = mobilenet.stages(from_imagenet=from_imagenet)
+    network = DetectionModel(definition, verbose=False)
     layers = network.model
     neck = range(len(network.yaml["backbone"]), len(layers) - 1)
     for index, stock in enumerate(layers):
-        layer = stock
+        layer = stages.get(index, stock)
         if architecture.repvit:
             _replace_bottlenecks(layer)
         if architecture.dysample and isinstance(layer, nn.Upsample):
@@ -83,7 +88,7 @@ def complexity(network: DetectionModel, size_px: tuple[int, int] = (640, 640)) -
     return Complexity(parameters, 2 * multiply_adds / 1e9)
 
 
-def _stock_definition(base: str) -> dict[str, object]:
+def _stock_definition(base: str) -> dict[str, Any]:
     # Given a bare name, Ultralytics would prefer a file of that name in the working folder.
     family, scale = base[:-1], base[-1]
     folder = ROOT / "cfg" / "models" / family.removeprefix("yolo")

@@ -68,7 +68,8 @@ def _place(
     random: np.random.Generator,
 ) -> _Tiles:
     count = len(source)
-    turned = random.random(count) < _TURNED_SHARE
+    may_turn = random.random(count) >= recipe.upright_share
+    turned = may_turn & (random.random(count) < _TURNED_SHARE)
     least, greatest = np.log(recipe.zoom)
     zoom = np.exp(random.uniform(least, greatest, (count, 1)))
     sizes = batch.sizes_px[source]
@@ -77,6 +78,7 @@ def _place(
     slide = (room - extent) * random.random((count, 2))
     start = window[:, :2] + slide + room * random.uniform(-_OVERSHOOT, _OVERSHOOT, (count, 2))
     mirrored = random.random((count, 2)) < 0.5
+    mirrored[:, 1] &= may_turn
     return _Tiles(
         source, window, turned, np.where(mirrored, -zoom, zoom), start + mirrored * extent
     )
@@ -103,7 +105,9 @@ def _draw(layers: list[_Tiles], rgb: Tensor) -> Tensor:
     centres_y = torch.arange(height, device=rgb.device)[None, :, None] + 0.5
     x = y = source = rgb.new_zeros(())
     for tiles in layers:
-        table = torch.from_numpy(np.column_stack(tiles).T).to(rgb)[:, :, None, None]
+        table = torch.from_numpy(np.column_stack(tiles).T).to(rgb, non_blocking=True)[
+            :, :, None, None
+        ]
         index, left, top, _, _, turned, gain_x, gain_y, shift_x, shift_y = table
         # Later tiles lie to the right of or below earlier ones, and are painted over them.
         covered = (centres_x > left) & (centres_y > top)
@@ -131,5 +135,5 @@ def jitter_colours(rgb: Tensor, strength: float, random: np.random.Generator) ->
     mixing = (1 + _BRIGHTNESS * brightness) * (
         grey + np.maximum(1 + _SATURATION * saturation, 0) * chroma
     )
-    mixed = torch.from_numpy(mixing).to(rgb) @ rgb.flatten(2)
+    mixed = torch.from_numpy(mixing).to(rgb, non_blocking=True) @ rgb.flatten(2)
     return mixed.view(rgb.shape).clamp_(0, 1)

@@ -61,7 +61,9 @@ class Stack(NamedTuple):
         self.xyxy_px[slot] = xyxy_px.astype(np.float32)
 
     def batch(self, slots: NDArray[np.integer], device: torch.device | None = None) -> Batch:
-        rgb = self.pixels[torch.from_numpy(slots)].to(device).permute(0, 3, 1, 2) / 255
+        # A copy that waited for the GPU would keep the next batch from being made meanwhile.
+        rows = torch.from_numpy(slots).to(self.pixels.device, non_blocking=True)
+        rgb = self.pixels[rows].to(device).permute(0, 3, 1, 2) / 255
         return Batch(rgb, self.sizes_px[slots], [self.xyxy_px[slot] for slot in slots])
 
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import msgspec
 import numpy as np
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 from ultralytics.nn.tasks import DetectionModel
 from ultralytics.utils.torch_utils import ModelEMA
 
@@ -15,6 +15,7 @@ from pigsim.counting.files import AnyPath
 from pigsim.detector.datasets.dataset import load_dataset
 from pigsim.detector.evaluation.metrics import accuracy
 from pigsim.detector.networks.architecture import Architecture
+from pigsim.detector.networks.mobilenet import STAGE_LAYERS
 from pigsim.detector.training.augmentation import augmented
 from pigsim.detector.training.batches import Batch
 from pigsim.detector.training.checkpoint import Checkpoint
@@ -27,7 +28,7 @@ from pigsim.detector.training.run import Run
 from pigsim.detector.training.trained import matched
 
 
-class Stream(NamedTuple):
+class BatchStream(NamedTuple):
     """Batches that are already augmented and on the device. Each epoch takes the next ones."""
 
     batches: Iterator[Batch]
@@ -45,14 +46,16 @@ class DetectorRun(Run[Epoch]):
         architecture: Architecture,
         recipe: Recipe,
         device: torch.device,
-        stream: Stream | None = None,
+        stream: BatchStream | None = None,
     ) -> None:
         network = network.to(device, memory_format=torch.channels_last).train()
         self._average = ModelEMA(network)
         self._forward = TrainingPass(network)
         self._loss = DetectionLoss(network, architecture)
         self._device, self._stream = device, stream
-        super().__init__(architecture.name, msgspec.to_builtins(architecture), network, recipe)
+        stages = nn.ModuleList(network.model[n] for n in STAGE_LAYERS if architecture.mobilenet)
+        description = msgspec.to_builtins(architecture)
+        super().__init__(architecture.name, description, network, recipe, stages.parameters())
         self.kept = self._average.ema
 
     def restore(self, last: Checkpoint) -> None:
@@ -70,12 +73,14 @@ class DetectorRun(Run[Epoch]):
 
     def _losses(self, random: np.random.Generator) -> tuple[int, Iterator[Tensor]]:
         source = self._training
-        batches, steps = source if isinstance(source, Stream) else self._augmented(source, random)
+        batches, steps = (
+            source if isinstance(source, BatchStream) else self._augmented(source, random)
+        )
         return steps, (
             self._loss(self._forward(batch.rgb), batch.xyxy_px, batch.size_px) for batch in batches
         )
 
-    def _augmented(self, store: PictureStore, random: np.random.Generator) -> Stream:
+    def _augmented(self, store: PictureStore, random: np.random.Generator) -> BatchStream:
         order = store.shuffled(self.recipe.batch, random)
 
         def batches() -> Iterator[Batch]:
@@ -83,7 +88,7 @@ class DetectorRun(Run[Epoch]):
                 mosaic = self._progress(step / len(order)) < 1 - self.recipe.plain_share
                 yield augmented(store.batch(indices), self.recipe, mosaic, random)
 
-        return Stream(batches(), len(order))
+        return BatchStream(batches(), len(order))
 
     def _after_step(self) -> None:
         self._average.update(self._taught)

@@ -31,6 +31,9 @@ class Recipe(Settings, frozen=True):
     """The peak rate, which falls linearly to a hundredth."""
     zoom: tuple[Positive, Positive] = (0.5, 1.5)
     """The least and greatest magnification of a training picture."""
+    upright_share: Share = 0.0
+    """The share of pictures that are never turned or mirrored top to bottom. Raise it for a
+    camera that looks aslant."""
     colour_jitter: Annotated[float, msgspec.Meta(ge=0, le=2)] = 1.0
     """How far hue, saturation and brightness are changed. 0 leaves colours alone."""
     freeze_norms: bool = False

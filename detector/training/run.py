@@ -3,7 +3,7 @@
 import math
 import time
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Generic
@@ -54,12 +54,17 @@ class Run(ABC, Generic[Record]):
     kind: Kind
 
     def __init__(
-        self, name: str, description: dict[str, Any], taught: nn.Module, recipe: Recipe
+        self,
+        name: str,
+        description: dict[str, Any],
+        taught: nn.Module,
+        recipe: Recipe,
+        pretrained: Iterable[Tensor] = (),
     ) -> None:
         self.recipe = recipe
         self.kept: nn.Module
         self._name, self._description, self._taught = name, description, taught
-        self._optimiser = Optimiser(taught, recipe.learning_rate)
+        self._optimiser = Optimiser(taught, recipe.learning_rate, pretrained)
         self._history: list[Record] = []
         self._started = time.monotonic()
         self._epochs = 0

@@ -14,7 +14,7 @@ from pigsim.detector.evaluation.curves import plot_training
 from pigsim.detector.networks.architecture import architecture_named
 from pigsim.detector.networks.detectors import build_detector
 from pigsim.detector.training.checkpoint import LAST_FILE, Checkpoint, load_checkpoint, refuse_used
-from pigsim.detector.training.detector_run import DetectorRun, Stream
+from pigsim.detector.training.detector_run import BatchStream, DetectorRun
 from pigsim.detector.training.hardware import device_named
 from pigsim.detector.training.history import Epoch
 from pigsim.detector.training.recipe import RECIPES, Recipe
@@ -32,7 +32,7 @@ def train(
     start_from: AnyPath | None = None,
     device: str = "auto",
     on_epoch: Callable[[Epoch], None] | None = None,
-    stream: Stream | None = None,
+    stream: BatchStream | None = None,
 ) -> Training[Epoch]:
     """Train on a dataset's `train` split, and keep the weights that do best on its `val` split.
 
@@ -49,7 +49,7 @@ def train(
         chosen = architecture_named(
             architecture or ("yolo-pig-s" if hardware.type == "cuda" else "yolo-pig-n")
         )
-        network = build_detector(chosen)
+        network = build_detector(chosen, from_imagenet=True)
     else:
         start = load_detector(start_from)
         chosen, network = start.architecture, start.network

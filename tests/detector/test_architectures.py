@@ -11,7 +11,7 @@ from toy_pictures import toy_dataset, toy_picture
 from pigsim.detector.datasets.dataset import load_dataset
 from pigsim.detector.export.export import export
 from pigsim.detector.networks.architecture import PRESETS
-from pigsim.detector.training.detector_run import Stream
+from pigsim.detector.training.detector_run import BatchStream
 from pigsim.detector.training.picture_store import PictureStore
 from pigsim.detector.training.recipe import Recipe
 from pigsim.detector.training.reid import train_reid
@@ -36,7 +36,7 @@ def test_a_detector_learns_exports_and_runs(name, data, tmp_path):
     pictures = load_dataset(data).splits["train"]
     batch = next(PictureStore(pictures, (64, 64), torch.device("cpu"), tmp_path).in_order(4))
     recipe = Recipe(size_px=(64, 64), epochs=20, validate_every=10, learning_rate=0.003)
-    run = train(data, tmp_path, name, recipe, device="cpu", stream=Stream(repeat(batch), 1))
+    run = train(data, tmp_path, name, recipe, device="cpu", stream=BatchStream(repeat(batch), 1))
     first, last = run.history
     assert last.training_loss < first.training_loss
 

@@ -41,3 +41,12 @@ def test_jitter_changes_colours_and_keeps_grey_grey():
 
     assert centres(batch).std(dim=0).min() > 0.01
     assert centres(batch._replace(rgb=rgb * 0 + 0.5)).std(dim=1).max() < 1e-5
+
+
+@pytest.mark.parametrize(("upright_share", "stays_on_top"), [(1, True), (0, False)])
+def test_upright_pictures_keep_their_top_at_the_top(upright_share, stays_on_top):
+    boxes = [np.array([[20, 14, 44, 22]], np.float32)] * 16
+    batch = Batch(torch.zeros(16, 3, 64, 64), np.tile((64, 64), (16, 1)), boxes)
+    recipe = Recipe(zoom=(1, 1), upright_share=upright_share)
+    drawn = np.concatenate(augmented(batch, recipe, False, np.random.default_rng(0)).xyxy_px)
+    assert (drawn[:, 3] < 32).all() == stays_on_top

@@ -1,4 +1,3 @@
-import dataclasses
 from itertools import islice
 
 import numpy as np
@@ -6,17 +5,14 @@ import pytest
 import torch
 
 import pigsim
-from pigsim.detector.bundled import handler_round
-from pigsim.detector.bundled.class_branches import cells_of, logits, teach
 from pigsim.detector.bundled.completion import completed, with_found
 from pigsim.detector.bundled.pool import PicturePool
-from pigsim.detector.bundled.recipe import Feed
-from pigsim.detector.bundled.studio import PHOTO_SIZE_PX, VIDEO_SIZE_PX, Studio
+from pigsim.detector.bundled.render_workers import PICTURE_SIZE_PX, RenderWorkers
+from pigsim.detector.bundled.training import PictureMixture
 from pigsim.detector.evaluation.metrics import accuracy, match
 from pigsim.detector.synthetic.corridors import corridor_stills
-from pigsim.detector.synthetic.handlers import handler_stills
 from pigsim.detector.synthetic.photos import outlined_photos
-from pigsim.detector.training.checkpoint import BUNDLED_CHECKPOINT, load_checkpoint, save_checkpoint
+from pigsim.detector.training.checkpoint import BUNDLED_CHECKPOINT
 from pigsim.detector.training.recipe import Recipe
 from pigsim.detector.training.trained import load_detector
 from pigsim.edge.detector import Detector
@@ -62,41 +58,6 @@ def test_a_bare_armed_handler_is_not_counted(tmp_path):
     assert (result.forward, result.backward) == (3, 0)
 
 
-def test_the_handler_round_lowers_what_it_is_told_is_a_handler_and_holds_the_rest(frames):
-    network = load_detector("bundled").network
-    clip = simulate(load_scenario("herded/1"), 0)
-    pictures = [*frames[:3], *handler_stills(clip, 2, 0, 512, bare_arms=True)]
-    torch.manual_seed(0)
-    levels = cells_of(network, pictures)
-
-    def scores():
-        branches = zip(network.model[-1].cv3, levels, strict=True)
-        return torch.cat([logits(each, *cells[:2]).detach().sigmoid() for each, cells in branches])
-
-    before = torch.cat([cells.score for cells in levels])
-    assert torch.allclose(scores(), before, atol=0.08)  # the features are bfloat16
-    for cells in levels:
-        cells.is_handler[cells.score == before.max()] = True
-    teach(network, levels)
-    is_lowered = before == before.max()
-    assert scores()[is_lowered].max() < 0.5 < before.max()
-    assert (scores() - before)[~is_lowered].abs().mean() < 0.1
-
-
-def test_the_handler_round_writes_a_checkpoint_in_which_only_class_branches_differ(tmp_path):
-    start = load_checkpoint("bundled")
-    eager = {  # so that handlers get boxes, and there is something to unlearn
-        name: weight + 8 if name == "model.23.cv3.2.2.bias" else weight
-        for name, weight in start.weights.items()
-    }
-    save_checkpoint(tmp_path / "start.pt", dataclasses.replace(start, weights=eager))
-    handler_round.main(tmp_path / "out", tmp_path / "start.pt", looks=2)
-    after = load_checkpoint(tmp_path / "out" / "best.pt").weights
-    changed = [name for name in eager if not torch.equal(eager[name], after[name])]
-    assert changed
-    assert all(name.startswith("model.23.cv3.") for name in changed)
-
-
 def test_it_finds_real_pigs_in_a_recording_that_it_never_saw(detector, real_data):
     is_found = []
     for bgr, outlines in islice(outlined_photos(real_data / "pen-photos/images/num_a"), 0, None, 4):
@@ -139,9 +100,12 @@ def test_a_full_pool_replaces_its_oldest_picture():
     assert batch.sizes_px.tolist() == [[8, 4], [8, 4]]
 
 
-def test_the_studio_feeds_labelled_batches_for_photos_and_for_video():
-    with Studio(NO_PHOTOS, seed=0, workers=2) as studio:
-        batches = list(islice(Feed(studio, Recipe(size_px=PHOTO_SIZE_PX, batch=2), CPU), 3))
-    assert {tuple(batch.rgb.shape[:1:-1]) for batch in batches} == {PHOTO_SIZE_PX, VIDEO_SIZE_PX}
+def test_the_workers_feed_labelled_batches_of_pens_and_corridors():
+    with RenderWorkers(NO_PHOTOS, workers=2) as workers:
+        mixture = PictureMixture(workers, Recipe(size_px=PICTURE_SIZE_PX, batch=3), CPU)
+        batches = list(islice(mixture, 3))
+    assert mixture.pens.stack.sizes_px[0].tolist() == [512, 384]
+    assert mixture.corridors.stack.sizes_px[0].tolist() == [512, 288]
+    assert {batch.size_px for batch in batches} == {PICTURE_SIZE_PX}
     assert all(0 <= batch.rgb.min() < batch.rgb.max() <= 1 for batch in batches)
     assert sum(len(boxes) for batch in batches for boxes in batch.xyxy_px) > 0

@@ -12,36 +12,35 @@ from itertools import count
 from pathlib import Path
 
 import cv2
-import numpy as np
 
-from pigsim.detector.synthetic.corridors import any_corridor, columns_of, corridor_stills
-from pigsim.sim.bodies import LEAST_SEEN_SHARE
+from pigsim.detector.synthetic.corridors import any_corridor, corridor_stills
+from pigsim.detector.synthetic.handlers import handler_stills
 from pigsim.sim.catalogue import load_scenarios
-from pigsim.sim.render.cutouts import NO_PHOTOS, Photos
+from pigsim.sim.render.cutouts import NO_PHOTOS, RealPictures
 from pigsim.sim.render.look import pick, stream
 from pigsim.sim.render.pen import Still, pen_picture
+from pigsim.sim.scenario_values import with_settings
 from pigsim.sim.simulate import simulate
 
-PHOTO_SIZE_PX = (512, 512)
-VIDEO_SIZE_PX = (288, 288)  # the part of a 512x288 frame that holds the pigs
+PICTURE_SIZE_PX = (512, 384)
 # Seeds below this are never trained on, so they are left for measuring.
 FIRST_TRAINING_SEED = 10**9
 
 _SEEDS_A_JOB = 16
-_CORRIDOR_WORKER_SHARE = 0.36
+_CORRIDOR_WORKER_SHARE = 0.25
 _photos = NO_PHOTOS
 
 log = logging.getLogger(__name__)
 
 
-class Studio(ExitStack):
+class RenderWorkers(ExitStack):
     """Pens and corridors have workers of their own, so that neither waits for the other."""
 
-    def __init__(self, photos: Photos, seed: int, workers: int | None = None) -> None:
+    def __init__(self, photos: RealPictures, workers: int | None = None) -> None:
         super().__init__()
         # Pictures travel in files: a pipe would be read in small pieces, each waiting for the GIL.
         self._folder = Path(self.enter_context(tempfile.TemporaryDirectory()))
-        self._seeds = count(FIRST_TRAINING_SEED * (seed + 1), _SEEDS_A_JOB)
+        self._seeds = count(FIRST_TRAINING_SEED, _SEEDS_A_JOB)
         self._jobs: dict[Future[Path], Callable[[], None]] = {}
         (photos_file := self._folder / "photos").write_bytes(pickle.dumps(photos))
         cores = max(workers or (os.cpu_count() or 1) - 2, 2)
@@ -53,8 +52,8 @@ class Studio(ExitStack):
             for _ in range(8 * processes):
                 self._submit(pool, job)
 
-    def finished(self) -> Iterator[Still]:
-        """The pictures that have become ready, without waiting for more."""
+    def finished(self) -> Iterator[tuple[bool, Still]]:
+        """The pictures that have become ready, and whether each is of a pen, without waiting."""
         for job in [job for job in self._jobs if job.done()]:
             self._jobs.pop(job)()
             if error := job.exception():  # one odd seed is no reason to lose a long run
@@ -73,39 +72,34 @@ def _prepare(photos_file: Path) -> None:
     global _photos
     _photos = pickle.loads(photos_file.read_bytes())
     cv2.setNumThreads(1)
-    os.nice(1)  # the process that feeds the GPU comes first
+    os.nice(10)  # the process that feeds the GPU comes first
 
 
 def _saved(job: Callable[[int], list[Still]], seed: int, folder: Path) -> Path:
     file = folder / str(seed)
-    file.write_bytes(pickle.dumps(job(seed)))
+    file.write_bytes(pickle.dumps([(job is _pens, still) for still in job(seed)]))
     return file
 
 
 def _pens(seed: int) -> list[Still]:
-    sizes = [PHOTO_SIZE_PX] * 5 + [VIDEO_SIZE_PX] * 2
-    return [pen_picture(seed + number, size, _photos) for number, size in enumerate(sizes)]
+    return [pen_picture(seed + number, PICTURE_SIZE_PX, _photos) for number in range(6)]
 
 
 def _corridors(seed: int) -> list[Still]:
-    random = stream(seed, "studio")
-    scenario = any_corridor(seed)
-    if random.random() < 0.5:
-        scenario = pick(
-            random, load_scenarios(pick(random, ("paper", "paper/7", "herded"), (5, 4, 1)))
+    random, side_px = stream(seed, "training corridor"), max(PICTURE_SIZE_PX)
+    suite = pick(random, (None, "paper", "paper/7", "herded"), (8, 3, 3, 2))
+    scenario = pick(random, load_scenarios(suite)) if suite else any_corridor(seed)
+    if suite is None and random.random() < 0.25:
+        scenario = with_settings(
+            scenario, {"handler": {}, "herd.pigs": int(random.integers(3, 12))}
         )
     clip = simulate(scenario, seed)
     stills: list[Still] = []
-    for number, size in enumerate([PHOTO_SIZE_PX] + [VIDEO_SIZE_PX] * 4):
-        photos = _photos if random.random() < 0.15 else NO_PHOTOS
-        frames = corridor_stills(clip, 3, seed + number, PHOTO_SIZE_PX[0], photos)
-        stills += (_cropped(frame, size[0], random) for frame in frames)
+    for look_seed in range(seed, seed + 4):
+        if scenario.handler and look_seed % 4:
+            frames = handler_stills(clip, 3, look_seed, side_px, bare_arms=random.random() < 0.7)
+            stills += (frame.still for frame in frames)
+        else:
+            photos = _photos if random.random() < 0.15 else NO_PHOTOS
+            stills += corridor_stills(clip, 4, look_seed, side_px, photos)
     return stills
-
-
-def _cropped(still: Still, width_px: int, random: np.random.Generator) -> Still:
-    """The columns around a frame's pigs, with the boxes that the simulator would give them."""
-    whole = still.xyxy_px
-    middle_px = whole[:, ::2].mean() if len(whole) else still.bgr.shape[1] / 2
-    left_px = middle_px + random.normal(-0.5, 0.12) * width_px
-    return columns_of(still, left_px, width_px, LEAST_SEEN_SHARE)[0]
