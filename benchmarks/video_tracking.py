@@ -2,14 +2,18 @@
 
 python benchmarks/video_tracking.py MODELS [--every N]
 
-MODELS holds egv.onnx, yolov8n.onnx, resnet.onnx and densenet121.onnx, from `pigsim train` and
-`pigsim export`. `--every 10` takes every tenth of the 63 clips.
+MODELS is the folder that train_second_paper.py wrote. `--every 10` takes every tenth of the 63
+clips.
 """
 
 import argparse
+import multiprocessing
 import tempfile
-from collections import defaultdict
+from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 from pathlib import Path
+
+from loky import cpu_count
 
 import pigsim
 from pigsim.harness.scoring.score import Score
@@ -29,32 +33,41 @@ ROWS = {
 }
 
 
-def main(models, every, keep):
+def counted(numbered, models, keep, detectors):
+    """One clip's count and tracking score for each row."""
+
     def path(name):
         return None if name in ("bundled", None) else models / f"{name}.onnx"
 
-    detectors = {
-        (detector, reid): ClipDetector(
-            pigsim.VideoSettings(path(detector), reid_model=path(reid)), bool(reid)
-        )
-        for detector, reid in ROWS
-    }
-    counts, tracks = defaultdict(list), defaultdict(list)
     # A seed also picks the floor, the light and the handler, so each clip has its own.
-    for seed, scenario in enumerate(load_scenarios("herded")[::every], FIRST_SEED):
-        folder = keep / "".join(c if c.isalnum() else "-" for c in scenario.name)
-        is_new = not (folder / "video.mp4").is_file()
-        clip = pigsim.simulate(scenario, seed, out=folder if is_new else None, video=is_new)
-        for networks, trackers in ROWS.items():
-            seen = detectors[networks].labelled(clip, folder / "video.mp4")
-            for tracker in trackers:
-                contender = make_contender("ledger" if tracker == "corridor" else "oneway", tracker)
-                trial = run_trial(seen, seed, [contender], tracking=True)
-                counts[networks, tracker].append(trial.outcomes[contender.name].score)
-                tracks[networks, tracker] += trial.tracking.values()
+    seed, scenario = numbered
+    folder = keep / str(seed)
+    is_new = not (folder / "video.mp4").is_file()
+    clip = pigsim.simulate(scenario, seed, out=folder if is_new else None, video=is_new)
+    scores = {}
+    for (detector, reid), trackers in ROWS.items():
+        if detector not in detectors:
+            continue
+        settings = pigsim.VideoSettings(path(detector), reid_model=path(reid), threads=1)
+        seen = ClipDetector(settings, bool(reid)).labelled(clip, folder / "video.mp4")
+        for tracker in trackers:
+            contender = make_contender("ledger" if tracker == "corridor" else "oneway", tracker)
+            trial = run_trial(seen, seed, [contender], tracking=True)
+            (tracking,) = trial.tracking.values()
+            scores[detector, reid, tracker] = trial.outcomes[contender.name].score, tracking
+    return scores
+
+
+def main(models, every, keep, detectors):
+    numbered = list(enumerate(load_scenarios("herded"), FIRST_SEED))[::every]
+    with ProcessPoolExecutor(cpu_count(), multiprocessing.get_context("spawn")) as pool:
+        # The longest clips come last in the suite, and go first here.
+        count_clip = partial(counted, models=models, keep=keep, detectors=detectors)
+        clips = list(pool.map(count_clip, numbered[::-1]))
     print("| Detector | Appearance | Tracker | MOTA | MOTP | IDF1 | IDSW | Exact clips | ACC |")
-    for ((detector, reid), tracker), scores in counts.items():
-        count, tracked = Score.total(scores), TrackingScore.total(tracks[(detector, reid), tracker])
+    for detector, reid, tracker in clips[0]:
+        counts, tracks = zip(*(clip[detector, reid, tracker] for clip in clips), strict=True)
+        count, tracked = Score.total(counts), TrackingScore.total(tracks)
         shares = " | ".join(f"{share:.1%}" for share in (tracked.mota, tracked.motp, tracked.idf1))
         print(
             f"| {detector} | {reid if 'deep' in tracker else '-'} | {tracker} | {shares} | "
@@ -68,7 +81,11 @@ if __name__ == "__main__":
     )
     parser.add_argument("models", type=Path)
     parser.add_argument("--every", type=int, default=1)
+    detectors = list(dict(ROWS.keys()))
+    parser.add_argument("--detectors", nargs="+", choices=detectors, default=detectors)
     parser.add_argument("--keep", type=Path, help="a folder in which videos are kept and reused")
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
-        main(arguments.models, arguments.every, arguments.keep or Path(scratch))
+        main(
+            arguments.models, arguments.every, arguments.keep or Path(scratch), arguments.detectors
+        )
