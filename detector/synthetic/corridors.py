@@ -10,7 +10,7 @@ import numpy as np
 from pigsim.counting.errors import InputError
 from pigsim.sim.clip import Clip
 from pigsim.sim.render.corridor import Renderer
-from pigsim.sim.render.cutouts import NO_PHOTOS, Photos
+from pigsim.sim.render.cutouts import NO_PHOTOS, RealPictures
 from pigsim.sim.render.layers import Size
 from pigsim.sim.render.look import between, pick, stream
 from pigsim.sim.render.optics import compressed
@@ -65,7 +65,7 @@ def any_corridor(seed: int) -> Scenario:
 
 
 def corridor_stills(
-    clip: Clip, count: int, seed: int, side_px: int, photos: Photos = NO_PHOTOS
+    clip: Clip, count: int, seed: int, side_px: int, photos: RealPictures = NO_PHOTOS
 ) -> Iterator[Still]:
     """`count` frames in the look of `seed`, `side_px` on their longer side, mostly with pigs."""
     assert clip.perfect is not None
@@ -81,7 +81,7 @@ def stills_at(
     seed: int,
     side_px: int,
     random: np.random.Generator,
-    photos: Photos = NO_PHOTOS,
+    photos: RealPictures = NO_PHOTOS,
     handler: Solid | None = None,
 ) -> Iterator[Still]:
     """The frames at `positions`, each compressed to a quality that `random` picks."""

@@ -14,11 +14,11 @@ from pigsim.detector.datasets.folders import files_under
 from pigsim.detector.datasets.labels import Labels, refuse_bad_labels
 from pigsim.detector.datasets.yolo_labels import for_each_row, yolo_label_file
 from pigsim.edge.sources.photos import read_image
-from pigsim.sim.render.cutouts import Cutout, Photos, cut_out
+from pigsim.sim.render.cutouts import Cutout, RealPictures, cut_out
 from pigsim.sim.render.layers import Image, size_of
 
 
-def load_photos(cutouts: AnyPath | None = None, backgrounds: AnyPath | None = None) -> Photos:
+def load_photos(cutouts: AnyPath | None = None, backgrounds: AnyPath | None = None) -> RealPictures:
     """Read a folder of photos with YOLO outlines, and a picture or folder of empty corridors."""
     pigs: list[Cutout] = []
     if cutouts is not None:
@@ -30,7 +30,7 @@ def load_photos(cutouts: AnyPath | None = None, backgrounds: AnyPath | None = No
                 "polygons (not boxes) in labels/, of pigs that are clear of the photo's edges."
             )
     empty = [] if backgrounds is None else picture_files(backgrounds)
-    return Photos(tuple(pigs), tuple(map(read_image, empty)))
+    return RealPictures(tuple(pigs), tuple(map(read_image, empty)))
 
 
 def outlined_photos(folder: AnyPath) -> Iterator[tuple[Image, list[Floats]]]:

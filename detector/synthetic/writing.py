@@ -13,7 +13,7 @@ from pigsim.detector.datasets.yolo_labels import yolo_text
 from pigsim.detector.synthetic.corridors import any_corridor, corridor_stills
 from pigsim.edge.sources.photos import write_image
 from pigsim.sim.render.corridor import Renderer
-from pigsim.sim.render.cutouts import NO_PHOTOS, Photos
+from pigsim.sim.render.cutouts import NO_PHOTOS, RealPictures
 from pigsim.sim.render.layers import size_of
 from pigsim.sim.render.look import stream
 from pigsim.sim.render.pen import Still, pen_picture
@@ -35,7 +35,7 @@ def write_training_set(
     validation_share: float = 0.1,
     side_px: int = 640,
     seed: int = 0,
-    photos: Photos = NO_PHOTOS,
+    photos: RealPictures = NO_PHOTOS,
     progress: Progress | None = None,
 ) -> dict[str, int]:
     """Write `images/` and `labels/` in YOLO's layout, and return the pictures in each split.
@@ -70,7 +70,7 @@ def write_identity_crops(
     identities: int = 200,
     crops_each: int = 12,
     seed: int = 0,
-    photos: Photos = NO_PHOTOS,
+    photos: RealPictures = NO_PHOTOS,
     progress: Progress | None = None,
 ) -> int:
     """Write a folder of crops for each of `identities` pigs, and return the number of crops.
@@ -124,7 +124,7 @@ def _stills(
     pens: int,
     seeds: np.random.Generator,
     side_px: int,
-    photos: Photos,
+    photos: RealPictures,
 ) -> Iterator[tuple[str, Still]]:
     for number, first in enumerate(range(0, frames, _PICTURES_PER_GROUP)):
         seed = int(seeds.integers(2**31))

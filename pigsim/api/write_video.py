@@ -8,7 +8,7 @@ from pigsim.outputs import kinds
 from pigsim.outputs.guard import check_outputs
 from pigsim.sim.clip import Clip
 from pigsim.sim.render.corridor import Renderer
-from pigsim.sim.render.cutouts import NO_PHOTOS, Photos
+from pigsim.sim.render.cutouts import NO_PHOTOS, RealPictures
 from pigsim.sim.render.layers import Size
 from pigsim.sim.render.look import Look
 
@@ -19,7 +19,7 @@ def write_video(
     *,
     look: Look | None = None,
     size: Size | None = None,
-    photos: Photos = NO_PHOTOS,
+    photos: RealPictures = NO_PHOTOS,
     progress: Callable[[int, int], None] | None = None,
     force: bool = False,
 ) -> None:

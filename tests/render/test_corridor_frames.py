@@ -10,7 +10,7 @@ import pytest
 from pigsim.api.write_video import write_video
 from pigsim.counting.errors import InputError
 from pigsim.sim.render.corridor import Renderer
-from pigsim.sim.render.cutouts import Photos
+from pigsim.sim.render.cutouts import RealPictures
 from pigsim.sim.render.look import choose_look
 from pigsim.sim.scenario import Scenario
 from pigsim.sim.scenario_values import with_settings
@@ -21,7 +21,7 @@ PLAIN = {
     "breed": "white",
     **dict.fromkeys(("dirt", "marks", "shadows", "haze", "noise", "exposure_s", "rails"), 0),
 }
-BLACK_FLOOR = Photos(backgrounds=(np.zeros((9, 16, 3), np.uint8),))
+BLACK_FLOOR = RealPictures(backgrounds=(np.zeros((9, 16, 3), np.uint8),))
 
 
 def clip_of(seed=0, **settings):

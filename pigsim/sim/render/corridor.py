@@ -12,7 +12,7 @@ from pigsim.sim.figures import BOARD_HEIGHT_M
 from pigsim.sim.render import surfaces
 from pigsim.sim.render.backdrop import empty_corridor, walls_of
 from pigsim.sim.render.brushes import HIGHEST, Heights, Placement, Stamp, as_words, paste, stamp_of
-from pigsim.sim.render.cutouts import NO_PHOTOS, Photos
+from pigsim.sim.render.cutouts import NO_PHOTOS, RealPictures
 from pigsim.sim.render.handler import DrawnHandler
 from pigsim.sim.render.herd import DrawnHerd
 from pigsim.sim.render.layers import Image, Size, as_image, filled, shaded
@@ -43,7 +43,7 @@ class Renderer:
         look: Look | None = None,
         seed: int | None = None,
         size: Size | None = None,
-        photos: Photos = NO_PHOTOS,
+        photos: RealPictures = NO_PHOTOS,
         handler: Solid | None = None,
     ) -> None:
         if clip.bodies is None or clip.scenery is None:
@@ -110,7 +110,7 @@ class Renderer:
         cv2.add(picture, self._brighter[window], picture)
         return cv2.subtract(picture, self._darker[window], picture)
 
-    def _lit_backdrop(self, photos: Photos) -> Image:
+    def _lit_backdrop(self, photos: RealPictures) -> Image:
         """With the walls' heights, and a margin for the picture to sway into."""
         random, site, margin_px = (
             stream(self._seed, "backdrop"),

@@ -25,14 +25,14 @@ class Cutout(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Photos:
+class RealPictures:
     """Real material for the renderer. What is missing is drawn."""
 
     cutouts: tuple[Cutout, ...] = ()
     backgrounds: tuple[Image, ...] = ()
 
 
-NO_PHOTOS = Photos()
+NO_PHOTOS = RealPictures()
 
 
 def cut_out(photo: Image, outline_px: Floats) -> Cutout | None:

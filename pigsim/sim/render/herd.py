@@ -12,7 +12,7 @@ from pigsim.sim.projection import Projection
 from pigsim.sim.render import anatomy
 from pigsim.sim.render.brushes import Stamp, Words, as_words, stamp_of
 from pigsim.sim.render.coats import dressed, herd_skin
-from pigsim.sim.render.cutouts import Photos, cutout_relief
+from pigsim.sim.render.cutouts import RealPictures, cutout_relief
 from pigsim.sim.render.layers import Image, Layer, as_image, grid
 from pigsim.sim.render.limbs import Stride, draw_pig
 from pigsim.sim.render.look import Look, pick, stream
@@ -38,7 +38,13 @@ class DrawnHerd:
     """`px_per_m` is the scale at the line, and `cast` (3, 4) is the light on the pigs."""
 
     def __init__(
-        self, scenery: Scenery, look: Look, seed: int, photos: Photos, px_per_m: float, cast: Floats
+        self,
+        scenery: Scenery,
+        look: Look,
+        seed: int,
+        photos: RealPictures,
+        px_per_m: float,
+        cast: Floats,
     ) -> None:
         self._herd, self._look, self._seed = scenery.herd, look, seed
         self._px_per_m, self._cast = px_per_m, cast

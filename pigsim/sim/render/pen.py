@@ -10,7 +10,7 @@ from scipy.ndimage import find_objects
 from pigsim.counting.tables import Floats
 from pigsim.sim.render import anatomy, clutter, fittings, optics, surfaces
 from pigsim.sim.render.coats import WHITES, dressed, herd_skin
-from pigsim.sim.render.cutouts import NO_PHOTOS, Photos, cutout_relief
+from pigsim.sim.render.cutouts import NO_PHOTOS, RealPictures, cutout_relief
 from pigsim.sim.render.huddles import Spot, settle
 from pigsim.sim.render.layers import Image, Layer, Size, any_colour, near_colour, shaded
 from pigsim.sim.render.look import Floor, Look, between, choose_look, pick, stream
@@ -28,7 +28,7 @@ class Still(NamedTuple):
     xyxy_px: Floats  # (N, 4) around what can be seen of each pig
 
 
-def pen_picture(seed: int, size: Size = (640, 640), photos: Photos = NO_PHOTOS) -> Still:
+def pen_picture(seed: int, size: Size = (640, 640), photos: RealPictures = NO_PHOTOS) -> Still:
     """A pen in which pigs are from a sixteenth to two thirds as long as the picture is wide."""
     random = stream(seed, "squeeze")
     if random.random() > _SQUEEZED_SHARE:
@@ -40,7 +40,7 @@ def pen_picture(seed: int, size: Size = (640, 640), photos: Photos = NO_PHOTOS) 
     return Still(cv2.resize(bgr, size), xyxy_px * np.tile(np.divide(size, wide_size), 2))
 
 
-def _pen(seed: int, size: Size, photos: Photos) -> Still:
+def _pen(seed: int, size: Size, photos: RealPictures) -> Still:
     random = stream(seed, "pen")
     look = choose_look(seed)
     length_m = between(random, 0.45, 1.55)
@@ -137,7 +137,7 @@ def _floor(
     return cv2.warpPerspective(texture, homography, viewpoint.size, borderMode=cv2.BORDER_REFLECT)
 
 
-def _photo_floor(random: np.random.Generator, photos: Photos, size: Size) -> Layer:
+def _photo_floor(random: np.random.Generator, photos: RealPictures, size: Size) -> Layer:
     photo = pick(random, photos.backgrounds)
     height, width = photo.shape[:2]
     angle, zoom = pick(random, (0, 90, 180, 270)) + random.normal(0, 8), between(random, 0.9, 1.6)
