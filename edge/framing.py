@@ -114,14 +114,14 @@ class Framing:
         return np.asarray((corners + np.array((left, top))) * scale).reshape(-1, 4)
 
 
-class Corridor(NamedTuple):
+class LineSpan(NamedTuple):
     """The part of the picture that pigs can cross the line from."""
 
     region: Region
     across: int  # the axis that runs across it: 0 for x, and 1 for y
 
 
-def corridor_of(gate: Gate) -> Corridor:
+def corridor_of(gate: Gate) -> LineSpan:
     """The corridor is taken to run at right angles to the line."""
     size = np.array(gate.frame_size_px, float)
     ends = np.array(gate.visible_ends_px())
@@ -130,7 +130,7 @@ def corridor_of(gate: Gate) -> Corridor:
     reach = gate.frame_depth_px * np.array(gate.normal)
     corners = np.clip(np.concatenate((ends - reach, ends + reach)) / size, 0, 1)
     (left, top), (right, bottom) = corners.min(axis=0).tolist(), corners.max(axis=0).tolist()
-    return Corridor((left, top, right, bottom), int(abs(gate.tangent[1]) > abs(gate.tangent[0])))
+    return LineSpan((left, top, right, bottom), int(abs(gate.tangent[1]) > abs(gate.tangent[0])))
 
 
 def _extent(size_px: Size, region: Region) -> tuple[float, float]:

@@ -14,7 +14,7 @@ from pigsim.counting.io.columns import Columns
 from pigsim.counting.io.frames_seen import frames_looked_at
 from pigsim.counting.io.layout import BoxLayout
 from pigsim.counting.io.neighbours import nearest
-from pigsim.counting.io.rows import Rows, read_rows
+from pigsim.counting.io.rows import FileRows, read_rows
 from pigsim.counting.io.sequence_info import SequenceInfo, info_file
 from pigsim.counting.io.times import frames_of_times, read_times, times_file, write_times
 from pigsim.counting.tables import NO_ID, Detections, Flags, Floats, Frames, Ints, Tracks
@@ -117,7 +117,9 @@ def read_box_file(
         raise InputError(f"{path}: {error}") from None
 
 
-def _kept_rows(path: Path, rows: Rows, layout: BoxLayout, pigs_among: ClassChoice | None) -> Flags:
+def _kept_rows(
+    path: Path, rows: FileRows, layout: BoxLayout, pigs_among: ClassChoice | None
+) -> Flags:
     if rows.columns and len(rows.frame) and not pigs_among:
         return pig_rows(path, rows, rows.columns, layout)
     is_kept = ~rows.is_flagged

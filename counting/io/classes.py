@@ -9,7 +9,7 @@ import numpy as np
 from pigsim.counting.errors import InputError
 from pigsim.counting.io.columns import Columns
 from pigsim.counting.io.layout import COLUMNS_ADVICE, BoxLayout
-from pigsim.counting.io.rows import MOST_CLASSES, ClassColumn, Rows
+from pigsim.counting.io.rows import MOST_CLASSES, ClassColumn, FileRows
 from pigsim.counting.tables import NO_ID, Flags, Ints
 
 _NOT_GIVEN = {"", "-1", "nan"}
@@ -20,7 +20,7 @@ _MOST_SHOWN = 5
 _LEAST_PERCENT = 25
 
 
-def pig_rows(path: Path, rows: Rows, columns: Columns, layout: BoxLayout) -> Flags:
+def pig_rows(path: Path, rows: FileRows, columns: Columns, layout: BoxLayout) -> Flags:
     """The rows of the classes wanted; or all, if nothing in the file may be a second class."""
     is_kept, wanted = ~rows.is_flagged, layout.classes
     _refuse_classes_as_scores(path, rows, columns)
@@ -61,7 +61,7 @@ def _shown(names: Collection[str]) -> str:
     return ", ".join(shown + ["..."] * (len(names) > _MOST_SHOWN))
 
 
-def _sorts(column: ClassColumn, rows: Rows) -> bool:
+def _sorts(column: ClassColumn, rows: FileRows) -> bool:
     """Whether a column may tell pigs from something else."""
     if len(column.names) < 2:
         return False
@@ -94,7 +94,7 @@ def _behaves_as_classes(numbers: Ints, track_id: Ints, frame: Ints) -> bool:
     return distinct > 1 and not _MOST_SINGLE_CLASSES < distinct == len(lengths)
 
 
-def _refuse_classes_as_scores(path: Path, rows: Rows, columns: Columns) -> None:
+def _refuse_classes_as_scores(path: Path, rows: FileRows, columns: Columns) -> None:
     """The seventh of unnamed columns is the score, unless it holds a few small whole numbers."""
     score = rows.score
     if columns.is_named or columns.is_labels or score.min() > _LEAST_PERCENT:

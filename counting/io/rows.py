@@ -68,7 +68,7 @@ class ClassColumn:
         return is_few and not any(map(_MEASURE.fullmatch, name_of.values()))
 
 
-class Rows(NamedTuple):
+class FileRows(NamedTuple):
     """A file's rows in its own order."""
 
     frame: Ints  # the file's own numbers; or microseconds, where it gives times in their place
@@ -105,7 +105,7 @@ class _Block(NamedTuple):
         return InputError(f"{place}: {problem}")
 
 
-def read_rows(path: Path, layout: BoxLayout | None = None) -> Rows:
+def read_rows(path: Path, layout: BoxLayout | None = None) -> FileRows:
     """Read a file as trackers write it, or as a spreadsheet saves it."""
     # These grow in place, where joining arrays would hold every row twice.
     kept = frame, track_id, xyxy_px, score, flag = [bytearray() for _ in range(5)]
@@ -137,7 +137,7 @@ def read_rows(path: Path, layout: BoxLayout | None = None) -> Rows:
         is_flagged = scores == 0
     frames, ids = np.frombuffer(frame, np.int64), np.frombuffer(track_id, np.int64)
     boxes = np.frombuffer(xyxy_px).reshape(-1, 4)
-    return Rows(frames, ids, boxes, scores, is_flagged, sorters, columns)
+    return FileRows(frames, ids, boxes, scores, is_flagged, sorters, columns)
 
 
 def _values_and_classes(

@@ -44,7 +44,7 @@ class _Belief(NamedTuple):
     covariance: Floats  # (P, P)
 
 
-class _Line(NamedTuple):
+class _StraightFit(NamedTuple):
     at_zero: Floats  # (M,)
     slopes: Floats  # (M, P)
     scatter: Floats  # (M, M) the covariance of outputs about the line
@@ -92,7 +92,7 @@ def _means(outputs: Floats, weights: Floats) -> Floats:
     return np.asarray(totals / np.maximum(is_known.T @ weights, 1e-9))
 
 
-def _line(inputs: Floats, outputs: Floats, weights: Floats) -> _Line:
+def _line(inputs: Floats, outputs: Floats, weights: Floats) -> _StraightFit:
     root = np.sqrt(weights)[:, None]
     terms = root * np.column_stack((np.ones(len(inputs)), inputs))
     values = root * np.where(np.isnan(outputs), _means(outputs, weights), outputs)
@@ -103,10 +103,10 @@ def _line(inputs: Floats, outputs: Floats, weights: Floats) -> _Line:
     free_share = max(1 - len(fitted) * (weights**2).sum() / total**2, 0.2)
     scatter = residuals.T @ residuals / total / free_share
     own = np.diag(np.diag(scatter))
-    return _Line(fitted[0], fitted[1:].T, own + _CORRELATION_KEPT * (scatter - own))
+    return _StraightFit(fitted[0], fitted[1:].T, own + _CORRELATION_KEPT * (scatter - own))
 
 
-def _updated(prior: _Belief, line: _Line, target: Target, chance: Floats) -> _Belief:
+def _updated(prior: _Belief, line: _StraightFit, target: Target, chance: Floats) -> _Belief:
     """Bayes' rule for a straight line, whose outputs vary by the covariance `chance`."""
     wanted = target.outputs - line.at_zero - line.slopes @ prior.centre
     leeway, precision = target.leeway**2, np.linalg.inv(prior.covariance)
