@@ -86,9 +86,9 @@ def stress_notes(stress: Stress) -> Iterator[Text]:
     yield from own_trackers({cell.counter: cell.tracker for cell in stress.cells})
     yield from declared_camera(stress.fixed)
     for reason in dict.fromkeys(reason for _, reason in stress.ruled_out):
-        where = [at(point) for point, why in stress.ruled_out if why == reason]
-        more = f"; and {len(where) - _MOST_NAMED} more" * (len(where) > _MOST_NAMED)
-        yield Text(f"Ruled out, as {reason}: {'; '.join(where[:_MOST_NAMED])}{more}.", "yellow")
+        points = [at(point) for point, why in stress.ruled_out if why == reason]
+        more = f"; and {len(points) - _MOST_NAMED} more" * (len(points) > _MOST_NAMED)
+        yield Text(f"Ruled out, as {reason}: {'; '.join(points[:_MOST_NAMED])}{more}.", "yellow")
     for key in stress.idle_axes:
         yield Text(f"{key} changed no clip: these scenarios do not use it.", "yellow")
     for name in stress.names:

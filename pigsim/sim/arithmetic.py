@@ -33,3 +33,14 @@ def unit_vector(angle_deg: float) -> tuple[float, float]:
     for _ in range(quarters % 4):
         x, y = 0.0 - y, x
     return x, y
+
+
+@inline_kernel
+def greater(first: float, second: float) -> float:
+    """`max` for hot loops: it does not look for NaN, and so takes one instruction."""
+    return first if first > second else second
+
+
+@inline_kernel
+def lesser(first: float, second: float) -> float:
+    return first if first < second else second

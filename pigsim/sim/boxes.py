@@ -4,6 +4,7 @@ import numpy as np
 
 from pigsim.counting.compiled import inline_kernel
 from pigsim.counting.tables import Floats
+from pigsim.sim.arithmetic import greater, lesser
 from pigsim.sim.records import reals
 
 Corners = tuple[float, float, float, float]  # left, top, right, bottom
@@ -41,13 +42,14 @@ def note_box(boxes: np.ndarray, number: int, box: Corners, flow_x: float, flow_y
     """Put a box after those that were noted before it."""
     own = boxes[number]
     own["left"], own["top"], own["right"], own["bottom"] = box
-    along_x, along_y = (box[0] * flow_x, box[2] * flow_x), (box[1] * flow_y, box[3] * flow_y)
-    own["start"], end = min(along_x) + min(along_y), max(along_x) + max(along_y)
-    own["furthest"] = max(end, boxes[number - 1]["furthest"]) if number else end
+    left, top, right, bottom = box[0] * flow_x, box[1] * flow_y, box[2] * flow_x, box[3] * flow_y
+    own["start"] = lesser(left, right) + lesser(top, bottom)
+    end = greater(left, right) + greater(top, bottom)
+    own["furthest"] = greater(end, boxes[number - 1]["furthest"]) if number else end
 
 
 @inline_kernel
 def overlap_px2(first: np.void, second: np.void) -> float:
-    wide = min(first["right"], second["right"]) - max(first["left"], second["left"])
-    high = min(first["bottom"], second["bottom"]) - max(first["top"], second["top"])
-    return float(max(wide, 0.0) * max(high, 0.0))
+    wide = lesser(first["right"], second["right"]) - greater(first["left"], second["left"])
+    high = lesser(first["bottom"], second["bottom"]) - greater(first["top"], second["top"])
+    return greater(wide, 0.0) * greater(high, 0.0)

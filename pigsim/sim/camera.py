@@ -11,14 +11,12 @@ from pigsim.sim.bodies import LEAST_SEEN_SHARE, Bodies, Visibility
 from pigsim.sim.boxes import NEAR_BOX, Corners, note_box, overlap_px2, within_frame, write_box
 from pigsim.sim.camera_settings import Camera
 from pigsim.sim.figures import (
-    BALL,
-    BALLS,
+    FIGURE,
     FORE_HOOVES,
     HEAD,
     HIND_HOOVES,
     MIDDLE,
     TAIL,
-    fill_spine,
     place_handler,
     place_pig,
 )
@@ -35,7 +33,7 @@ from pigsim.sim.hiding import (
 from pigsim.sim.incidents import now_and_then
 from pigsim.sim.projection import Projection
 from pigsim.sim.randomness import stream_of, uniforms
-from pigsim.sim.records import reals
+from pigsim.sim.records import empty_columns, reals
 from pigsim.sim.scenario import Scenario
 from pigsim.sim.scenery import Scenery
 from pigsim.sim.site import Site
@@ -72,32 +70,28 @@ def sway_px(camera: Camera, projection: Projection, time_s: Floats, stream: int)
     along, across, gust = (4 * rising * (1 - abs(rising))).T  # parabolas in place of sines
     reach_px = camera.sway_m * projection.px_per_m * (0.8 + 0.2 * gust)
     x, y = projection.forward_x, projection.forward_y
-    return reach_px[:, None] * (along[:, None] * (x, y) + 0.3 * across[:, None] * (-y, x))
+    ways = along[:, None] * (x, y) + 0.3 * across[:, None] * (-y, x)
+    return np.asarray(reach_px[:, None] * ways)
 
 
 def film(herd: HerdPoses, site: Site, numbers: Ints, shift_px: Floats | None = None) -> Footage:
     """What the camera sees of a herd at the frames `numbers`, each moved by its `shift_px`."""
     rows, numbers = len(herd.poses), numbers[: len(herd.board_m)]
     shift_px = np.zeros((len(numbers), 2)) if shift_px is None else shift_px
-    seen = _Columns(
-        np.zeros(len(numbers) + 1, np.int64),
-        np.full((len(numbers), 4), np.nan),
-        *(np.empty((rows, 4)) for _ in range(2)),
-        *(np.empty(rows) for _ in range(2)),
-        np.empty(rows, np.int64),
-        *(np.empty((rows, 2)) for _ in range(2)),
-        *(np.empty(rows) for _ in range(4)),
-    )
+    first_row, handler_px = np.zeros(len(numbers) + 1, np.int64), np.full((len(numbers), 4), np.nan)
+    columns: list[Any] = empty_columns(rows, 4, 4, 1, 1, 1, 2, 2, 1, 1, 1, 1)
+    columns[4] = columns[4].view(np.int64)
+    seen = _Columns(first_row, handler_px, *columns)
     most = int(np.diff(herd.first_row).max(initial=0)) + 1
     shown = np.zeros(herd.poses["id"].max(initial=0) + 1, _SHOWN)
-    figures = _Figures(np.zeros((most, BALLS), BALL), np.zeros(most, NEAR_BOX), shown)
+    now = _InFrame(np.zeros(most, FIGURE), np.zeros(most, NEAR_BOX), shown)
     glances = np.floor(numbers * (_GLANCES_PER_S / site.gate.fps) + 1e-6)
     wall_m = site.wall_m if site.walls_hide else 0.0
     is_glance = np.diff(glances, prepend=-1) > 0
     scene = _Scene(site.projection, site.stations, wall_m, herd.board_m, shift_px, is_glance)
-    rows = _film(scene, herd.first_row, herd.poses, figures, seen)
+    rows = _film(scene, herd.first_row, herd.poses, now, seen)
     frames = Frames(numbers, numbers / site.gate.fps, seen.first_row)
-    columns: list[Any] = [column[:rows] for column in seen[2:]]
+    columns = [column[:rows] for column in columns]
     bodies = Bodies(frames, *columns[4:])
     return Footage(
         Tracks(frames, columns[0], np.ones(rows), bodies.pig_id),
@@ -117,10 +111,10 @@ class _Scene(NamedTuple):
     is_glance: Flags
 
 
-class _Figures(NamedTuple):
-    """Those in one frame."""
+class _InFrame(NamedTuple):
+    """The pigs of one frame, and after them the handler."""
 
-    balls: np.ndarray  # (N, BALLS) of BALL
+    figures: np.ndarray  # (N,) of FIGURE
     boxes: np.ndarray  # (N,) of NEAR_BOX, not clipped to the frame
     shown: np.ndarray  # of _SHOWN, by each pig's id
 
@@ -144,63 +138,60 @@ class _Columns(NamedTuple):
 
 
 @kernel
-def _film(
-    scene: _Scene, first_row: Ints, poses: np.ndarray, figures: _Figures, seen: _Columns
-) -> int:
+def _film(scene: _Scene, first_row: Ints, poses: np.ndarray, now: _InFrame, seen: _Columns) -> int:
     projection, row = scene.projection, 0
     for frame in range(len(first_row) - 1):
         pigs = poses[first_row[frame] : first_row[frame + 1]]
         shift = scene.shift_px[frame, 0], scene.shift_px[frame, 1]
         for number in range(len(pigs)):
-            place_pig(projection, pigs[number], figures.balls[number])
-        board_m, handler = scene.board_m[frame], figures.balls[len(pigs)]
+            place_pig(projection, pigs[number], now.figures[number])
+        board_m, handler = scene.board_m[frame], now.figures[len(pigs)]
         is_handler_seen = False
         if not math.isnan(board_m) and place_handler(projection, scene.stations, board_m, handler):
-            box, in_frame = _in_picture(projection, whole_box(handler, False), shift)
+            box, in_frame = _in_picture(projection, whole_box(handler), shift)
             is_handler_seen = in_frame > 0
             if in_frame >= LEAST_SEEN_SHARE:
                 write_box(seen.handler_xyxy_px, frame, box)
         if scene.is_glance[frame]:
-            _hide_pigs(scene, len(pigs), figures, board_m, is_handler_seen)
+            _hide_pigs(scene, len(pigs), now, board_m, is_handler_seen)
             for number in range(len(pigs)):
-                shown = figures.shown[pigs[number]["id"]]
-                _note_what_shows(figures.balls[number], _frame_of(projection, shift), shown)
+                shown = now.shown[pigs[number]["id"]]
+                _note_what_shows(now.figures[number], _frame_of(projection, shift), shown)
         for number in range(len(pigs)):
-            row += _see(projection, pigs[number], figures, number, shift, seen, row)
+            row += _see(projection, pigs[number], now, number, shift, seen, row)
         seen.first_row[frame + 1] = row
     return row
 
 
 @kernel
 def _hide_pigs(
-    scene: _Scene, count: int, figures: _Figures, board_m: float, is_handler_seen: bool
+    scene: _Scene, count: int, now: _InFrame, board_m: float, is_handler_seen: bool
 ) -> None:
-    projection, (balls, boxes, _) = scene.projection, figures
+    projection, (figures, boxes, _) = scene.projection, now
     for number in range(count):
-        own = balls[number]
-        fill_spine(own)
+        own = figures[number]
         uncover(own)
         if scene.wall_m > 0:
             hide_behind_walls(projection, scene.stations, scene.wall_m, own)
         if not math.isnan(board_m):
             hide_behind_board(projection, scene.stations, board_m, own)
         if is_handler_seen:
-            hide_behind_body(own, balls[count])
-        note_box(boxes, number, whole_box(own, True), projection.forward_x, projection.forward_y)
+            hide_behind_body(own, figures[count])
+        note_box(boxes, number, whole_box(own), projection.forward_x, projection.forward_y)
         for earlier in range(number - 1, -1, -1):
             if boxes[earlier]["furthest"] <= boxes[number]["start"]:
                 break
             if overlap_px2(boxes[number], boxes[earlier]) > 0:
-                hide_behind_body(own, balls[earlier])
-                hide_behind_body(balls[earlier], own)
+                hide_behind_body(own, figures[earlier])
+                hide_behind_body(figures[earlier], own)
 
 
 @inline_kernel
-def _note_what_shows(balls: np.ndarray, frame: Corners, shown: np.void) -> None:
-    shown["hidden"] = hidden_share(balls, frame)
+def _note_what_shows(figure: np.void, frame: Corners, shown: np.void) -> None:
+    shown["hidden"] = hidden_share(figure, frame)
     shown["left"] = shown["top"] = shown["right"] = shown["bottom"] = 0.0
-    if shown["hidden"] > 0 or balls[HIND_HOOVES]["hidden"] + balls[FORE_HOOVES]["hidden"] > 0:
-        whole, part = box_within(balls, frame, False), box_within(balls, frame, True)
+    if shown["hidden"] > 0 or figure["hidden"][HIND_HOOVES] + figure["hidden"][FORE_HOOVES] > 0:
+        whole, part = box_within(figure, frame, False), box_within(figure, frame, True)
         if part[0] < part[2] and part[1] < part[3]:
             wide, high = whole[2] - whole[0], whole[3] - whole[1]
             shown["left"], shown["right"] = (part[0] - whole[0]) / wide, (whole[2] - part[2]) / wide
@@ -213,20 +204,19 @@ def _note_what_shows(balls: np.ndarray, frame: Corners, shown: np.void) -> None:
 def _see(
     projection: Projection,
     pose: np.void,
-    figures: _Figures,
+    now: _InFrame,
     number: int,
     shift: tuple[float, float],
     seen: _Columns,
     row: int,
 ) -> int:
     """Write a pig at `row`, and return 1 if enough of it is in the frame to keep it there."""
-    balls, shown = figures.balls[number], figures.shown[pose["id"]]
-    box, in_frame = _in_picture(projection, whole_box(balls, True), shift)
+    figure, shown = now.figures[number], now.shown[pose["id"]]
+    box, in_frame = _in_picture(projection, whole_box(figure), shift)
     if in_frame < LEAST_SEEN_SHARE:
         return 0
     if in_frame < 1:
-        fill_spine(balls)
-        corners = box_within(balls, _frame_of(projection, shift), False)
+        corners = box_within(figure, _frame_of(projection, shift), False)
         box, is_any = _in_picture(projection, corners, shift)
         if not is_any:
             return 0
@@ -239,15 +229,16 @@ def _see(
     seen.hidden[row], seen.in_frame[row] = shown["hidden"], in_frame
     seen.pig_id[row], seen.lift[row] = pose["id"], pose["lift"]
 
-    tail, middle, head = balls[TAIL], balls[MIDDLE], balls[HEAD]
-    x, y = head["x"] - tail["x"] + 1e-9, head["y"] - tail["y"]
+    xs, ys = figure["x"], figure["y"]
+    x, y = xs[HEAD] - xs[TAIL] + 1e-9, ys[HEAD] - ys[TAIL]
     spine_px = math.sqrt(x * x + y * y)
     x, y = x / spine_px, y / spine_px
-    seen.centre_px[row, 0], seen.centre_px[row, 1] = middle["x"] + shift[0], middle["y"] + shift[1]
+    half_x, half_y = figure["half_x"][MIDDLE], figure["half_y"][MIDDLE]
+    seen.centre_px[row, 0], seen.centre_px[row, 1] = xs[MIDDLE] + shift[0], ys[MIDDLE] + shift[1]
     seen.heading[row, 0], seen.heading[row, 1] = x, y
-    seen.length_px[row] = spine_px + 2 * (middle["half_x"] * x * x + middle["half_y"] * y * y)
-    seen.width_px[row] = 2 * (middle["half_x"] * y * y + middle["half_y"] * x * x)
-    seen.bend_px[row] = (head["y"] - middle["y"]) * x - (head["x"] - middle["x"]) * y
+    seen.length_px[row] = spine_px + 2 * (half_x * x * x + half_y * y * y)
+    seen.width_px[row] = 2 * (half_x * y * y + half_y * x * x)
+    seen.bend_px[row] = (ys[HEAD] - ys[MIDDLE]) * x - (xs[HEAD] - xs[MIDDLE]) * y
     return 1
 
 

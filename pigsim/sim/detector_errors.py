@@ -18,7 +18,7 @@ from pigsim.sim.boxes import Corners, write_box
 from pigsim.sim.detector_law import SCORE_FORMS, DetectorLaw
 from pigsim.sim.detector_settings import LOWEST_SCORE, DetectorModel
 from pigsim.sim.randomness import STREAM_FIELDS, bell, draw, stream_of, substream
-from pigsim.sim.records import integers, reals
+from pigsim.sim.records import empty_columns, integers, reals
 
 # Of substreams. The pigs have those below.
 HANDLER_LABEL, PHANTOM_LABEL = 2**31 - 2, 2**31 - 1
@@ -125,8 +125,8 @@ def rates_of(model: DetectorModel, gate: Gate, seed: int, law: DetectorLaw) -> E
 
 
 def room_for(frames: int, rows: int) -> FoundBoxes:
-    first_row, pig_id = np.zeros(frames + 1, np.int64), np.empty(rows, np.int64)
-    return FoundBoxes(first_row, np.empty((rows, 4)), np.empty(rows), pig_id, np.empty(rows))
+    xyxy_px, score, pig_id, cover = empty_columns(rows, 4, 1, 1, 1)
+    return FoundBoxes(np.zeros(frames + 1, np.int64), xyxy_px, score, pig_id.view(np.int64), cover)
 
 
 @inline_kernel

@@ -1,6 +1,7 @@
 """What hides a pig from the camera: nearer pigs, the handler, the board and the walls.
 
-Each takes a share of a ball's width, from one side.
+Each takes a share of a ball's width, from one side. The loops over balls have no branches, so
+that the compiler can work on several balls at once.
 """
 
 import math
@@ -8,6 +9,7 @@ import math
 import numpy as np
 
 from pigsim.counting.compiled import inline_kernel, kernel
+from pigsim.sim.arithmetic import greater, lesser
 from pigsim.sim.boxes import Corners
 from pigsim.sim.corridor import from_station, locate, station_at
 from pigsim.sim.figures import (
@@ -28,176 +30,170 @@ _PRESSED_RADII = 1.5  # bodies whose distances differ by much less share their o
 
 
 @inline_kernel
-def uncover(balls: np.ndarray) -> None:
-    for number in range(BALLS):
-        ball = balls[number]
-        ball["hidden"] = 0.0
-        ball["left"] = ball["top"] = ball["right"] = ball["bottom"] = 1.0
+def uncover(figure: np.void) -> None:
+    for ball in range(BALLS):
+        figure["hidden"][ball] = 0.0
+        figure["reach_left"][ball] = figure["reach_up"][ball] = 1.0
+        figure["reach_right"][ball] = figure["reach_down"][ball] = 1.0
 
 
 @inline_kernel
-def whole_box(balls: np.ndarray, has_hooves: bool) -> Corners:
+def whole_box(figure: np.void) -> Corners:
     left, top, right, bottom = math.inf, math.inf, -math.inf, -math.inf
-    for number in (TAIL, MIDDLE, HEAD, HIND_HOOVES, FORE_HOOVES):
-        ball = balls[number if has_hooves or number < SPINE_BALLS else MIDDLE]
-        x, y, half_x, half_y = ball["x"], ball["y"], ball["half_x"], ball["half_y"]
-        left, right = -_greater(-left, half_x - x), _greater(right, x + half_x)
-        top, bottom = -_greater(-top, half_y - y), _greater(bottom, y + half_y)
+    for ball in (TAIL, MIDDLE, HEAD, HIND_HOOVES, FORE_HOOVES):
+        x, half_x = figure["x"][ball], figure["half_x"][ball]
+        y, half_y = figure["y"][ball], figure["half_y"][ball]
+        left, right = lesser(left, x - half_x), greater(right, x + half_x)
+        top, bottom = lesser(top, y - half_y), greater(bottom, y + half_y)
     return left, top, right, bottom
 
 
 @kernel
-def box_within(balls: np.ndarray, frame: Corners, less_hidden: bool) -> Corners:
+def box_within(figure: np.void, frame: Corners, less_hidden: bool) -> Corners:
     """The box round the part of a pig that is in the frame, and perhaps only what shows of it."""
+    slack = 0.0 if less_hidden else math.inf
+    for ball in range(BALLS):
+        x, half_x = figure["x"][ball], figure["half_x"][ball]
+        y, half_y = figure["y"][ball], figure["half_y"][ball]
+        out_x = greater(greater(frame[0] - x, x - frame[2]), 0.0) / half_x
+        out_y = greater(greater(frame[1] - y, y - frame[3]), 0.0) / half_y
+        # Of a ball that is outside, only the legs or body that lead to it reach the frame's edge.
+        is_in = greater(out_x, out_y) < 1
+        is_gone = figure["hidden"][ball] > _GONE + slack
+        wide = math.sqrt(greater(1 - out_y * out_y, 0.0))
+        high = math.sqrt(greater(1 - out_x * out_x, 0.0))
+        left = x - half_x * lesser(figure["reach_left"][ball] + slack, wide)
+        top = y - half_y * lesser(figure["reach_up"][ball] + slack, high)
+        right = x + half_x * lesser(figure["reach_right"][ball] + slack, wide)
+        bottom = y + half_y * lesser(figure["reach_down"][ball] + slack, high)
+        figure["left"][ball] = left if (is_in | (x < frame[0])) > is_gone else math.inf
+        figure["top"][ball] = top if (is_in | (y < frame[1])) > is_gone else math.inf
+        figure["right"][ball] = right if (is_in | (x > frame[2])) > is_gone else -math.inf
+        figure["bottom"][ball] = bottom if (is_in | (y > frame[3])) > is_gone else -math.inf
     left, top, right, bottom = math.inf, math.inf, -math.inf, -math.inf
-    for number in range(BALLS):
-        ball = balls[number]
-        x, y, half_x, half_y = ball["x"], ball["y"], ball["half_x"], ball["half_y"]
-        out_x, out_y = max(frame[0] - x, x - frame[2]), max(frame[1] - y, y - frame[3])
-        if less_hidden and ball["hidden"] > _GONE:
-            continue
-        if out_x >= half_x or out_y >= half_y:
-            # The legs or the body that lead to it reach the frame's edge.
-            left, right = (
-                min(left, x) if x < frame[0] else left,
-                max(right, x) if x > frame[2] else right,
-            )
-            top, bottom = (
-                min(top, y) if y < frame[1] else top,
-                max(bottom, y) if y > frame[3] else bottom,
-            )
-            continue
-        wide = math.sqrt(1 - (out_y / half_y) * (out_y / half_y)) if out_y > 0 else 1.0
-        high = math.sqrt(1 - (out_x / half_x) * (out_x / half_x)) if out_x > 0 else 1.0
-        left = min(left, x - half_x * (min(ball["left"], wide) if less_hidden else wide))
-        right = max(right, x + half_x * (min(ball["right"], wide) if less_hidden else wide))
-        top = min(top, y - half_y * (min(ball["top"], high) if less_hidden else high))
-        bottom = max(bottom, y + half_y * (min(ball["bottom"], high) if less_hidden else high))
-    return max(left, frame[0]), max(top, frame[1]), min(right, frame[2]), min(bottom, frame[3])
+    for ball in range(BALLS):
+        left, right = lesser(left, figure["left"][ball]), greater(right, figure["right"][ball])
+        top, bottom = lesser(top, figure["top"][ball]), greater(bottom, figure["bottom"][ball])
+    left, right = greater(left, frame[0]), lesser(right, frame[2])
+    return left, greater(top, frame[1]), right, lesser(bottom, frame[3])
 
 
 @inline_kernel
-def hidden_share(balls: np.ndarray, frame: Corners) -> float:
+def hidden_share(figure: np.void, frame: Corners) -> float:
     """Of the part of a pig's body that is in the frame."""
     hidden = weights = 0.0
-    for number in range(SPINE_BALLS):
-        ball = balls[number]
-        is_in_frame = frame[0] <= ball["x"] <= frame[2] and frame[1] <= ball["y"] <= frame[3]
-        weight = 1.0 if is_in_frame else 0.01
-        hidden, weights = hidden + weight * min(ball["hidden"], 1.0), weights + weight
+    for ball in range(SPINE_BALLS):
+        x, y = figure["x"][ball], figure["y"][ball]
+        weight = 1.0 if frame[0] <= x <= frame[2] and frame[1] <= y <= frame[3] else 0.01
+        hidden, weights = hidden + weight * lesser(figure["hidden"][ball], 1.0), weights + weight
     return hidden / weights
 
 
 @kernel
-def hide_behind_body(balls: np.ndarray, other: np.ndarray) -> None:
-    """Hide a pig's balls behind the spine of `other`. Having no branches makes it much faster."""
-    tail, middle, head = other[TAIL], other[MIDDLE], other[HEAD]
-    middle_x, middle_y, distance_m = middle["x"], middle["y"], middle["distance_m"]
-    tail_x, tail_y = tail["x"] - middle_x, tail["y"] - middle_y
-    head_x, head_y = head["x"] - middle_x, head["y"] - middle_y
-    tail_m, head_m = tail["distance_m"] - distance_m, head["distance_m"] - distance_m
+def hide_behind_body(figure: np.void, other: np.void) -> None:
+    """Hide a pig behind the spine of `other`."""
+    middle_x, middle_y = other["x"][MIDDLE], other["y"][MIDDLE]
+    tail_x, tail_y = other["x"][TAIL] - middle_x, other["y"][TAIL] - middle_y
+    head_x, head_y = other["x"][HEAD] - middle_x, other["y"][HEAD] - middle_y
+    distance_m = other["distance_m"][MIDDLE]
+    tail_m, head_m = other["distance_m"][TAIL] - distance_m, other["distance_m"][HEAD] - distance_m
     per_tail = 1 / (tail_x * tail_x + tail_y * tail_y + 1e-9)
     per_head = 1 / (head_x * head_x + head_y * head_y + 1e-9)
-    half_x, half_y = middle["half_x"], middle["half_y"]
-    per_m = 1 / (_PRESSED_RADII * middle["radius_m"])
-    for number in range(BALLS):
-        ball = balls[number]
+    half_x, half_y = other["half_x"][MIDDLE], other["half_y"][MIDDLE]
+    per_m = 1 / (_PRESSED_RADII * other["radius_m"][MIDDLE])
+    for ball in range(BALLS):
         # From the ball to the nearest point of that spine.
-        x, y = middle_x - ball["x"], middle_y - ball["y"]
+        x, y = middle_x - figure["x"][ball], middle_y - figure["y"][ball]
         to_tail = -(x * tail_x + y * tail_y) * per_tail
         to_head = -(x * head_x + y * head_y) * per_head
-        is_headward, along = to_head > to_tail, _share(_greater(to_tail, to_head))
+        is_headward, along = to_head > to_tail, _share(greater(to_tail, to_head))
         x += along * (head_x if is_headward else tail_x) + 1e-6
         y += along * (head_y if is_headward else tail_y)
         nearest_m = distance_m + along * (head_m if is_headward else tail_m)
-        behind = _share(0.5 + (ball["distance_m"] - nearest_m) * per_m)
+        behind = _share(0.5 + (figure["distance_m"][ball] - nearest_m) * per_m)
         gap = math.sqrt(x * x + y * y)
         per_gap = 1 / gap
         x, y = x * per_gap, y * per_gap
-        own = ball["half_x"] * x * x + ball["half_y"] * y * y
+        own = figure["half_x"][ball] * x * x + figure["half_y"][ball] * y * y
         overlap = own + half_x * x * x + half_y * y * y - gap
-        _hide(ball, behind * _share(overlap / (2 * own)), x, y)
+        _hide(figure, ball, behind * _share(overlap / (2 * own)), x, y)
 
 
 @kernel
 def hide_behind_walls(
-    projection: Projection, stations: np.ndarray, wall_m: float, balls: np.ndarray
+    projection: Projection, stations: np.ndarray, wall_m: float, figure: np.void
 ) -> None:
-    x, y, _ = _sight_line_at(projection, balls[MIDDLE], wall_m)
-    number, _, _ = locate(stations, station_at(stations, x), x, y)
-    station = stations[number]
-    for ball in balls:
-        ahead_m, right_m, radius_m = _from(projection, station, ball, wall_m)
-        over_m = abs(right_m) - station["half_width_m"] - station["widening"] * ahead_m
-        if ball["z_m"] < wall_m and over_m > -radius_m:
-            side = 1.0 if right_m > 0 else -1.0
-            x, y = -side * station["forward_y"], side * station["forward_x"]
-            _hide_from(projection, ball, 0.5 + over_m / (2 * radius_m), x, y)
+    camera_x, camera_y, height_m = projection.position_m
+    rest = _rest_of_way(height_m, figure["z_m"][MIDDLE], wall_m)
+    x = camera_x + rest * (figure["x_m"][MIDDLE] - camera_x)
+    y = camera_y + rest * (figure["y_m"][MIDDLE] - camera_y)
+    number, _, right_m = locate(stations, station_at(stations, x), x, y)
+    station, side = stations[number], 1.0 if right_m > 0 else -1.0
+    ahead_x, ahead_y, widening = station["forward_x"], station["forward_y"], station["widening"]
+    scale = 1 / math.sqrt(1 + widening * widening)
+    out_x = (-side * ahead_y - widening * ahead_x) * scale
+    out_y = (side * ahead_x - widening * ahead_y) * scale
+    face_m = station["x"] * out_x + station["y"] * out_y + station["half_width_m"] * scale
+    _hide_behind_sheet(projection, figure, out_x, out_y, face_m, wall_m)
 
 
 @kernel
 def hide_behind_board(
-    projection: Projection, stations: np.ndarray, board_m: float, balls: np.ndarray
+    projection: Projection, stations: np.ndarray, board_m: float, figure: np.void
 ) -> None:
     """The board stands across the corridor, and hides what is beyond it from the camera."""
     station = stations[station_at(stations, board_m)]
-    for ball in balls:
-        ahead_m, _, _ = _from(projection, station, ball, ball["z_m"])
-        side = 1.0 if ahead_m > board_m - station["along_m"] else -1.0
-        ahead_m, right_m, radius_m = _from(projection, station, ball, BOARD_HEIGHT_M)
-        over_m = side * (board_m - station["along_m"] - ahead_m)
-        is_within = abs(right_m) < BOARD_SHARE * station["half_width_m"]
-        if ball["z_m"] < BOARD_HEIGHT_M and is_within and over_m > -radius_m:
-            x, y = -side * station["forward_x"], -side * station["forward_y"]
-            _hide_from(projection, ball, 0.5 + over_m / (2 * radius_m), x, y)
+    ahead_m, right_m = from_station(station, figure["x_m"][MIDDLE], figure["y_m"][MIDDLE])
+    if abs(right_m) < BOARD_SHARE * station["half_width_m"] + figure["radius_m"][MIDDLE]:
+        to_board_m = board_m - station["along_m"]
+        side = -1.0 if ahead_m > to_board_m else 1.0
+        out_x, out_y = side * station["forward_x"], side * station["forward_y"]
+        face_m = station["x"] * out_x + station["y"] * out_y + side * to_board_m
+        _hide_behind_sheet(projection, figure, out_x, out_y, face_m, BOARD_HEIGHT_M)
 
 
-@inline_kernel
-def _sight_line_at(projection: Projection, ball: np.void, z_m: float) -> tuple[float, float, float]:
-    """Where the line from a ball to the camera is at the height `z_m`, and the ball's radius."""
-    x_m, y_m, height_m = projection.position_m
-    left = max(height_m - z_m, 0.01) / max(height_m - ball["z_m"], 0.01)
-    return (
-        x_m + left * (ball["x_m"] - x_m),
-        y_m + left * (ball["y_m"] - y_m),
-        left * ball["radius_m"],
+@kernel
+def _hide_behind_sheet(
+    projection: Projection, figure: np.void, out_x: float, out_y: float, face_m: float, top_m: float
+) -> None:
+    """An upright sheet, `face_m` from the origin along the unit vector from the pig out to it."""
+    camera_m = projection.position_m[0] * out_x + projection.position_m[1] * out_y
+    height_m, forward_x, forward_y = (
+        projection.position_m[2],
+        projection.forward_x,
+        projection.forward_y,
     )
+    if camera_m <= face_m:
+        return
+    x, y = out_x * forward_x - out_y * forward_y, out_x * forward_y + out_y * forward_x
+    for ball in range(BALLS):
+        run_m = camera_m - figure["x_m"][ball] * out_x - figure["y_m"][ball] * out_y
+        rise_m = height_m - figure["z_m"][ball]
+        # How far the line from the ball's centre to the camera passes under the sheet's top.
+        under_m = (camera_m - face_m) * rise_m - (height_m - top_m) * run_m
+        under_m /= math.sqrt(run_m * run_m + rise_m * rise_m)
+        radius_m = figure["radius_m"][ball] * _rest_of_way(height_m, figure["z_m"][ball], top_m)
+        _hide(figure, ball, _share(0.5 + under_m / (2 * radius_m)), x, y)
 
 
 @inline_kernel
-def _from(
-    projection: Projection, station: np.void, ball: np.void, z_m: float
-) -> tuple[float, float, float]:
-    """The same, in metres ahead of and to the right of a station."""
-    x, y, radius_m = _sight_line_at(projection, ball, z_m)
-    ahead_m, right_m = from_station(station, x, y)
-    return ahead_m, right_m, radius_m
+def _rest_of_way(camera_m: float, from_m: float, to_m: float) -> float:
+    """The share of the way up to the camera that is left, on rising from one height to another."""
+    return greater(camera_m - to_m, 0.01) / greater(camera_m - from_m, 0.01)
 
 
 @inline_kernel
-def _hide_from(projection: Projection, ball: np.void, share: float, x: float, y: float) -> None:
-    """Hide a share of a ball from the side that (x, y) points to in the world."""
-    forward_x, forward_y = projection.forward_x, projection.forward_y
-    _hide(ball, _share(share), x * forward_x - y * forward_y, x * forward_y + y * forward_x)
-
-
-@inline_kernel
-def _hide(ball: np.void, share: float, x: float, y: float) -> None:
+def _hide(figure: np.void, ball: int, share: float, x: float, y: float) -> None:
     """Cut `share` of its width off a ball, on the side that (x, y) points to in the picture."""
-    ball["hidden"] += share * share * (3 - 2 * share)  # about the share of its area
+    figure["hidden"][ball] += share * share * (3 - 2 * share)  # about the share of its area
     # A cut that comes aslant takes little from the ball's box.
     sideways, downward = 2 * share * x * x * x * abs(x), 2 * share * y * y * y * abs(y)
-    ball["left"] -= _greater(-sideways, 0.0)
-    ball["right"] -= _greater(sideways, 0.0)
-    ball["top"] -= _greater(-downward, 0.0)
-    ball["bottom"] -= _greater(downward, 0.0)
+    figure["reach_left"][ball] -= greater(-sideways, 0.0)
+    figure["reach_right"][ball] -= greater(sideways, 0.0)
+    figure["reach_up"][ball] -= greater(-downward, 0.0)
+    figure["reach_down"][ball] -= greater(downward, 0.0)
 
 
 @inline_kernel
 def _share(value: float) -> float:
-    return _greater(value if value < 1 else 1.0, 0.0)
-
-
-@inline_kernel
-def _greater(first: float, second: float) -> float:
-    return first if first > second else second  # `max` also looks for NaN, which is slow
+    return greater(lesser(value, 1.0), 0.0)

@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike
 
 from pigsim.counting.compiled import inline_kernel, kernel
 from pigsim.counting.tables import Floats
+from pigsim.sim.arithmetic import greater
 
 NEAREST_M = 0.1  # along the lens's axis: what is nearer, or behind the camera, is not seen
 
@@ -84,7 +85,7 @@ def spot_of(projection: Projection, x_m: float, y_m: float, z_m: float) -> Spot:
     position_m = projection.position_m
     offset_m = x_m - position_m[0], y_m - position_m[1], z_m - position_m[2]
     depth_m = _dot(offset_m, projection.axis)
-    per_depth = 1 / max(depth_m, NEAREST_M)
+    per_depth = 1 / greater(depth_m, NEAREST_M)
     x = _dot(offset_m, projection.rightward) * per_depth
     y = _dot(offset_m, projection.downward) * per_depth
     slope_squared = x * x + y * y
@@ -100,7 +101,7 @@ def spot_of(projection: Projection, x_m: float, y_m: float, z_m: float) -> Spot:
         projection.centre_y_px + focal_px * y,
         px_per_m * (1 + extra * x * x),
         px_per_m * (1 + extra * y * y),
-        slant * max(depth_m, NEAREST_M),
+        slant * greater(depth_m, NEAREST_M),
         depth_m,
     )
 

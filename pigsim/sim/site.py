@@ -105,7 +105,7 @@ def _gate(camera: Camera, placement: GatePlacement, projection: Projection) -> G
     """The straight line in the picture that best follows the line across the corridor."""
     half_m = np.multiply(unit_vector(placement.tilt_deg - 90), _SHORT_STEP_M)
     before_px, middle_px, after_px = projection.in_pixels(
-        np.outer((-1, 0, 1), half_m), projection.level_m
+        np.stack((-half_m, 0 * half_m, half_m)), projection.level_m
     )
     length_m = placement.length_m or 2 * _FURTHEST_SEEN_M
     half_px = (after_px - before_px) * (length_m / (4 * _SHORT_STEP_M))

@@ -84,7 +84,7 @@ def test_a_wall_hides_as_much_of_a_drawn_pig_as_its_label_says():
         return on_black(clip, position).max(2) > 25, clip, position
 
     whole, _, _ = drawn(0)
-    part, clip, position = drawn(1.05)
+    part, clip, position = drawn(1.0)
     (hidden,) = clip.visibility.hidden[clip.perfect.frames.position_of_rows() == position]
     assert 0.2 < hidden < 0.8
     assert 1 - part.sum() / whole.sum() == pytest.approx(hidden, abs=0.15)

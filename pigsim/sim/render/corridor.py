@@ -118,15 +118,16 @@ class Renderer:
             self._margin_px,
         )
         size = self.size[0] + 2 * margin_px, self.size[1] + 2 * margin_px
+        margins = margin_px, margin_px, margin_px, margin_px
         projection = self._projection.shifted(margin_px, margin_px)
         walls = walls_of(random, site, projection, size)
         if photos.backgrounds:
             photo = pick(random, photos.backgrounds)
             photo = cv2.resize(photo, self.size, interpolation=cv2.INTER_AREA).astype(np.float32)
-            picture = cv2.copyMakeBorder(photo, *[margin_px] * 4, cv2.BORDER_REFLECT)
+            picture = cv2.copyMakeBorder(photo, *margins, cv2.BORDER_REFLECT)
         else:
             picture = empty_corridor(random, self.look, site, projection, walls)
-        light = cv2.copyMakeBorder(self._light, *[margin_px] * 4, cv2.BORDER_REFLECT)
+        light = cv2.copyMakeBorder(self._light, *margins, cv2.BORDER_REFLECT)
         lit = as_image(shaded(cv2.transform(picture, self._cast), light))
         heights = cv2.convertScaleAbs(walls, alpha=site.wall_m * self._steps_per_m / TOP)
         return cv2.merge((lit, heights))

@@ -58,7 +58,8 @@ class DrawnHandler:
         """A picture, its heights, its corner in the frame, and its scale against the frame."""
         face_m = np.linspace(ends_m[0], ends_m[1], 9)
         slab_m = np.stack((face_m, face_m - _BOARD_THICK_M * facing))
-        bounds = _bounds_px(projection, projection.in_pixels(slab_m, [[[0]], [[BOARD_HEIGHT_M]]]))
+        z_m = np.reshape((0, BOARD_HEIGHT_M), (2, 1, 1))
+        bounds = _bounds_px(projection, projection.in_pixels(slab_m, z_m))
         if bounds is None:
             return None
         low, high = np.maximum(bounds[0], 0) - 4, np.minimum(bounds[1], _size_px(projection)) + 4

@@ -137,7 +137,7 @@ def _smeared(sharp: Stamp, share: float) -> Stamp:
         cv2.copyMakeBorder(layer, 0, 0, reach, reach, cv2.BORDER_CONSTANT)
         for layer in (sharp.words[..., None].view(np.uint8), sharp.rise)
     )
-    return Stamp(as_words(cv2.blur(bgra, (2 * reach + 1, 1))), rise)
+    return Stamp(as_words(cv2.blur(bgra, (2 * reach + 1, 1))), np.asarray(rise, np.float32))
 
 
 def _gaits(scenery: Scenery) -> tuple[Floats, Floats]:
