@@ -40,6 +40,8 @@ def box_samples(tracks: Tracks, paths: Paths, ruler: Ruler) -> Samples:
         "jitter": _jitter_px(lasting, 1) / ruler.length_px,
         "slow_jitter": _jitter_px(lasting, 2) / ruler.length_px,
         "score": tracks.score,
+        "edge_score": tracks.score[paths.row[~paths.is_whole]],
+        "edge_length": (paths.sides_px @ abs(ruler.forward))[~paths.is_whole] / ruler.length_px,
     }
     return {name: np.asarray(values, np.float64) for name, values in samples.items()}
 

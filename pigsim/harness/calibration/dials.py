@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from scipy.special import expit
+from scipy.special import expit, logit
 
 from pigsim.counting.tables import Floats
 from pigsim.sim.camera_settings import LONGEST_VIEW_M
@@ -25,6 +25,17 @@ class Dial(NamedTuple):
         return rounded(self.low + (self.high - self.low) * share)
 
 
+class OddsDial(NamedTuple):
+    """A number between 0 and 1, whose odds move by ratios."""
+
+    key: str
+    low: float
+    high: float
+
+    def at(self, share: float) -> float:
+        return rounded(expit((1 - share) * logit(self.low) + share * logit(self.high)))
+
+
 class Switch(NamedTuple):
     """A choice."""
 
@@ -35,7 +46,7 @@ class Switch(NamedTuple):
         return self.forms[min(int(share * len(self.forms)), len(self.forms) - 1)]
 
 
-Control = Dial | Switch
+Control = Dial | OddsDial | Switch
 
 # With the least and most that a scenario allows.
 _IN_BODY_LENGTHS = {
@@ -55,6 +66,11 @@ DETECTOR_CONTROLS: tuple[Control, ...] = (
     Dial("detector.merge_share", 0.0002, 0.3),
     Dial("detector.double_share", 0.0002, 0.4),
     Dial("detector.phantoms_in_view", 0.001, 4),
+    Dial("detector.crowd_effect", 0.03, 2),
+    Dial("detector.edge_effect", 0.05, 2),
+    Dial("detector.completion", 0, 1),
+    OddsDial("detector.score", 0.4, 0.99),
+    Dial("detector.score_spread", 0.08, 2.5),
     Switch("detector.drifts", ("gaussian", "heavy-tailed")),
     Switch("detector.merges", ("union", "suppression")),
     Switch("detector.misses", ("occlusion", "bursts")),

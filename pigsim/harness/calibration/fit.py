@@ -26,6 +26,7 @@ from pigsim.harness.trials.parallel import Progress, Workers, run_all
 from pigsim.harness.trials.trial import tracks_for
 from pigsim.sim.catalogue import variants_of
 from pigsim.sim.clip import Clip
+from pigsim.sim.detector_settings import LOWEST_SCORE
 from pigsim.sim.scenario import Scenario
 from pigsim.sim.scenario_values import with_settings
 from pigsim.sim.simulate import prepare, simulate
@@ -103,6 +104,10 @@ def fit(
     has_detector = isinstance(recording.observed, Detections)
     labelled = has_detector and recording.perfect is not None
     real = sampled(recording, ruler, make_tracker, labelled)
+    if has_detector:
+        # Whoever saved the boxes may have left out the weak ones.
+        lowest = np.clip(np.floor(20 * recording.observed.score.min()) / 20, LOWEST_SCORE, 0.5)
+        guess = with_settings(guess, {"detector.lowest_score": lowest})
     controls = herd_controls(guess) + DETECTOR_CONTROLS * has_detector
     measures = HERD_MEASURES + DETECTOR_MEASURES * has_detector
     measures = tuple(each for each in measures if each.of(real.samples) is not None)

@@ -20,8 +20,10 @@ _PRIOR_SPREAD = 1.5  # of every input, about 0
 _SETTLED_SHARE = 0.6  # of the prior's spread: an input that keeps more is left in doubt
 _FADING = 0.5  # the weight of a round against the next, which was drawn nearer the answer
 _STEP = 0.8  # of the way to each round's answer, which trusts a straight line too far
+_LONGEST_STEP = 1.0
+_CENTRING_REACH = 0.4  # of the belief's spread: any further, the line was never tried
 # While the belief is wide, a line's scatter is mostly the bending of what it is fitted to.
-_CHANCE_IN_SCATTER = 0.4
+_CHANCE_IN_SCATTER = 0.5
 _CORRELATION_KEPT = 0.7  # a few hundred runs give correlations roughly
 _OUTLYING = 3.0  # deviations, beyond which an output that cannot be met loses its weight
 
@@ -68,7 +70,8 @@ def infer(
         if len(weights) > 1.5 * size:
             chance = _CHANCE_IN_SCATTER * target.chance * line.scatter
             centre, covariance = _updated(prior, line, target, chance)
-            belief = _Belief(belief.centre + _STEP * (centre - belief.centre), covariance)
+            step = _STEP * (centre - belief.centre)
+            belief = _Belief(belief.centre + step.clip(-_LONGEST_STEP, _LONGEST_STEP), covariance)
 
     late = slice(-2 * per_round, None)
     usual = _CHANCE_IN_SCATTER * np.diag(line.scatter) + target.leeway**2
@@ -79,10 +82,11 @@ def infer(
     for number in range(_CENTRING_ROUNDS):
         given = run(np.tile(kept, (repeats, 1)))
         at_zero = _means(given, np.ones(len(given))) - line.slopes @ kept[0]
-        here, moved = _Belief(kept[0], belief.covariance), line._replace(at_zero=at_zero)
+        here = _Belief(kept[0], _CENTRING_REACH**2 * belief.covariance)
+        moved = line._replace(at_zero=at_zero)
         centre = _updated(here, moved, target, line.scatter / len(given)).centre
         # Later steps are shorter, so that the chance in each round averages out.
-        kept = kept + (centre - kept[0]) / (1 + number / 2)
+        kept = kept + (centre - kept[0]).clip(-_CENTRING_REACH, _CENTRING_REACH) / (1 + number / 2)
     return Inferred(kept, np.sqrt(np.diag(belief.covariance)) < _SETTLED_SHARE * _PRIOR_SPREAD)
 
 
@@ -93,17 +97,38 @@ def _means(outputs: Floats, weights: Floats) -> Floats:
 
 
 def _line(inputs: Floats, outputs: Floats, weights: Floats) -> _StraightFit:
-    root = np.sqrt(weights)[:, None]
-    terms = root * np.column_stack((np.ones(len(inputs)), inputs))
-    values = root * np.where(np.isnan(outputs), _means(outputs, weights), outputs)
-    fitted = np.linalg.lstsq(terms, values, rcond=None)[0]
-    residuals = values - terms @ fitted
-    # The line itself takes up a part of the scatter.
-    total = max(weights.sum(), 1)
-    free_share = max(1 - len(fitted) * (weights**2).sum() / total**2, 0.2)
-    scatter = residuals.T @ residuals / total / free_share
+    outputs = np.where(np.isnan(outputs), _means(outputs, weights), outputs)
+    residuals = outputs - _means(outputs, weights)
+    # A run in which the corridor jammed would tilt every slope, so wild runs count for less.
+    for _ in range(2):
+        squares = residuals**2 / np.maximum(_means(residuals**2, weights), 1e-12)
+        trust = weights / np.maximum(squares.mean(axis=1), 1)
+        middle, at_middle = _means(inputs, trust), _means(outputs, trust)
+        slopes = _sparse_slopes(inputs - middle, outputs - at_middle, trust)
+        residuals = outputs - at_middle - (inputs - middle) @ slopes.T
+    scatter = (trust * residuals.T) @ residuals / max(trust.sum(), 1)
     own = np.diag(np.diag(scatter))
-    return _StraightFit(fitted[0], fitted[1:].T, own + _CORRELATION_KEPT * (scatter - own))
+    return _StraightFit(
+        at_middle - slopes @ middle, slopes, own + _CORRELATION_KEPT * (scatter - own)
+    )
+
+
+def _sparse_slopes(inputs: Floats, outputs: Floats, weights: Floats) -> Floats:
+    """(M, P) by automatic relevance determination, since each output follows only a few inputs.
+
+    Plain least squares gives every other input a slope by chance, along which the fit then strays.
+    """
+    weights = weights * weights.sum() / max((weights**2).sum(), 1e-9)  # as if independent runs
+    gram, moments = (weights * inputs.T) @ inputs, (weights * outputs.T) @ inputs
+    noise = _means(outputs**2, weights) + 1e-12
+    allowed = np.tile(noise[:, None], inputs.shape[1])  # the prior variance of each slope
+    for _ in range(12):
+        precision = gram / noise[:, None, None] + np.eye(len(gram)) / allowed[:, None]
+        covariance = np.linalg.inv(precision)
+        slopes = np.einsum("mpq,mq->mp", covariance, moments / noise[:, None])
+        allowed = slopes**2 + np.diagonal(covariance, axis1=1, axis2=2)
+        noise = _means((outputs - inputs @ slopes.T) ** 2, weights) + 1e-12
+    return np.asarray(slopes)
 
 
 def _updated(prior: _Belief, line: _StraightFit, target: Target, chance: Floats) -> _Belief:

@@ -120,6 +120,8 @@ DETECTOR_MEASURES = (
     Measure("Median score, short of 1", _shortfall(0.5), ("score",), 0.05, 0.05),
     Measure("10th percentile, short of 1", _shortfall(0.1), ("score",), 0.05, 0.08),
     Measure("2nd percentile, short of 1", _shortfall(0.02), ("score",), 0.05, 0.1),
+    Measure("10th percentile at the frame's edge", _shortfall(0.1), ("edge_score",), 0.05, 0.08),
+    Measure("Shortest boxes there, lengths", _at(0.05), ("edge_length",), 0.05, 0.04),
     Measure("Labelled pigs with no box", np.mean, ("is_missed",), 0.005, 0.1),
     Measure("Boxes on no labelled pig", np.mean, ("is_false",), 0.005, 0.1),
 )
