@@ -27,9 +27,8 @@ def count_video(footage, folder, random):
 
 
 def count_log(log, folder, random):
-    log.write(folder / "boxes.txt")
-    line, fps = tuple(map(float, log.line)), log.clip.gate.fps
-    return pigsim.count(folder / "boxes.txt", line, frame_size_px=log.frame_size_px, fps=fps)
+    log.write(folder)
+    return pigsim.count(folder, tuple(map(float, log.line)))
 
 
 KINDS = {

@@ -12,7 +12,9 @@ from certainty_cases.scenes import (
     sway_px,
     twin_offset_px,
 )
-from pigsim.counting.io.box_files import write_boxes
+from pigsim.counting.gate import Gate
+from pigsim.counting.io.box_files import DETECTIONS_FILE, write_boxes
+from pigsim.counting.io.sequence_info import write_info
 from pigsim.counting.tables import Detections, Frames
 from pigsim.sim.clip import Clip
 
@@ -34,8 +36,11 @@ class Log:
     def without(self, rows):
         return replace(self, boxes=self.boxes.keeping_rows(~rows))
 
-    def write(self, path):
-        write_boxes(path, self.boxes)
+    def write(self, folder):
+        """As a MOTChallenge folder, which states how long the recording is."""
+        gate = Gate.across(self.frame_size_px, self.clip.gate.fps, self.line)
+        write_info(folder, "log", gate, int(self.boxes.frames.index[-1]) + 1)
+        write_boxes(folder / DETECTIONS_FILE, self.boxes)
 
 
 def logged(seed, more=None):

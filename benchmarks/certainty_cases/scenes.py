@@ -34,6 +34,9 @@ def herd_settings(random, *, is_log):
         "camera.flow_deg": flow_deg + random.choice((0, 0, random.uniform(-12, 12))),
         "gate.position": random.uniform(0.35, 0.6),
     }
+    if random.random() < 0.4:
+        settings["camera.tilt_deg"] = random.uniform(-25, 25)
+        settings["camera.distortion"] = random.uniform(0, 0.6)
     if random.random() < 0.25:
         settings["handler.speed_m_s"] = settings["herd.speed_m_s"]
     if random.random() < 0.2:  # the whole herd stands still for a while

@@ -114,7 +114,7 @@ def idle_spells(footage, random):
     looks = footage.empty[: random.choice((1, len(footage.empty)))]  # 1 is noiseless
     idle = [looks[k % len(looks)] for k in range(count)]
     sizes = footage.clip.perfect.frames.sizes
-    ends_empty = sizes[-1] == 0 and np.isnan(footage.clip.scenery.handler_px[-1]).any()
+    ends_empty = sizes[-1] == 0 and np.isnan(footage.clip.scenery.handler_m[-1]).any()
     return replace(
         footage, frames=idle * int(sizes[0] == 0) + footage.frames + idle * int(ends_empty)
     )
@@ -143,6 +143,15 @@ def lights_change(footage, random):
     return footage.changed(lambda f, k: scaled(f, np.interp(k, (at, at + frames), ends)))
 
 
+def lamp(footage, random):
+    """It is switched on over a part of the corridor."""
+    y, x = np.mgrid[:HEIGHT, :WIDTH]
+    reach = np.hypot(x - random.uniform(0, WIDTH), y - random.uniform(0, HEIGHT)) / HEIGHT
+    light = np.dstack([1 + random.uniform(0.2, 0.6) * np.exp(-4 * reach**2)] * 3)
+    during = range(random.integers(len(footage.frames)), len(footage.frames))
+    return footage.changed(lambda f, _: cv2.multiply(f, light, dtype=cv2.CV_8U), during)
+
+
 def repeated_frames(footage, random):
     times = 2 if footage.fps <= 15 else 1
     frames = [frame for frame in footage.frames for _ in range(times)]
@@ -164,7 +173,7 @@ def trembling(footage, random):
 
 
 HARMLESS = (
-    as_rendered, idle_spells, idle_spells, idle_throughout, grey, dim, lights_change,
+    as_rendered, idle_spells, idle_throughout, grey, dim, lights_change, lamp,
     repeated_frames, clock, trembling,
 )  # fmt: skip
 

@@ -6,7 +6,12 @@ from pigsim.counting.compiled import inline_kernel, kernel
 from pigsim.counting.kernel_stages import Record, Records
 
 _KEPT = 16  # looks
-COMPANY_FIELDS = [("places", "f8", _KEPT), ("looked", "i8", _KEPT), ("latest_look", "i8")]
+COMPANY_FIELDS = [
+    ("places", "f8", _KEPT),
+    ("looked", "i8", _KEPT),
+    ("latest_look", "i8"),
+    ("pace", "f8"),
+]
 _SWAY_SUMS = ("pigs", "steps", "step_sizes", "swing", "heading", "turned_s")
 SWAY = np.dtype([*((name, "f8") for name in _SWAY_SUMS), ("is_news", "?")])
 
@@ -15,17 +20,19 @@ _LEAST_WALK_LENGTHS = 0.7
 _MOST_DRIFT_LENGTHS = 0.05  # the spread of the distance between twins, across the line
 _TWIN_WITHIN_LENGTHS, _LEVEL_LENGTHS = 1.0, 0.06
 _EQUAL_SCORES, _WEAKER = 0.9999, 0.9  # ratios of scores
-_AS_ONE = 0.9
+_PACE_LOOKS = 15  # over which a pig's own pace is averaged, to be taken off its steps
+_LEAST_PIGS, _AS_ONE = 3, 0.85
 _SWING_LENGTHS = 0.25
 
 
 @inline_kernel
 def note_place(trip: Record, sway: Record, look: int, across: float) -> None:
     for kept in range(0 if trip["looks"] else _KEPT):
-        trip["looked"][kept] = 0
+        trip["looked"][kept] = trip["pace"] = 0
     was_just_seen = trip["looks"] > 1 and trip["looked"][(look - 1) % _KEPT] == look - 1
     if was_just_seen and not trip["ends_at_edge"]:
-        step = (across - trip["last_across"]) / trip["length_px"]
+        step = (across - trip["last_across"]) / trip["length_px"] - trip["pace"]
+        trip["pace"] += step / min(trip["looks"] - 1, _PACE_LOOKS)
         sway["pigs"] += 1
         sway["steps"] += step
         sway["step_sizes"] += abs(step)
@@ -36,7 +43,7 @@ def note_place(trip: Record, sway: Record, look: int, across: float) -> None:
 @inline_kernel
 def note_sway(sway: Record, time_s: float) -> None:
     """End a look. `swing` is how far all pigs together have come back against their `heading`."""
-    if sway["pigs"] >= 2 and abs(sway["steps"]) >= _AS_ONE * sway["step_sizes"]:
+    if sway["pigs"] >= _LEAST_PIGS and abs(sway["steps"]) >= _AS_ONE * sway["step_sizes"]:
         step = sway["steps"] / sway["pigs"]
         sway["heading"] = sway["heading"] or np.sign(step)
         sway["swing"] = max(sway["swing"] - sway["heading"] * step, 0.0)

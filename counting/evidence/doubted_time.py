@@ -5,13 +5,14 @@ import heapq
 from pigsim.counting.doubt import Doubt
 from pigsim.counting.evidence.suspicion import Suspicion
 
+_CLEAR_WEIGHT = 0.6  # so doubt for over 3 seconds in 8 adds up
 _WAIT_S = 10.0  # a counter lists its doubts late, and not in order
 
 
 class DoubtedTime:
     def __init__(self) -> None:
-        reason = "the counter is in doubt for most of the time"
-        self.suspicion = Suspicion(reason, limit=12.0, least_in_all=6.0)  # seconds
+        reason = "the counter is in doubt for much of the time"
+        self.suspicion = Suspicion(reason, limit=12.0, least_in_all=5.0)  # seconds
         self._waiting: list[Doubt] = []
         self._weighed_s: float | None = None
 
@@ -25,9 +26,9 @@ class DoubtedTime:
             start_s, end_s, _ = heapq.heappop(self._waiting)
             start_s = max(start_s, weighed_s)
             if end_s > start_s:
-                self.suspicion.credit(start_s - weighed_s)
+                self.suspicion.credit(_CLEAR_WEIGHT * (start_s - weighed_s))
                 self.suspicion.blame(end_s - start_s, start_s, end_s)
                 weighed_s = end_s
         if is_over:
-            self.suspicion.credit(now_s - weighed_s)
+            self.suspicion.credit(_CLEAR_WEIGHT * (now_s - weighed_s))
         self._weighed_s = weighed_s

@@ -37,7 +37,7 @@ _LOOK_EVERY_S = 0.09
 _LOST_AFTER_S = 1.0
 _LOST_AFTER_FRAMES = 3.5
 _POINT_PX, _GUESSED_SHARE = 2.0, 0.08  # a centroid tracker's pigs get this share of the picture
-_EDGE_LENGTHS = 0.15
+_EDGE_LENGTHS, _INSIDE_LENGTHS = 0.15, 0.3
 _NEAR_LENGTHS = 0.75  # of the line
 _HEIR_LENGTHS, _HEIR_LENGTHS_PER_S = 0.7, 1.2  # how far off a track may carry on from another
 _LEAST_LOOKS = 2
@@ -71,14 +71,18 @@ class Trip(NamedTuple):
     met_line: bool
     met_beside: bool  # beyond an end of the line
     is_point: bool  # its boxes have no size, so `length_px` is a guess
-    starts_at_edge: bool  # of the picture
-    ends_at_edge: bool
+    # For how long the picture had no box at all before it stood in full view; and after.
+    blank_before_s: float
+    blank_after_s: float
+    ends_at_edge: bool  # of the picture
     opens_input: bool  # it was in view when the frames began, or began again
     closes_input: bool
 
 
-_OWN = [("is_open", "?"), ("has_forebear", "?"), ("looks", "i8")]
-_PROGRESS = np.dtype([("time_s", "f8"), ("look_s", "f8"), ("step_s", "f8"), ("opened_s", "f8")])
+_OWN = [("is_open", "?"), ("has_forebear", "?"), ("ends_inside", "?"), ("looks", "i8")]
+_PROGRESS = np.dtype(
+    [(name, "f8") for name in ("time_s", "look_s", "step_s", "opened_s", "filled_s")]
+)
 
 
 class _TripState(NamedTuple):
@@ -105,13 +109,15 @@ def _advance(state: _TripState, rows: Rows, first_frame: int) -> int:
             if not begin_frame(state.roster, state.events, rows, frame):
                 return frame
             if is_break:
-                progress["opened_s"] = time_s
+                progress["opened_s"] = progress["filled_s"] = time_s
             progress["step_s"], progress["look_s"] = time_s - progress["look_s"], time_s
             for row in range(rows.first_row[frame], rows.first_row[frame + 1]):
                 if rows.track_id[row] != NO_ID:
                     trip = trips[sight(state.roster, rows.track_id[row])]
                     if not trip["is_repeat"]:
                         _follow(state, trip, box_at(rows.xyxy_px, row), rows.score[row])
+            if rows.first_row[frame + 1] > rows.first_row[frame]:
+                progress["filled_s"] = time_s
             note_sway(state.sway[0], time_s)
             if state.roster.progress[0]["frames"] % _TWINS_EVERY == 0:
                 for slot in range(len(trips)):
@@ -140,8 +146,10 @@ def _follow(state: _TripState, trip: Record, box: Box, score: float) -> None:
     trip["extent_px"] += rate * (extent - trip["extent_px"])
     margin = min(box[0], box[1], state.width_px - box[2], state.height_px - box[3])
     trip["ends_at_edge"], trip["is_point"] = margin < _EDGE_LENGTHS * length, is_point
+    trip["ends_inside"] = margin > _INSIDE_LENGTHS * length
     if not trip["looks"]:
-        trip["starts_at_edge"] = trip["ends_at_edge"]
+        blank_s = progress["look_s"] - progress["step_s"] - progress["filled_s"]
+        trip["blank_before_s"] = blank_s if trip["ends_inside"] and blank_s > 0 else 0.0
         trip["opens_input"] = progress["look_s"] - progress["opened_s"] < state.lost_s / 2
     _join(state, trip, trip, across, along, progress["look_s"])
     note_place(trip, state.sway[0], state.roster.progress[0]["frames"], across)
@@ -210,6 +218,8 @@ def _close_lost(state: _TripState, time_s: float, is_break: bool) -> None:
         trip = trips[slot]
         if _is_lost(state, trip, time_s):
             trip["is_open"], trip["closes_input"] = False, is_break
+            is_last = trip["ends_inside"] and trip["end_s"] == state.progress[0]["filled_s"]
+            trip["blank_after_s"] = is_last * (state.progress[0]["time_s"] - trip["end_s"])
             ended.records[ended.count[0]] = trip
             ended.count[0] += 1
 
@@ -252,7 +262,7 @@ def _inherit(state: _TripState, heir: Record, trip: Record) -> None:
     )
     heir["first_across"], heir["first_along"] = trip["first_across"], trip["first_along"]
     heir["start_s"], heir["has_forebear"] = trip["start_s"], True
-    heir["starts_at_edge"], heir["opens_input"] = trip["starts_at_edge"], trip["opens_input"]
+    heir["blank_before_s"], heir["opens_input"] = trip["blank_before_s"], trip["opens_input"]
     heir["length_px"] = max(heir["length_px"], trip["length_px"])
     heir["extent_px"] = max(heir["extent_px"], trip["extent_px"])
     heir["looks"] += trip["looks"]

@@ -67,9 +67,7 @@ def read_recording(
         edges_s = [edge_s for gap in lost for edge_s in gap[:2]]
         is_lost = (np.searchsorted(edges_s, time_s) % 2 == 1) & ~is_filled
         boxes, gaps = boxes.keeping_frames(~is_lost) if lost else boxes, gaps + lost
-    size_warning = (
-        None if gate.frame_size_px == info.spec.frame_size_px else other_size(gate, boxes)
-    )
+    size_warning = other_size(gate, boxes)
     return BoxRecording(
         os.fspath(source),
         gate,

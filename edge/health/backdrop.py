@@ -24,7 +24,7 @@ _MOST_STEP = 0.4  # grey levels, so that a passing handler leaves no trail
 _LEAST_FREE_SHARE = 0.15  # of the picture; a herd that fills more of it leaves nothing to compare
 _USUAL_SHARE, _FLAT = 0.7, 0.3  # of the cells, and grey levels of detail
 _UNLIKE, _MOST_UNLIKE_SHARE = 0.04, 0.4  # of the brightness, and of the cells
-_SAME, _LEAST_LIKENESS = 0.9, 0.4
+_SAME, LEAST_LIKENESS = 0.9, 0.4
 _LEAST_KEPT_DETAIL = 0.3
 _LEAST_SHIFT_CELLS = 1.5
 _MOST_LEFT_UNLIKE = 0.6  # once shifted back
@@ -44,13 +44,16 @@ class Backdrop:
         (then, then_usual), (now, now_usual) = (
             _tamed_detail(grey, shared) for grey in (self.grey, glimpse.grey)
         )
-        likeness, gain = _likeness(then, now, shared), gain_between(self.grey, glimpse.grey, shared)
+        likeness, gain = (
+            likeness_of(then, now, shared),
+            gain_between(self.grey, glimpse.grey, shared),
+        )
         has_texture = then_usual > _FLAT
         if has_texture and likeness < _SAME and self._has_shifted(then, now, glimpse, likeness):
             return MOVED
         if has_texture and now_usual < _LEAST_KEPT_DETAIL * gain * then_usual:
             return FOG
-        if likeness < _LEAST_LIKENESS:
+        if likeness < LEAST_LIKENESS:
             unlike = np.abs(glimpse.grey - gain * self.grey) > _UNLIKE * mean_of(glimpse.grey)
             return REPLACED if unlike[shared > 0].mean() > _MOST_UNLIKE_SHARE else None
         return None
@@ -69,8 +72,8 @@ class Backdrop:
             return False
         matrix, size = np.column_stack((np.eye(2), shift)), then.shape[::-1]
         shared = cv2.warpAffine(self._known, matrix, size, flags=cv2.INTER_NEAREST) & free
-        shifted = _likeness(np.asarray(cv2.warpAffine(then, matrix, size)), now, shared)
-        return shifted > _LEAST_LIKENESS and 1 - shifted < _MOST_LEFT_UNLIKE * (1 - likeness)
+        shifted = likeness_of(np.asarray(cv2.warpAffine(then, matrix, size)), now, shared)
+        return shifted > LEAST_LIKENESS and 1 - shifted < _MOST_LEFT_UNLIKE * (1 - likeness)
 
 
 def _tamed_detail(grey: Cells, where: Mask) -> tuple[Cells, float]:
@@ -81,7 +84,7 @@ def _tamed_detail(grey: Cells, where: Mask) -> tuple[Cells, float]:
     return np.clip(detail, -most, most), usual
 
 
-def _likeness(one: Cells, other: Cells, where: Mask) -> float:
+def likeness_of(one: Cells, other: Cells, where: Mask) -> float:
     """The correlation of two pictures' detail."""
     first, second = (math.sqrt(mean_of(each * each, where)) for each in (one, other))
     return mean_of(one * other, where) / max(first * second, 1e-6)

@@ -8,7 +8,8 @@ from pigsim.counting.gap import Gap
 from pigsim.counting.gate import Gate
 from pigsim.counting.tables import Detections
 from pigsim.edge.health.freezing import FreezeCheck
-from pigsim.edge.health.glimpse import Glimpse
+from pigsim.edge.health.glimpse import Glimpse, line_in_cells
+from pigsim.edge.health.patches import PatchCheck
 from pigsim.edge.health.unboxed import UnboxedCheck
 from pigsim.edge.health.view import ViewCheck
 from pigsim.edge.picture import Picture, Size
@@ -25,8 +26,9 @@ class CameraHealth:
 
     def __init__(self, gate: Gate, scaled_px: Size) -> None:
         self._gate, self._scaled_px = gate, scaled_px
-        self._view, self._freeze = ViewCheck(), FreezeCheck()
-        self._unboxed = UnboxedCheck(gate, scaled_px)
+        self._line = line_in_cells(gate, scaled_px)
+        self._view, self._freeze = ViewCheck(self._line), FreezeCheck()
+        self._patches, self._unboxed = PatchCheck(self._line), UnboxedCheck(gate, scaled_px)
         self._glimpsed_s = -math.inf
         self._reported: dict[str, Gap] = {}  # the latest of each cause
         self._held: dict[str, Gap] = {}
@@ -42,9 +44,9 @@ class CameraHealth:
     def gaps_in(self, glimpse: Glimpse) -> list[Gap]:
         gaps = self._view.gaps_at(glimpse)
         if (backdrop := self._view.good_backdrop) is None:
-            self._freeze = FreezeCheck()
+            self._freeze, self._patches = FreezeCheck(), PatchCheck(self._line)
         else:
-            gaps += self._freeze.gaps_at(glimpse)
+            gaps += self._freeze.gaps_at(glimpse) + self._patches.gaps_at(glimpse, backdrop)
         self._unboxed.look(glimpse, backdrop)
         return gaps + self._unboxed.take_gaps(is_over=False)
 

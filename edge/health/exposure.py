@@ -3,29 +3,36 @@
 import cv2
 import numpy as np
 
-from pigsim.edge.health.glimpse import Cells, detail_of
+from pigsim.edge.health.glimpse import Cells, Mask, detail_of
 
 DARK = "the picture is black or too dark"
-GLARE = "glare burns out much of the picture"
+GLARE = "glare burns out the line or much of the picture"
 FOG = "the picture is fogged, or the lens is covered"
 
 _TAIL_SHARE = 0.05  # of the cells at each end, so that a clock or a lamp changes nothing
 _DARKEST = 15  # grey levels, of the brightest
 _BURNT_OUT, _MOST_BURNT_SHARE = 248, 0.3
+_WIDER_THAN_A_PIG, _MOST_BURNT_OF_LINE = np.ones((15, 15), np.uint8), 0.15
 _LEAST_FOG, _LEAST_CONTRAST = 100, 0.25
 _SPECTRUM_CELLS, _WAVES = 128, slice(6, 48)
 _LEAST_STRAIGHTNESS = 1.65
 
 
-def bad_exposure(grey: Cells) -> str | None:
+def bad_exposure(grey: Cells, line: Mask) -> str | None:
     counts = cv2.calcHist([grey], [0], None, [256], [0, 256])
     below = np.cumsum(counts) / grey.size
     low, high = below.searchsorted((_TAIL_SHARE, 1 - _TAIL_SHARE)).tolist()
     if high < _DARKEST:
         return DARK
-    if 1 - below[_BURNT_OUT] > _MOST_BURNT_SHARE:
+    burnt_share = 1 - below[_BURNT_OUT]
+    if burnt_share > _MOST_BURNT_SHARE or (burnt_share > 0 and _burns_line(grey, line)):
         return GLARE
     return FOG if low > _LEAST_FOG and high - low < _LEAST_CONTRAST * low else None
+
+
+def _burns_line(grey: Cells, line: Mask) -> bool:
+    solid = cv2.morphologyEx((grey > _BURNT_OUT).view(np.uint8), cv2.MORPH_OPEN, _WIDER_THAN_A_PIG)
+    return cv2.countNonZero(solid & line) > _MOST_BURNT_OF_LINE * cv2.countNonZero(line)
 
 
 def shows_straight_edges(grey: Cells) -> bool:

@@ -2,7 +2,7 @@
 
 Only the cells under the pigs' boxes are compared, so a ticking clock changes nothing. A still
 picture was frozen if it ends with a jump, since pigs do not leap from a standstill. One that does
-not end is frozen if it stopped dead, or if not even the sensor's noise stirs it.
+not end is frozen if several pigs stopped dead at once, or if not even the sensor's noise stirs it.
 """
 
 import math
@@ -21,15 +21,16 @@ _PATIENCE_S = 6.0  # a picture that goes on from where it stopped has lost nothi
 _LONG_PATIENCE_S = 30.0  # compression hides the noise on pigs that have come to rest
 _KEY_FRAME_SHARE = 0.34  # of glimpses: encoding a frozen picture again stirs it now and then
 _STIRRED, _CHANGED = 1.0, 0.25  # grey levels; and a share of a box's contrast
-_STILL_SHARE, _DEAD_SHARE, _WALKING_SHARE = 0.1, 0.05, 0.3  # of a box's cells
-_JUMP_LENGTHS, _BOLT_LENGTHS_PER_S = 0.1, 1.5
-_ENTRY_LENGTHS_PER_S = 4.0
+_DEAD_SHARE, _STILL_SHARE, _WALKING_SHARE = 0.05, 0.1, 0.3  # of a box's cells
+_JUMP_LENGTHS, _BOLT_LENGTHS_PER_S, _ENTRY_LENGTHS_PER_S = 0.1, 1.5, 4.0
+_LISTINGS = 2  # a pig's box is taken from both of the pictures that are compared
 
 
 @dataclass
 class _StillSpell:
     start_s: float
-    is_sudden: bool  # it began the footage, or stopped pigs that were walking
+    walkers: float  # the pigs that were walking just before it
+    opens_input: bool = False
     glimpses: int = 0
     stirs: int = 0
 
@@ -37,7 +38,8 @@ class _StillSpell:
 class FreezeCheck:
     def __init__(self) -> None:
         self._last: Glimpse | None = None
-        self._spell, self._was_walking = _StillSpell(0.0, is_sudden=True), False
+        self._last_change: Cells | None = None
+        self._spell, self._walkers = _StillSpell(0.0, 0, opens_input=True), 0.0
 
     def gaps_at(self, glimpse: Glimpse) -> list[Gap]:
         last, spell, self._last = self._last, self._spell, glimpse
@@ -45,29 +47,40 @@ class FreezeCheck:
             spell.start_s = glimpse.time_s
             return []
         change = np.asarray(cv2.absdiff(glimpse.grey, last.grey))
-        pigs = np.concatenate((last.pigs, glimpse.pigs))
-        changed = _changed_shares(change, np.maximum(glimpse.grey, last.grey), pigs)
-        # One pig may lie under the clock, and each pig is listed twice.
-        if np.count_nonzero(changed > _STILL_SHARE) <= min(2, len(pigs) // 3):
+        last_change, self._last_change = self._last_change, change
+        pigs, grey = np.concatenate((last.pigs, glimpse.pigs)), np.maximum(glimpse.grey, last.grey)
+        changed = _changed_shares(change, grey, pigs)
+        walkers = np.count_nonzero(changed > _WALKING_SHARE) / _LISTINGS
+        walkers_before, self._walkers = self._walkers, walkers
+        if _are_still(changed):
             spell.glimpses += 1
             spell.stirs += not len(pigs) or _stirred_share(change, pigs) > _DEAD_SHARE
-            return self._if_dead_for(_PATIENCE_S if spell.is_sudden else _LONG_PATIENCE_S)
-        is_walking = bool(np.mean(changed > _WALKING_SHARE) > 1 / 3)
-        self._spell = _StillSpell(glimpse.time_s, is_walking or self._was_walking)
-        self._was_walking = is_walking
-        was_held = is_walking and last.time_s - spell.start_s >= _LEAST_S
-        has_jumped = was_held and _has_jumped(last, glimpse, changed)
-        return [Gap(spell.start_s, glimpse.time_s, _REASON)] if has_jumped else []
+            return self._if_frozen_for(_PATIENCE_S)
+        self._spell = _StillSpell(glimpse.time_s, max(walkers, walkers_before))
+        if last_change is None or last.time_s - spell.start_s < _LEAST_S:
+            return []
+        # A pig that the detector has only now found was moving before, too.
+        was_held = _are_still(_changed_shares(last_change, grey, pigs))
+        has_jumped = _LISTINGS * walkers > len(pigs) / 3 and _has_jumped(last, glimpse, changed)
+        return [Gap(spell.start_s, glimpse.time_s, _REASON)] if was_held and has_jumped else []
 
     def last_gaps(self) -> list[Gap]:
-        return self._if_dead_for(_LEAST_S) if self._spell.is_sudden else []
+        return self._if_frozen_for(_LEAST_S)
 
-    def _if_dead_for(self, least_s: float) -> list[Gap]:
+    def _if_frozen_for(self, least_s: float) -> list[Gap]:
         spell, last = self._spell, self._last
-        if last is None or last.time_s - spell.start_s < least_s:
+        if last is None or not len(last.pigs):
             return []
         is_dead = spell.stirs <= _KEY_FRAME_SHARE * spell.glimpses
-        return [Gap(spell.start_s, last.time_s, _REASON)] if is_dead else []
+        if not (spell.walkers >= 2 or (is_dead and (spell.walkers >= 1 or spell.opens_input))):
+            least_s = _LONG_PATIENCE_S if is_dead else math.inf
+        is_long = last.time_s - spell.start_s >= least_s
+        return [Gap(spell.start_s, last.time_s, _REASON)] if is_long else []
+
+
+def _are_still(changed: Floats) -> bool:
+    """One pig of several may lie under the clock."""
+    return bool(np.count_nonzero(changed > _STILL_SHARE) <= min(_LISTINGS, len(changed) // 3))
 
 
 def _cells_in(cells: Cells, box: list[float]) -> Cells:

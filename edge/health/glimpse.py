@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pigsim.counting.evidence.scores import SURE_SCORE
+from pigsim.counting.gate import Gate
 from pigsim.counting.tables import Floats
 from pigsim.edge.picture import Image, Size, resized
 
@@ -15,6 +16,7 @@ Mask = NDArray[np.uint8]  # the same shape: 0 for no, and anything else for yes
 
 _LONGEST_CELLS = 128
 _LEAST_CELLS = 8
+_LEAST_SCORE = 0.3  # a weaker box is seldom counted
 _SHADOW_LENGTHS = 0.2  # a pig's shadow and blur reach this far beyond its box
 
 
@@ -33,7 +35,7 @@ class Glimpse(NamedTuple):
             grey = resized(grey, (times * columns, times * rows))
         boxes = xyxy_shares * (columns, rows, columns, rows)
         free = np.ones((rows, columns), np.uint8)
-        for left, top, right, bottom in boxes.tolist():
+        for left, top, right, bottom in boxes[score >= _LEAST_SCORE].tolist():
             margin = _SHADOW_LENGTHS * max(right - left, bottom - top)
             corner = round(left - margin), round(top - margin)
             cv2.rectangle(free, corner, (round(right + margin), round(bottom + margin)), 0, -1)
@@ -43,6 +45,14 @@ class Glimpse(NamedTuple):
 def cells_of(size_px: Size) -> Size:
     columns, rows = (round(side * _LONGEST_CELLS / max(size_px)) for side in size_px)
     return max(columns, _LEAST_CELLS), max(rows, _LEAST_CELLS)
+
+
+def line_in_cells(gate: Gate, size_px: Size) -> Mask:
+    columns, rows = cells_of(size_px)
+    ends = np.array(gate.visible_ends_px()) * (columns, rows) / gate.frame_size_px
+    return cast(
+        Mask, cv2.polylines(np.zeros((rows, columns), np.uint8), [ends.astype(np.int32)], False, 1)
+    )
 
 
 def mean_of(cells: Cells, where: Mask | None = None) -> float:

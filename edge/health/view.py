@@ -5,7 +5,7 @@ import math
 from pigsim.counting.gap import Gap
 from pigsim.edge.health.backdrop import MOVED, Backdrop
 from pigsim.edge.health.exposure import bad_exposure, shows_straight_edges
-from pigsim.edge.health.glimpse import Cells, Glimpse
+from pigsim.edge.health.glimpse import Cells, Glimpse, Mask
 
 _NO_CORRIDOR = "the picture shows no corridor: the lens may be covered"
 _LEAST_BLIND_S = 0.3  # a counter bridges less
@@ -41,7 +41,8 @@ class _View:
 
 
 class ViewCheck:
-    def __init__(self) -> None:
+    def __init__(self, line: Mask) -> None:
+        self._line = line
         self.good_backdrop: Cells | None = None  # None while the picture is not to be trusted
         self._view: _View | None = None
         self._last_s: float | None = None
@@ -54,7 +55,7 @@ class ViewCheck:
         step_s, self._last_s, self.good_backdrop = time_s - self._last_s, time_s, None
         pigs_s, start_s = step_s * bool(len(glimpse.pigs)), self._good_s
         is_lasting = time_s - start_s >= _LEAST_BLIND_S
-        if cause := bad_exposure(glimpse.grey):
+        if cause := bad_exposure(glimpse.grey, self._line):
             return [Gap(start_s, time_s, cause)] if is_lasting else []
         view = self._view = self._view or _View(glimpse)
         if cause := view.backdrop.change_in(glimpse):
