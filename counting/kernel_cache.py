@@ -1,89 +1,77 @@
-"""Where compiled kernels are kept between runs.
+"""Compiled kernels, kept between runs.
 
-numba's own cache goes stale when a function that a kernel calls from another file changes. Here
-each kernel is cached in a folder named for its module's source and that of every pigsim module
-that it imports, directly or not, in the form `from pigsim.a.b import name`. The install's path is
-no part of the name, so a new environment or a CI job can reuse the folder.
+numba's own cache goes stale when a function that a kernel calls from another file changes. Here a
+kernel's folder is named for all the source of its package, and of the packages that it may import.
+The install's path is no part of the name, so a new environment or a CI job can reuse the folder.
 """
 
 import hashlib
+import importlib
 import pickle
-import re
 import sys
 from collections.abc import Callable
-from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 import numba
 import numpy as np
-from numba.core.caching import CompileResultCacheImpl, FunctionCache, _CacheLocator
+from numba.core.caching import NullCache
+from numba.core.compiler import CompileResult
 from numba.core.runtime import rtsys
+from numba.core.serialize import dumps
 
-from pigsim.counting.cache_folder import cache_folder
+from pigsim.counting.cache_folder import cached, keep
 
-_OWN_IMPORT = re.compile(rb"^from (pigsim[\w.]*) import", re.MULTILINE)
-# A power cut can leave a new file empty or cut short.
-_UNUSABLE = (OSError, EOFError, pickle.UnpicklingError)
+# As the import contracts allow. A kernel anywhere else is keyed on the whole of pigsim.
+_WHOLE = ("", ".counting", ".edge", ".detector")  # some install from folders of their own
+_PACKAGES_SEEN_BY = {
+    "counting": (".counting",),
+    "edge": (".counting", ".edge"),
+    "sim": (".counting", ".sim"),
+    "harness": (".counting", ".sim", ".harness"),
+}
 
 
-class _Locator(_CacheLocator):  # type: ignore[misc]
+class KernelCache(NullCache):  # type: ignore[misc]
+    """A folder that is full, read-only or damaged costs a compilation, and is never an error."""
+
     def __init__(self, function: Callable[..., Any]) -> None:
         self._function = function
 
-    @classmethod
-    def from_function(cls, function: Callable[..., Any], file: str) -> "_Locator":
-        return cls(function)
-
-    def get_cache_path(self) -> str:
-        return _folder(self._function.__module__)
-
-    def get_source_stamp(self) -> None:
-        """The folder's name already changes with the source."""
-
-    def get_disambiguator(self) -> str:
-        return str(self._function.__code__.co_firstlineno)
-
-
-class _Storage(CompileResultCacheImpl):  # type: ignore[misc]
-    _locator_classes = (_Locator,)
-
-
-class KernelCache(FunctionCache):  # type: ignore[misc]
-    """A folder that is full, read-only or damaged costs a compilation, and is never an error."""
-
-    _impl_class = _Storage
-
-    def load_overload(self, signature: object, target_context: object) -> object:
-        # numba's own method first imports its compiler, which takes a quarter of a second.
+    def load_overload(self, signature: object, target_context: Any) -> object:
+        # numba's own method refreshes the whole context, which takes a quarter of a second.
         rtsys.initialize(target_context)
-        try:
-            return self._load_overload(signature, target_context)
-        except _UNUSABLE:
-            with suppress(OSError):
-                self.flush()
+        if (contents := cached(*self._place(signature, target_context.codegen()))) is None:
             return None
+        kept_for, parts = pickle.loads(contents)  # unlike types can have the same name
+        return CompileResult._rebuild(target_context, *parts) if kept_for == signature else None
 
-    def save_overload(self, signature: object, compiled: object) -> None:
-        with suppress(*_UNUSABLE):
-            self._save_overload(signature, compiled)
+    def save_overload(self, signature: object, compiled: Any) -> None:
+        if not compiled.library.has_dynamic_globals:  # addresses hold only in this process
+            keep(*self._place(signature, compiled.codegen), dumps((signature, compiled._reduce())))
 
-
-@cache
-def _folder(module: str) -> str:
-    compiler = (numba.__version__, np.__version__, numba.config.BOUNDSCHECK)
-    digest = hashlib.sha256(repr(compiler).encode())
-    modules = [module]
-    for name in modules:
-        source, imported = _read(name)
-        digest.update(source)
-        modules += [other for other in imported if other not in modules]
-    return str(cache_folder("kernels") / digest.hexdigest()[:16])
+    def _place(self, signature: object, codegen: Any) -> tuple[str, str]:
+        function = self._function
+        name = function.__module__, function.__qualname__, function.__code__.co_firstlineno
+        captured = [dumps(cell.cell_contents) for cell in function.__closure__ or ()]
+        part = function.__module__.partition(".")[2].partition(".")[0]
+        return _folder(part), repr((name, captured, signature, codegen.magic_tuple()))
 
 
 @cache
-def _read(module: str) -> tuple[bytes, list[str]]:
-    """A module's source, and the pigsim modules that it imports."""
-    source = Path(str(sys.modules[module].__file__)).read_bytes()
-    return source, list(dict.fromkeys(name.decode() for name in _OWN_IMPORT.findall(source)))
+def _folder(part: str) -> str:
+    packages = [f"pigsim{name}" for name in _PACKAGES_SEEN_BY.get(part, _WHOLE)]
+    versions = sys.version_info[:2], numba.__version__, np.__version__, numba.config.BOUNDSCHECK
+    digest = hashlib.sha256(repr((versions, *map(_source_digest, packages))).encode())
+    return f"kernels/{digest.hexdigest()[:16]}"
+
+
+@cache
+def _source_digest(package: str) -> str:
+    digest = hashlib.sha256()
+    for folder in map(Path, importlib.import_module(package).__path__):
+        # numba builds constants into a kernel, and some are read from TOML files.
+        for file in sorted([*folder.rglob("[!.]*.py"), *folder.rglob("[!.]*.toml")]):
+            digest.update(file.relative_to(folder).as_posix().encode() + file.read_bytes())
+    return digest.hexdigest()

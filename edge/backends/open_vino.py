@@ -13,8 +13,8 @@ from typing import Any
 
 import numpy as np
 
+from pigsim.counting.cache_folder import cached, keep
 from pigsim.counting.files import reading
-from pigsim.edge.backends.compile_cache import cached, keep
 from pigsim.edge.backends.network import Batch, Network, Output, explained, is_light
 from pigsim.edge.model_info import ModelInfo
 
@@ -70,7 +70,7 @@ class OpenVinoNetwork(Network):
     def _metadata_and_input_shapes(self) -> Any:
         """Cached, so that a run whose networks are all compiled never reads the graph."""
         key = f"{self._identity} description"
-        if not (description := cached(key)):
+        if not (description := cached("networks", key)):
             with explained(self._place, "OpenVINO"):
                 model = self._core.read_model(self._path)
                 shapes = [
@@ -78,7 +78,7 @@ class OpenVinoNetwork(Network):
                     for port in model.inputs
                 ]
                 description = json.dumps([_metadata(model), shapes]).encode()
-            keep(key, description)
+            keep("networks", key, description)
         return json.loads(description)
 
     def _requests_for_any_shape(self) -> SimpleQueue[Any]:
@@ -102,10 +102,10 @@ class OpenVinoNetwork(Network):
 
     def _exported(self, shape: tuple[int, ...] | None) -> bytes:
         key = f"{self._identity} {shape}"
-        if not (blob := cached(key)):
+        if not (blob := cached("networks", key)):
             with self._compiling:  # two at once would hold two graphs
                 self._compiled(shape).export_model(stream := io.BytesIO())
-                keep(key, blob := stream.getvalue())
+                keep("networks", key, blob := stream.getvalue())
                 _return_freed_memory()
         return blob
 

@@ -2,13 +2,15 @@ import os
 import subprocess
 import sys
 
+import pytest
+
 CALLER = """
 from pigsim.counting.compiled import kernel
-from pigsim.callee import step
+from pigsim import callee
 
 @kernel
 def run():
-    return step()
+    return callee.step()
 """
 CALLEE = "from pigsim.counting.compiled import kernel\n@kernel\ndef step():\n    return {}\n"
 SCRIPT = """
@@ -35,10 +37,25 @@ def test_a_kernel_is_reused_by_any_install_until_a_file_that_it_calls_changes(tm
     assert result_and_hits(tmp_path / "second", tmp_path / "cache", value=2) == (2, 0)
 
 
-def test_a_cache_that_a_power_cut_emptied_is_filled_again(tmp_path):
+def zeroed(data, start):
+    return data[:start] + bytes(512) + data[start + 512 :]
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        lambda data: b"",
+        lambda data: data[:-100],
+        lambda data: zeroed(data, len(data) // 4),
+        lambda data: data[:900] + bytes([data[900] ^ 1]) + data[901:],
+    ],
+    ids=["emptied", "cut short", "zeroed", "one bit"],
+)
+def test_a_cache_that_a_power_cut_damaged_is_filled_again(tmp_path, damage):
     result_and_hits(tmp_path, tmp_path / "cache")
-    for file in (tmp_path / "cache").rglob("*.nb?"):
-        file.write_bytes(b"")
+    for file in (files := list((tmp_path / "cache").glob("kernels/*/*"))):
+        file.write_bytes(damage(file.read_bytes()))
+    assert files
     assert [result_and_hits(tmp_path, tmp_path / "cache") for _ in range(2)] == [(1, 0), (1, 1)]
 
 
