@@ -68,7 +68,7 @@ class Projection(NamedTuple):
         )
 
 
-class Spot(NamedTuple):
+class SeenPlace(NamedTuple):
     """A place as the camera sees it."""
 
     x_px: float
@@ -81,7 +81,7 @@ class Spot(NamedTuple):
 
 
 @inline_kernel
-def spot_of(projection: Projection, x_m: float, y_m: float, z_m: float) -> Spot:
+def spot_of(projection: Projection, x_m: float, y_m: float, z_m: float) -> SeenPlace:
     position_m = projection.position_m
     offset_m = x_m - position_m[0], y_m - position_m[1], z_m - position_m[2]
     depth_m = _dot(offset_m, projection.axis)
@@ -96,7 +96,7 @@ def spot_of(projection: Projection, x_m: float, y_m: float, z_m: float) -> Spot:
         root = math.sqrt(1 + 4 * projection.barrel * slope_squared)
         focal_px, stretch = 2 * focal_px / (1 + root), slant / root
     px_per_m, extra = focal_px * per_depth, (stretch - 1) / (slope_squared + 1e-12)
-    return Spot(
+    return SeenPlace(
         projection.centre_x_px + focal_px * x,
         projection.centre_y_px + focal_px * y,
         px_per_m * (1 + extra * x * x),

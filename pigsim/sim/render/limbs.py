@@ -7,7 +7,7 @@ import numpy as np
 
 from pigsim.counting.compiled import inline_kernel, kernel
 from pigsim.sim.figures import HOOVES_RADIUS_WIDTHS, SPINE_HEIGHT_WIDTHS, hips_m, spine_m
-from pigsim.sim.projection import Projection, Spot, Vector, spot_of
+from pigsim.sim.projection import Projection, SeenPlace, Vector, spot_of
 from pigsim.sim.render.brushes import Heights, Placement, Stamp, Words, paste, shadow
 
 _LEG_RADIUS_WIDTHS = 0.2
@@ -119,7 +119,7 @@ def _lay(
 
 
 @inline_kernel
-def _around(start: Spot, end: Spot, radius_m: float) -> Placement:
+def _around(start: SeenPlace, end: SeenPlace, radius_m: float) -> Placement:
     """The rectangle round a straight capsule."""
     x, y = end.x_px - start.x_px + 1e-6, end.y_px - start.y_px
     spine_px = math.hypot(x, y)
@@ -133,5 +133,5 @@ def _around(start: Spot, end: Spot, radius_m: float) -> Placement:
 
 
 @inline_kernel
-def _px_per_m(spot: Spot, x: float, y: float) -> float:
+def _px_per_m(spot: SeenPlace, x: float, y: float) -> float:
     return spot.x_px_per_m * x * x + spot.y_px_per_m * y * y
