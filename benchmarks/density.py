@@ -26,7 +26,7 @@ CORRIDOR = pigsim.with_settings(
     pigsim.Scenario("density"),
     {
         "corridor.width_m": 1.0,
-        "camera": {"width_px": 1280, "height_px": 720, "fps": 8, "view_m": 2.0, "flow_deg": 0},
+        "camera": {"width_px": 1280, "height_px": 720, "fps": 6, "view_m": 2.0, "flow_deg": 0},
         "gate.position": 0.5,
         "herd.bunching": 0.2,
         # Pigs that stop or turn would make a crowd's speed swing, whatever its mean.
@@ -37,9 +37,14 @@ CORRIDOR = pigsim.with_settings(
     },
 )
 
+_ERRORS = ("miss_share", "weak_share", "drift", "merge_share", "double_share", "phantoms_in_view")
+FLAWLESS = {
+    "detector": dict.fromkeys((*_ERRORS, "crowd_effect", "edge_effect"), 0) | {"completion": 1}
+}
+
 
 def measured(scenario):
-    """The pigs in view, flow in m/s, overlap with the nearest box, and share of pigs unseen."""
+    """Pigs in view, flow in m/s, long steps, overlap with the nearest box, and pigs unseen."""
     rows = []
     for seed in PACING_SEEDS:
         clip = pigsim.simulate(scenario, seed)
@@ -51,7 +56,9 @@ def measured(scenario):
         flow_m_s = samples["forward_speed"].mean() * length_m
         sizes = clip.perfect.frames.sizes
         in_view = sizes[len(sizes) // 4 :].mean()
-        rows.append((in_view, flow_m_s, samples["overlap"].mean(), samples["is_missed"].mean()))
+        step = np.quantile(samples["step"], 0.95)
+        overlap, unseen = samples["overlap"].mean(), samples["is_missed"].mean()
+        rows.append((in_view, flow_m_s, step, overlap, unseen))
     return np.mean(rows, axis=0)
 
 
@@ -66,23 +73,20 @@ def scenario_at(density, holds_flow):
 
 def sweep(holds_flow, seeds):
     print("\nAt a fixed flow speed" if holds_flow else "\nAt a fixed pace")
-    headings = ["In view", "Flow, m/s", "Overlap, IoU", "Pigs with no box"]
-    headings += [f"`{name}`" for name in COUNTERS] + ["`hmtc`: missed, extra", "Detector's share"]
+    headings = ["In view", "Flow, m/s", "Long step", "Overlap", "No box"]
+    headings += [f"`{name}`" for name in COUNTERS] + ["`twoway`, flawless boxes"]
     print("| " + " | ".join(headings) + " |\n" + "| ---: " * len(headings) + "|")
     curve = []
     for density in DENSITIES:
         scenario = scenario_at(density, holds_flow)
-        in_view, flow_m_s, overlap, unseen = measured(scenario)
-        compared = pigsim.compare(
-            scenario, COUNTERS, seeds=seeds, first_seed=FIRST_SEED, why=True, workers=1
-        )
+        in_view, flow_m_s, step, overlap, unseen = measured(scenario)
+        trials = {"seeds": seeds, "first_seed": FIRST_SEED, "workers": 1}
+        compared = pigsim.compare(scenario, COUNTERS, **trials)
         accuracies = [100 * compared.total(name).accuracy for name in COUNTERS]
-        score = compared.total("hmtc")
-        stages = [each.miscount.stage for each in compared.miscounts if each.counter == "hmtc"]
-        cells = [f"{in_view:.0f}", f"{flow_m_s:.2f}", f"{overlap:.2f}", f"{unseen:.1%}"]
-        cells += [f"{accuracy:.1f}" for accuracy in accuracies]
-        cells += [f"{score.missed / score.required:.1%}, {score.extra / score.required:.1%}"]
-        cells += [f"{stages.count('detector') / max(len(stages), 1):.0%}"]
+        flawless = pigsim.compare(scenario, "twoway", settings=FLAWLESS, **trials).total("twoway")
+        cells = [f"{in_view:.0f}", *(f"{value:.2f}" for value in (flow_m_s, step, overlap))]
+        cells += [f"{unseen:.1%}"]
+        cells += [f"{accuracy:.1f}" for accuracy in (*accuracies, 100 * flawless.accuracy)]
         print("| " + " | ".join(cells) + " |", flush=True)
         curve.append((in_view, *accuracies))
     return np.array(curve)

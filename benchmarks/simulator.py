@@ -10,7 +10,7 @@ from pigsim.sim.scenario import Scenario
 from pigsim.sim.scenario_values import with_settings
 from pigsim.sim.simulate import simulate
 
-DIRECTOR_SEEDS = range(1000, 1400)
+DIRECTOR_SEEDS = range(1000, 1100)
 
 
 def report_cost(label, scenarios, seeds, appearance=False):

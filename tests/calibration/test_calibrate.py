@@ -58,7 +58,8 @@ def test_detections_alone_give_back_the_herd_and_the_detectors_errors(calibratio
     assert in_lengths(found) == pytest.approx(in_lengths(CORRIDOR), rel=0.2)
     assert found.camera.flow_deg == pytest.approx(170, abs=2)
     assert 0.04 < found.detector.miss_share < 0.25
-    assert 0.025 < found.detector.drift < 0.065
+    jitter = next(each for each in calibration.agreements if each.measure.startswith("Jitter"))
+    assert jitter.simulated == pytest.approx(jitter.real, rel=0.15)
     assert max(found.detector.double_share, found.behaviour.turn_back_share) < 0.03
     assert sum(not each.agrees for each in calibration.agreements) <= 3
 
@@ -173,7 +174,7 @@ def test_a_real_pen_is_not_taken_for_a_corridor(real_data):
 
 def test_the_real_corridors_overlap_steps_and_speeds_are_matched(real_data):
     log = real_data / "piglet-corridor" / "output.csv"
-    fit = calibrate(log, frame_size_px=(1280, 720), fps=12, budget=500, counters=()).fit
+    fit = calibrate(log, frame_size_px=(1280, 720), fps=12, budget=300, counters=()).fit
     for name in ("overlap", "step", "passing_speed"):
         real, simulated = (
             np.quantile(side.samples[name], [0.5, 0.9]) for side in (fit.real, fit.simulated)

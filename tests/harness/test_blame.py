@@ -11,7 +11,8 @@ from pigsim.harness.explain.closest_matching import closest_mismatches
 from pigsim.inputs.trials import make_contender
 from pigsim.sim.truth import REQUIRED, Truth
 
-CROWD = {"duration_s": 12, "herd.pigs_in_view": 14}
+# All pass, since a pig left on the line at the end could stand in for one that is missed.
+CROWD = {"duration_s": 20, "herd.pigs": 45, "herd.pigs_in_view": 14}
 
 
 @pytest.fixture(scope="module")
