@@ -17,7 +17,8 @@ _WALK_LENGTHS, _LEAST_WALK_S = 0.6, 0.6  # a box that does less may be a drain, 
 _ALONG_LENGTHS, _ALONG_PER_ACROSS = 1.5, 2.0
 _FAR_LENGTHS = 2.0  # a second box on a pig seldom lasts so far
 _CLEAR_EXTENTS = 0.25  # past the line, on each side
-_UNSEEN_LENGTHS, _SEEN_SHARE = 0.5, 0.72  # at the line, and of the whole trip
+_UNSEEN_LENGTHS = 0.5  # at the line
+_USUAL_UNSEEN, _UNSEEN_PER_PIG = 0.1, 0.2  # shares of a trip's time
 _LEAST_TWIN_TESTS = 2
 _LIKE_USUAL, _USUAL_RATE = 0.65, 0.2  # of the size and score of the pigs that passed lately
 _UNLIKE_A_PIG = 0.15
@@ -36,7 +37,7 @@ class TripJudge:
         # One pig that is hidden at the line vanishes and appears, which makes 2.
         self._lost = Suspicion("pigs vanish before the line or appear after it", 3.0, 2.1)
         self._short = Suspicion(self._lost.reason, math.inf, 0.9)  # if nothing at all is counted
-        self._missed = Suspicion("the detector keeps losing the pigs", 5.0, 2.0)
+        self._missed = Suspicion("the detector keeps losing the pigs", 4.0, 2.0)
         self._along = Suspicion("pigs move along the line, and not across it", 3.0, 1.0)
         self._beside = Suspicion("pigs pass beyond the end of the line", 1.0)
         self._small = Suspicion("the pigs are too small in the picture", 2.0, 1.0)
@@ -116,10 +117,12 @@ class TripJudge:
             self._lost.blame(likeness * min(unseen, 1.0), *span_s)
         else:
             self._lost.credit(0.4)
-        if trip.seen_s < _SEEN_SHARE * (trip.end_s - trip.start_s):
-            self._missed.blame(likeness, *span_s)
+        unseen_share = 1 - trip.seen_s / (trip.end_s - trip.start_s)
+        excess = likeness * min((unseen_share - _USUAL_UNSEEN) / _UNSEEN_PER_PIG, 1.5)
+        if excess > 0:
+            self._missed.blame(excess, *span_s)
         else:
-            self._missed.credit(0.4)
+            self._missed.credit(-excess)
 
 
 def _unexplained(trip: Trip) -> float:

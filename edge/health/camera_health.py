@@ -1,7 +1,5 @@
 """The checks of a camera's pictures, run a few times a second."""
 
-import math
-
 import numpy as np
 
 from pigsim.counting.gap import Gap
@@ -29,19 +27,19 @@ class CameraHealth:
         self._line = line_in_cells(gate, scaled_px)
         self._view, self._freeze = ViewCheck(self._line), FreezeCheck()
         self._patches, self._unboxed = PatchCheck(self._line), UnboxedCheck(gate, scaled_px)
-        self._glimpsed_s = -math.inf
+        self._last: Glimpse | None = None
         self._reported: dict[str, Gap] = {}  # the latest of each cause
         self._held: dict[str, Gap] = {}
 
     def gaps_at(self, picture: Picture, boxes: Detections) -> list[Gap]:
-        if picture.time_s - self._glimpsed_s < _GLIMPSE_EVERY_S:
+        if self._last and picture.time_s - self._last.time_s < _GLIMPSE_EVERY_S:
             return []
-        self._glimpsed_s = picture.time_s
         shares = boxes.xyxy_px / np.tile(self._gate.frame_size_px, 2)
-        glimpse = Glimpse.of(picture.time_s, picture.scaled(self._scaled_px), shares, boxes.score)
-        return self._news(self.gaps_in(glimpse))
+        image = picture.scaled(self._scaled_px)
+        self._last = Glimpse.of(picture.time_s, image, shares, boxes.score, self._last)
+        return self._news(self._gaps_in(self._last))
 
-    def gaps_in(self, glimpse: Glimpse) -> list[Gap]:
+    def _gaps_in(self, glimpse: Glimpse) -> list[Gap]:
         gaps = self._view.gaps_at(glimpse)
         if (backdrop := self._view.good_backdrop) is None:
             self._freeze, self._patches = FreezeCheck(), PatchCheck(self._line)

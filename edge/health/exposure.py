@@ -15,7 +15,7 @@ _BURNT_OUT, _MOST_BURNT_SHARE = 248, 0.3
 _WIDER_THAN_A_PIG, _MOST_BURNT_OF_LINE = np.ones((15, 15), np.uint8), 0.15
 _LEAST_FOG, _LEAST_CONTRAST = 100, 0.25
 _SPECTRUM_CELLS, _WAVES = 128, slice(6, 48)
-_LEAST_STRAIGHTNESS = 1.65
+_LEAST_DETAIL, _LEAST_STRAIGHTNESS = 0.1, 1.65
 
 
 def bad_exposure(grey: Cells, line: Mask) -> str | None:
@@ -38,6 +38,8 @@ def _burns_line(grey: Cells, line: Mask) -> bool:
 def shows_straight_edges(grey: Cells) -> bool:
     """Walls, rails and slats put their power in one direction of the spectrum. A cover does not."""
     detail, side = detail_of(grey), _SPECTRUM_CELLS
+    if np.median(np.abs(detail)) < _LEAST_DETAIL:
+        return False
     most = 2 * float(detail.std())
     window = np.sqrt(cv2.createHanningWindow(grey.shape[::-1], cv2.CV_32F))
     spectrum = np.abs(np.fft.fft2(np.clip(detail, -most, most) * window, (side, side)))
@@ -46,4 +48,4 @@ def shows_straight_edges(grey: Cells) -> bool:
         centred, (_WAVES.stop, 360), (side // 2, side // 2), _WAVES.stop, cv2.INTER_LINEAR
     )[:180, _WAVES]
     by_direction = (polar / (np.median(polar, axis=0) + 1e-3)).mean(axis=1)
-    return bool(most > 1 and by_direction.max() > _LEAST_STRAIGHTNESS * np.median(by_direction))
+    return bool(by_direction.max() > _LEAST_STRAIGHTNESS * np.median(by_direction))

@@ -13,7 +13,7 @@ import numpy as np
 
 from pigsim.counting.gap import Gap
 from pigsim.counting.tables import Floats
-from pigsim.edge.health.glimpse import Cells, Glimpse
+from pigsim.edge.health.glimpse import Cells, Glimpse, lengths_to_nearest
 
 _REASON = "the picture is frozen"
 _LEAST_S = 0.6  # a slow camera's frames may be repeated for less
@@ -106,13 +106,12 @@ def _stirred_share(change: Cells, pigs: Floats) -> float:
 def _has_jumped(before: Glimpse, after: Glimpse, changed: Floats) -> bool:
     """Whether a pig came or went further than it could have walked, or come in from the edge."""
     step_s, size = after.time_s - before.time_s, np.array(after.grey.shape[::-1])
-    boxes = [(box, after.pigs) for box in before.pigs] + [(box, before.pigs) for box in after.pigs]
-    for (box, others), share in zip(boxes, changed, strict=True):
-        length = (box[2:] - box[:2]).max()
-        inside = min(*box[:2], *(size - box[2:])) / length
-        nearest = np.abs(others - box).mean(axis=1).min(initial=math.inf) * 2 / length
-        is_far = nearest > _JUMP_LENGTHS + _BOLT_LENGTHS_PER_S * step_s
-        is_inside = inside > max(_ENTRY_LENGTHS_PER_S * step_s - 1, _JUMP_LENGTHS)
-        if share > _WALKING_SHARE and is_far and is_inside:
-            return True
-    return False
+    boxes = np.concatenate((before.pigs, after.pigs))
+    steps = np.concatenate(
+        (lengths_to_nearest(before.pigs, after.pigs), lengths_to_nearest(after.pigs, before.pigs))
+    )
+    low, high = boxes[:, :2], boxes[:, 2:]
+    inside = np.minimum(low, size - high).min(axis=1) / (high - low).max(axis=1)
+    is_far = steps > _JUMP_LENGTHS + _BOLT_LENGTHS_PER_S * step_s
+    is_inside = inside > max(_ENTRY_LENGTHS_PER_S * step_s - 1, _JUMP_LENGTHS)
+    return bool((is_far & is_inside & (changed > _WALKING_SHARE)).any())

@@ -17,6 +17,7 @@ Mask = NDArray[np.uint8]  # the same shape: 0 for no, and anything else for yes
 _LONGEST_CELLS = 128
 _LEAST_CELLS = 8
 _LEAST_SCORE = 0.3  # a weaker box is seldom counted
+_LEAST_STEP_LENGTHS = 0.06
 _SHADOW_LENGTHS = 0.2  # a pig's shadow and blur reach this far beyond its box
 
 
@@ -25,9 +26,12 @@ class Glimpse(NamedTuple):
     grey: Cells
     free: Mask  # the cells with no box on or beside them
     pigs: Floats  # (N, 4) the boxes that the detector is sure of, in cells
+    walkers: Floats  # (M, 4) those of them that have moved: a false box stays where it is
 
     @staticmethod
-    def of(time_s: float, image: Image, xyxy_shares: Floats, score: Floats) -> "Glimpse":
+    def of(
+        time_s: float, image: Image, xyxy_shares: Floats, score: Floats, last: "Glimpse | None"
+    ) -> "Glimpse":
         """Boxes are in shares of the picture's width and height."""
         columns, rows = cells_of((image.shape[1], image.shape[0]))
         grey = cast(Image, cv2.cvtColor(image, cv2.COLOR_BGR2GRAY))
@@ -39,7 +43,17 @@ class Glimpse(NamedTuple):
             margin = _SHADOW_LENGTHS * max(right - left, bottom - top)
             corner = round(left - margin), round(top - margin)
             cv2.rectangle(free, corner, (round(right + margin), round(bottom + margin)), 0, -1)
-        return Glimpse(time_s, grey.astype(np.float32), free, boxes[score >= SURE_SCORE])
+        pigs = boxes[score >= SURE_SCORE]
+        steps = lengths_to_nearest(pigs, last.pigs if last else pigs)
+        walkers = pigs[(steps > _LEAST_STEP_LENGTHS) & (steps < np.inf)]
+        return Glimpse(time_s, grey.astype(np.float32), free, pigs, walkers)
+
+
+def lengths_to_nearest(boxes: Floats, others: Floats) -> Floats:
+    """(N,) how far each box's centre is from the nearest of the others', in its own lengths."""
+    centres, theirs = ((each[:, :2] + each[:, 2:]) / 2 for each in (boxes, others))
+    apart = np.linalg.norm(centres[:, None] - theirs, axis=2).min(axis=1, initial=np.inf)
+    return np.asarray(apart / (boxes[:, 2:] - boxes[:, :2]).max(axis=1))
 
 
 def cells_of(size_px: Size) -> Size:

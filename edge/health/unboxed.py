@@ -75,7 +75,7 @@ class UnboxedCheck:
         return [gap for judge in judges for gap in judge.take_gaps(is_over=is_over)]
 
     def _note_pigs(self, glimpse: Glimpse, step_s: float) -> None:
-        if not len(pigs := glimpse.pigs):
+        if not len(pigs := glimpse.walkers):
             return
         sizes = pigs[:, 2:] - pigs[:, :2]
         rate = 0.1 if self._pig_cells else 1.0

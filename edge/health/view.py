@@ -10,13 +10,13 @@ from pigsim.edge.health.glimpse import Cells, Glimpse, Mask
 _NO_CORRIDOR = "the picture shows no corridor: the lens may be covered"
 _LEAST_BLIND_S = 0.3  # a counter bridges less
 _SETTLE_S = 2.0  # after which a new view that holds pigs, or is the old one moved, is the view
-_PROOF_S = 0.5  # of pigs in view
+_PROOF_S = 0.5  # of pigs that walk
 _PATIENCE_S = 5.0  # for a pig to show that a featureless view is a corridor
 _EDGES_EVERY_S = 1.0
 
 
 class _View:
-    """It is proven once pigs have been found in it. Until then it may be of a cover."""
+    """It is proven once pigs have walked in it. Until then it may be of a cover."""
 
     def __init__(self, first: Glimpse) -> None:
         self.backdrop, self.since_s = Backdrop(first), first.time_s
@@ -53,7 +53,7 @@ class ViewCheck:
         if self._last_s is None:
             self._last_s = self._good_s = time_s
         step_s, self._last_s, self.good_backdrop = time_s - self._last_s, time_s, None
-        pigs_s, start_s = step_s * bool(len(glimpse.pigs)), self._good_s
+        pigs_s, start_s = step_s * bool(len(glimpse.walkers)), self._good_s
         is_lasting = time_s - start_s >= _LEAST_BLIND_S
         if cause := bad_exposure(glimpse.grey, self._line):
             return [Gap(start_s, time_s, cause)] if is_lasting else []
