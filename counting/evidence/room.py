@@ -1,11 +1,8 @@
 """Whether a line leaves room for the pigs that were seen."""
 
-import math
-
 import numpy as np
 
-from pigsim.counting.evidence.trips import Trip
-from pigsim.counting.gate import Gate, Line
+from pigsim.counting.gate import Gate
 from pigsim.counting.tables import Floats
 
 
@@ -22,5 +19,3 @@ def too_near_the_edge(gate: Gate, extent_px: float) -> str | None:
 def usual_extent_px(gate: Gate, xyxy_px: Floats) -> float:
     """How deep these boxes (N, 4) usually are, across the line."""
     return float(np.median((xyxy_px[:, 2:] - xyxy_px[:, :2]) @ np.abs(gate.normal)))
-
-

@@ -5,7 +5,8 @@ import statistics
 from collections import deque
 
 from pigsim.counting.evidence.blanks import Blanks
-from pigsim.counting.evidence.placing import Flow, along_the_line, too_near_the_edge
+from pigsim.counting.evidence.flow import Flow, along_the_line
+from pigsim.counting.evidence.room import too_near_the_edge
 from pigsim.counting.evidence.scores import SURE_SCORE, WeakScores
 from pigsim.counting.evidence.suspicion import Suspicion
 from pigsim.counting.evidence.trips import Trip

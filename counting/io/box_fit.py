@@ -3,7 +3,7 @@
 import numpy as np
 
 from pigsim.counting.errors import InputError
-from pigsim.counting.evidence.placing import too_near_the_edge, usual_extent_px
+from pigsim.counting.evidence.room import too_near_the_edge, usual_extent_px
 from pigsim.counting.files import AnyPath
 from pigsim.counting.gate import Gate
 from pigsim.counting.io.neighbours import across, nearest

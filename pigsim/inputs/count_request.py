@@ -11,7 +11,7 @@ from pathlib import Path
 from pigsim.counting.box_feed import BoxFeed
 from pigsim.counting.errors import InputError
 from pigsim.counting.events import EventStream
-from pigsim.counting.evidence.placing import along_the_line
+from pigsim.counting.evidence.flow import along_the_line
 from pigsim.counting.evidence.witness import BoxEvidence
 from pigsim.counting.feed import StopTest, never
 from pigsim.counting.files import AnyPath
