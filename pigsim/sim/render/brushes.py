@@ -150,12 +150,15 @@ def paste(
             third, fourth = words[y + 1, x], words[y + 1, x + 1]
             if first | fourth == 0:
                 continue
-            pixel = _mixed(_mixed(first, second, u & 255), _mixed(third, fourth, u & 255), v & 255)
             on_spine = min(max(along, -place.half_spine_px), place.half_spine_px)
             height_m = heights.middle_m + heights.along * on_spine + heights.across * across
             height_m += heights.beyond * (along - on_spine) + heights.rise_m * sprite.rise[y, x]
             height = min(max(int(height_m * steps_per_m), 2), HIGHEST + 2)
-            line[step] = _over(pixel, height, weight, np.int64(line[step]))
+            behind = np.int64(line[step])
+            if height + 2 <= behind >> 24:
+                continue
+            pixel = _mixed(_mixed(first, second, u & 255), _mixed(third, fourth, u & 255), v & 255)
+            line[step] = _over(pixel, height, weight, behind)
 
 
 @inline_kernel

@@ -18,7 +18,7 @@ from pigsim.sim.scenery import Scenery
 
 _GIRTH_M = 1.7  # the height of a person as broad as the handler, however far they stoop
 _BOARD_THICK_M = 0.035
-_PERSON_PX = 260  # the longer side at which each is drawn, before it is stretched
+_PERSON_PX = 220  # the longer side at which each is drawn, before it is stretched
 _BOARD_PX = 480
 _STEP_M = 0.01
 
