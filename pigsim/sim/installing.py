@@ -29,8 +29,10 @@ def remounted(scenario: Scenario, changes: Mapping[str, Any]) -> Scenario:
     pigs in view follow the view, so that the floor is as crowded as before.
     """
     mount = mount_in(scenario)
-    kept = {"camera.height_m": mount.height_m, "camera.fov_deg": mount.fov_deg}
-    moved = with_settings(scenario, changes if "camera.view_m" in changes else kept | dict(changes))
+    kept: dict[str, Any] = {"camera.height_m": mount.height_m, "camera.fov_deg": mount.fov_deg}
+    if "camera.view_m" in changes:
+        kept["camera.height_m" if "camera.fov_deg" in changes else "camera.fov_deg"] = None
+    moved = with_settings(scenario, kept | dict(changes))
     if moved.totals is None and "herd.pigs_in_view" not in changes:
         others = {key: value for key, value in changes.items() if key not in MOUNT_KEYS}
         unmoved = with_settings(scenario, others)

@@ -252,6 +252,13 @@ def test_a_higher_camera_keeps_its_lens_and_sees_more_of_as_crowded_a_floor():
     assert high["view_m"] / low["view_m"] == pytest.approx((4 - 0.16) / (2 - 0.16), rel=0.01)
     assert high["mean_pigs_in_view"] > 1.5 * low["mean_pigs_in_view"]
     assert high["required"] == pytest.approx(low["required"], rel=0.3)
+    zoomed = pigsim.stress(
+        counters="hmtc",
+        vary={"height": "2,4", "camera.view_m": "3"},
+        settings={"duration_s": 2, "camera.fov_deg": 80},
+        seeds=1,
+    )
+    assert [row["view_m"] for row in zoomed.rows()] == [3, 3]
 
 
 @pytest.mark.parametrize(

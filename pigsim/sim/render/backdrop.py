@@ -39,16 +39,18 @@ def empty_corridor(
 ) -> Layer:
     """The corridor with the `walls` of `walls_of`, before it is lit."""
     size, px_per_m = (walls.shape[1], walls.shape[0]), projection.px_per_m
+    # The floors' draws depend on the view, so they come from streams of their own.
+    inner, outer = map(np.random.default_rng, random.integers(2**32, size=2).tolist())
     is_inside = np.zeros_like(walls)
     edges_m = np.stack([points_across(site.stations, side) for side in (-1, 1)])
     fill_between(is_inside, projection, edges_m, (0, 0), 1)
     places_m = _floor_places_m(projection, size)
     stretch = site.stations["along_m"].clip(site.in_view_m[0] - 0.5, site.in_view_m[1] + 0.5)
     seen_m = edges_m[:, stretch == site.stations["along_m"]]
-    picture = _floor(random, look.floor, places_m, seen_m, size)
+    picture = _floor(inner, look.floor, places_m, seen_m, size)
     corners_px = np.multiply([(0, 0), (0, 1), (1, 0), (1, 1)], size)
     whole_m = projection.in_metres(corners_px, 0.0)
-    beyond = _floor(random, pick(random, get_args(Floor)), places_m, whole_m, size)
+    beyond = _floor(outer, pick(random, get_args(Floor)), places_m, whole_m, size)
     cv2.copyTo(0.9 * beyond, 1 - is_inside, picture)
     from_wall_px = cv2.distanceTransform((walls == 0).astype(np.uint8), cv2.DIST_L2, 3)
     from_wall_m = np.minimum(from_wall_px, 1e6) / float(px_per_m)

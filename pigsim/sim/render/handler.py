@@ -17,6 +17,7 @@ from pigsim.sim.render.solids import Solid, coloured, relief
 from pigsim.sim.scenery import Scenery
 
 _GIRTH_M = 1.7  # the height of a person as broad as the handler, however far they stoop
+_STRAIGHTENING_M = 0.18  # takes the head back over the upright figure that hides pigs
 _BOARD_THICK_M = 0.035
 _PERSON_PX = 220  # the longer side at which each is drawn, before it is stretched
 _BOARD_PX = 480
@@ -73,7 +74,9 @@ class DrawnHandler:
         self, projection: Projection, stands_m: Floats, facing: Floats
     ) -> tuple[Image, Layer, Floats, float] | None:
         (x, y), tall_m = _GIRTH_M * facing, handler_height_m(projection)
-        body = self._shape.mapped(np.array([[x, -y, 0], [y, x, 0], [0, 0, tall_m]]), (*stands_m, 0))
+        back_x, back_y = -_STRAIGHTENING_M * facing
+        to_world = np.array([[x, -y, back_x], [y, x, back_y], [0, 0, tall_m]])
+        body = self._shape.mapped(to_world, (*stands_m, 0))
         # Each part is small, so that near it the projection is linear.
         near_m = body.centre[:, None] + _STEP_M * np.vstack((np.zeros(3), np.eye(3)))
         near_px = projection.in_pixels(near_m[..., :2], near_m[..., 2])
