@@ -104,7 +104,7 @@ def test_stills_carry_the_clips_boxes_at_their_own_size():
     clip = simulate(SMALL, 0)
     for still in corridor_stills(clip, 3, 0, 160):
         assert still.bgr.shape == (90, 160, 3)
-        assert any(np.array_equal(frame.xyxy_px / 2, still.xyxy_px) for frame in clip.perfect)
+        assert any(np.array_equal(frame.xyxy_px / 2, still.xyxy_px) for frame in clip.visible)
 
 
 def test_every_kind_of_corridor_can_be_simulated():
