@@ -11,7 +11,7 @@ COLUMNS_HELP = (
     "What the columns of a box file hold, in order, such as frame,id,x1,y1,x2,y2,score,class. "
     "'skip' passes over one."
 )
-CLASSES_HELP = "The classes in a box file that are pigs, by name or number, such as pig,piglet."
+CLASSES_HELP = "The classes that are pigs, by name or number, such as pig,piglet."
 COLUMNS_ADVICE = "Name them in order, as in --columns frame,id,left,top,width,height,score,class."
 
 Names = str | int | Iterable[str | int] | None  # as a list, or as text with commas

@@ -13,6 +13,7 @@ import typer
 from typer.core import TyperCommand, TyperGroup
 
 from pigsim.cli import commands, options
+from pigsim.cli.option_groups import with_groups_spread
 from pigsim.cli.output import without_controls
 from pigsim.counting.errors import InputError, StageFailure
 from pigsim.outputs.guard import command_outputs
@@ -137,7 +138,8 @@ def build_app() -> typer.Typer:
                 command.cls = _Command
             app.add_typer(module.app, name=found.name, cls=_Commands, rich_help_panel=module.PANEL)
         else:
-            app.command(found.name, cls=_Command, rich_help_panel=module.PANEL)(module.command)
+            register = app.command(found.name, cls=_Command, rich_help_panel=module.PANEL)
+            register(with_groups_spread(module.command))
     return app
 
 

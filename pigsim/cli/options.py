@@ -7,6 +7,7 @@ from typing import Annotated, Any
 
 import typer
 
+from pigsim.cli.option_groups import OptionGroup
 from pigsim.cli.stray_output import divert_stray_output
 from pigsim.counting.errors import InputError
 from pigsim.counting.io.layout import CLASSES_HELP, COLUMNS_HELP
@@ -79,8 +80,6 @@ SizeOption = Annotated[
 FpsOption = Annotated[
     float | None, option("The frame rate, where the source does not say.", name="--fps")
 ]
-ColumnsOption = Annotated[str | None, typer.Option("--columns", metavar="NAMES", help=COLUMNS_HELP)]
-ClassesOption = Annotated[str | None, typer.Option("--classes", metavar="NAMES", help=CLASSES_HELP)]
 SetOption = Annotated[
     list[str] | None,
     option(
@@ -109,9 +108,22 @@ def refuse_missing(path: Path | None) -> None:
         raise InputError(f"{path}: no such file or folder.")
 
 
-def parse_gate(line: str | None, size: str | None, fps: float | None) -> dict[str, Any]:
-    """--line, --size and --fps as the public functions take them."""
-    return {"line": parse_line(line), "frame_size_px": parse_size(size), "fps": fps}
+def _recording(
+    line: LineOption = None,
+    size: SizeOption = None,
+    fps: FpsOption = None,
+    columns: Annotated[str | None, option(COLUMNS_HELP, "NAMES")] = None,
+    classes: Annotated[str | None, option(CLASSES_HELP, "NAMES")] = None,
+) -> dict[str, Any]:
+    given: dict[str, Any] = {"line": parse_line(line), "frame_size_px": parse_size(size)}
+    given |= {"fps": fps, "columns": columns, "classes": classes}
+    return {key: value for key, value in given.items() if value is not None}
+
+
+# What a user says of a recording, as the public functions take it.
+RecordingOptions = Annotated[dict[str, Any], OptionGroup(_recording)]
+GateOptions = Annotated[dict[str, Any], OptionGroup(_recording, ("columns", "classes"))]
+RecordingOptionsButLine = Annotated[dict[str, Any], OptionGroup(_recording, ("line",))]
 
 
 def parse_line(text: str | None) -> tuple[float, float, float, float] | None:

@@ -1,13 +1,12 @@
 """Options that the commands which read video share."""
 
 from functools import partial
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated
 
-from pigsim.cli.options import option, parse_size
+from pigsim.cli.option_groups import OptionGroup
+from pigsim.cli.options import WorkersOption, option, parse_size
 from pigsim.counting.errors import InputError
-
-if TYPE_CHECKING:
-    from pigsim.edge.settings import VideoSettings
+from pigsim.edge.settings import VideoSettings
 
 SOURCE_HELP = (
     "A video, a folder of images in name order, a camera (0, /dev/video0), a stream's URL, "
@@ -26,63 +25,51 @@ Model = Annotated[
         name="--model",
     ),
 ]
-Backend = Annotated[
-    str,
-    video_option("openvino, onnxruntime or tensorrt; auto takes the fastest.", name="--backend"),
-]
 Classes = Annotated[
-    str | None,
-    video_option("The model's classes to count, by name or number.", "A,B", name="--classes"),
+    str | None, video_option("The model's classes to count, by name or number.", "A,B")
 ]
 InputSize = Annotated[
     str | None,
-    video_option(
-        "The size that the network sees. Larger finds smaller pigs, and is slower.",
-        "WxH",
-        name="--input-size",
-    ),
-]
-MinScore = Annotated[
-    float | None,
-    video_option("Leave out weaker boxes. Default: 0.1, and 0.01 for photos.", name="--min-score"),
+    video_option("The size that the network sees. Larger finds smaller pigs, slowly.", "WxH"),
 ]
 Reid = Annotated[
-    str | None,
-    video_option("The re-identification model of appearance trackers.", "FILE", name="--reid"),
+    str | None, video_option("The re-identification model of appearance trackers.", "FILE")
 ]
-Aspect = Annotated[
-    str | None,
-    video_option(
-        "The picture's true shape, such as 16:9, if it is squashed and does not say so.",
-        "W:H",
-        name="--aspect",
-    ),
-]
-MaxFps = Annotated[float, video_option("Sample faster video down to this rate.", name="--max-fps")]
-Crop = Annotated[bool, video_option("Look only at the part that the line spans, and that moves.")]
-Rest = Annotated[bool, video_option("Skip the network while the picture does not change.")]
-HardwareDecoding = Annotated[bool, video_option("Use the GPU's video decoder if there is one.")]
 
 
 def video_settings(
-    model: str | None,
-    backend: str,
-    classes: str | None,
-    input_size: str | None,
-    aspect: str | None = None,
-    **more: Any,
-) -> "VideoSettings":
-    from pigsim.edge.settings import VideoSettings
-
+    model: Model = None,
+    backend: Annotated[
+        str, video_option("openvino, onnxruntime or tensorrt; auto takes the fastest.")
+    ] = "auto",
+    classes: Classes = None,
+    input_size: InputSize = None,
+    aspect: Annotated[
+        str | None,
+        video_option("The true shape, such as 16:9, of untagged, squashed video.", "W:H"),
+    ] = None,
+    min_score: Annotated[
+        float | None, video_option("Leave out weaker boxes. Default: 0.1, and 0.01 for photos.")
+    ] = None,
+    reid: Reid = None,
+    max_fps: Annotated[float, video_option("Sample faster video down to this rate.")] = 30.0,
+    crop: Annotated[
+        bool, video_option("Look only at the part that the line spans, and that moves.")
+    ] = True,
+    rest: Annotated[bool, video_option("Skip the network while nothing changes.")] = True,
+    hardware_decoding: Annotated[bool, video_option("Use the GPU's video decoder, if any.")] = True,
+    workers: WorkersOption = None,
+) -> VideoSettings:
     chosen = classes.split(",") if classes else ()
+    size_px = parse_size(input_size, "--input-size")
     return VideoSettings(
-        model,
-        backend,
-        chosen,
-        parse_size(input_size, "--input-size"),
-        aspect=_ratio(aspect),
-        **more,
-    )
+        model, backend, chosen, size_px, min_score, reid, max_fps, crop, rest, hardware_decoding,
+        workers, _ratio(aspect),
+    )  # fmt: skip
+
+
+def without(*names: str) -> OptionGroup:
+    return OptionGroup(video_settings, names)
 
 
 def _ratio(text: str | None) -> float | None:

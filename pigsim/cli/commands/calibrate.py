@@ -16,6 +16,7 @@ PANEL = options.TESTING_PANEL
 
 
 def command(
+    *,
     source: Annotated[
         str,
         typer.Argument(help="A video, or a file or folder of detections, tracks or labels."),
@@ -53,10 +54,7 @@ def command(
             help="Your counting line, in pixels. Default: square across the flow, in the middle.",
         ),
     ] = None,
-    size: options.SizeOption = None,
-    fps: options.FpsOption = None,
-    columns: options.ColumnsOption = None,
-    classes: options.ClassesOption = None,
+    recording: options.RecordingOptionsButLine,
     model: video_options.Model = None,
     seed: options.FirstSeedOption = 0,
     workers: options.WorkersOption = None,
@@ -84,11 +82,8 @@ def command(
             tracker=tracker,
             counters=counters or BACK_TESTED,
             tally=trial_options.parse_tally(tally),
-            frame_size_px=options.parse_size(size),
-            fps=fps,
-            columns=columns,
-            classes=classes,
-            video=video_options.video_settings(model, "auto", None, None) if model else None,
+            **recording,
+            video=video_options.video_settings(model) if model else None,
             budget=DEFAULT_BUDGET if budget is None else budget,
             seed=seed,
             workers=workers,

@@ -15,6 +15,7 @@ _STATUS_OF = {"failed": 1, "stale": 2}
 
 
 def command(
+    *,
     scenarios: Annotated[
         list[str] | None,
         argument(
@@ -49,11 +50,7 @@ def command(
     ] = None,
     first_seed: Annotated[int | None, option("The first of them.", name="--seed")] = None,
     settings: options.SetOption = None,
-    line: options.LineOption = None,
-    size: options.SizeOption = None,
-    fps: options.FpsOption = None,
-    columns: options.ColumnsOption = None,
-    classes: options.ClassesOption = None,
+    recording: options.RecordingOptions,
     tally: trial_options.TallyOption = None,
     workers: options.WorkersOption = None,
     junit: Annotated[
@@ -86,9 +83,7 @@ def command(
             seeds=seeds,
             first_seed=first_seed,
             settings=options.parse_assignments(settings),
-            **options.parse_gate(line, size, fps),
-            columns=columns,
-            classes=classes,
+            **recording,
             tally=trial_options.parse_tally(tally),
             report=report,
             workers=workers,

@@ -13,6 +13,7 @@ PANEL = options.COUNTING_PANEL
 
 
 def command(
+    *,
     context: typer.Context,
     scenarios: Annotated[
         list[str] | None,
@@ -39,11 +40,7 @@ def command(
     ] = None,
     first_seed: options.FirstSeedOption = 0,
     settings: options.SetOption = None,
-    line: options.LineOption = None,
-    size: options.SizeOption = None,
-    fps: options.FpsOption = None,
-    columns: options.ColumnsOption = None,
-    classes: options.ClassesOption = None,
+    recording: options.RecordingOptions,
     tally: trial_options.TallyOption = None,
     workers: options.WorkersOption = None,
     report: options.ReportOption = None,
@@ -68,9 +65,9 @@ def command(
     from pigsim.inputs.tally_sheets import Log
     from pigsim.report.comparison import comparison_tables
 
-    shared: dict[str, Any] = {"counters": counters, "trackers": trackers}
-    shared |= options.parse_gate(line, size, fps) | {"columns": columns, "classes": classes}
-    shared = {key: value for key, value in shared.items() if value is not None}
+    stages = {"counters": counters, "trackers": trackers}
+    shared: dict[str, Any] = {key: value for key, value in stages.items() if value}
+    shared |= recording
     is_video = video or any((commands, model, reid, look, keep))
     default = "paper" if is_video else DEFAULT_SUITES
     named = trial_options.named_scenarios(context, scenarios or default, "--seeds", "--seed")
@@ -98,9 +95,7 @@ def command(
             comparison = compare_video(
                 named,
                 commands=commands or (),
-                video=video_options.video_settings(
-                    model, "auto", None, None, reid_model=reid, threads=workers
-                ),
+                video=video_options.video_settings(model, reid=reid, workers=workers),
                 look=options.parse_assignments(look, "--look"),
                 keep=keep,
                 progress=progress,

@@ -1,5 +1,6 @@
 """`pigsim count`."""
 
+from dataclasses import replace
 from typing import Annotated, Any
 
 import typer
@@ -9,7 +10,7 @@ from pigsim.cli.count_display import json_lines, running_totals
 from pigsim.cli.output import compile_notice, show
 from pigsim.cli.stopping import stop_on_signal
 from pigsim.counting.errors import InputError
-from pigsim.counting.io.layout import COLUMNS_HELP
+from pigsim.edge.settings import VideoSettings
 from pigsim.outputs import kinds
 
 PANEL = options.COUNTING_PANEL
@@ -30,6 +31,7 @@ def _output(name: str, metavar: str, text: str, kind: kinds.FileKind | None = No
 
 
 def command(
+    *,
     context: typer.Context,
     sources: Annotated[
         list[str],
@@ -40,29 +42,10 @@ def command(
             "consecutive files are counted as one recording, and other files one by one.",
         ),
     ],
-    line: options.LineOption = None,
+    recording: options.RecordingOptions,
     counter: Annotated[str | None, typer.Option(help=options.STAGE_HELP)] = None,
     tracker: Annotated[str | None, typer.Option(help="Named like a counter.")] = None,
-    size: options.SizeOption = None,
-    fps: options.FpsOption = None,
-    columns: Annotated[str | None, typer.Option(metavar="A,B,...", help=COLUMNS_HELP)] = None,
-    classes: Annotated[
-        str | None,
-        typer.Option(
-            metavar="A,B", help="The classes to count, of a box file or a model, by name or number."
-        ),
-    ] = None,
-    model: video_options.Model = None,
-    backend: video_options.Backend = "auto",
-    input_size: video_options.InputSize = None,
-    aspect: video_options.Aspect = None,
-    min_score: video_options.MinScore = None,
-    reid: video_options.Reid = None,
-    max_fps: video_options.MaxFps = 30.0,
-    crop: video_options.Crop = True,
-    rest: video_options.Rest = True,
-    hardware_decoding: video_options.HardwareDecoding = True,
-    workers: options.WorkersOption = None,
+    video: Annotated[VideoSettings, video_options.without("classes")],
     json_path: options.JsonOption = None,
     events: Annotated[
         str | None,
@@ -112,30 +95,12 @@ def command(
         options.refuse_given(context, "--preview, which counts nothing", *_NOT_FOR_PREVIEW)
         if len(sources) > 1:
             raise InputError("--preview draws the first frame of one source. Name only that one.")
-    video = video_options.video_settings(
-        model,
-        backend,
-        classes if preview else None,
-        input_size,
-        aspect,
-        min_score=min_score,
-        reid_model=reid,
-        max_fps=max_fps,
-        crop=crop,
-        rest=rest,
-        hardware_decoding=hardware_decoding,
-        threads=workers,
-    )
-    scene: dict[str, Any] = {
-        "line": options.parse_line(line),
-        "counter": counter or DEFAULT_COUNTER,
-        "frame_size_px": options.parse_size(size),
-        "fps": fps,
-        "video": video,
-    }
+    scene = {**recording, "counter": counter or DEFAULT_COUNTER, "video": video}
     if preview is not None:
         from pigsim.api.preview import preview as draw_preview
 
+        if classes := scene.pop("classes", None):
+            scene["video"] = replace(video, classes=classes.split(","))
         with compile_notice():
             gate = draw_preview(sources[0], preview, **scene)
         drawn = {"preview": preview, "line_px": gate.line_px, "frame_size_px": gate.frame_size_px}
@@ -149,13 +114,8 @@ def command(
         running_totals(wanted=jsonl != "-") as on_status,
     ):
         outputs = Outputs(annotate, review, save_detections, log, batch, on_event, on_status)
-        scene |= {
-            "tracker": tracker or DEFAULT_TRACKER,
-            "columns": columns,
-            "classes": classes,
-            "outputs": outputs,
-            "should_stop": should_stop,
-        }
+        scene |= {"tracker": tracker or DEFAULT_TRACKER, "outputs": outputs}
+        scene["should_stop"] = should_stop
         result = (
             count(sources[0], **scene) if len(sources) == 1 else count_several(sources, **scene)
         )

@@ -5,26 +5,20 @@ from typing import Annotated
 from pigsim.cli import options, video_options
 from pigsim.cli.options import argument, option
 from pigsim.cli.output import compile_notice, show
+from pigsim.edge.settings import VideoSettings
 
 PANEL = options.DETECTOR_PANEL
 
 
 def command(
+    *,
     source: Annotated[str, argument("A video or a folder of images.", "VIDEO")],
     line: options.LineOption = None,
     counter: Annotated[str | None, option(options.STAGE_HELP)] = None,
     tracker: Annotated[str | None, option("Named like a counter.")] = None,
     frames: Annotated[int, option("The most frames to time in a run.", min=1)] = 300,
     runs: Annotated[int, option("The runs to average.", min=1, max=100)] = 3,
-    model: video_options.Model = None,
-    backend: video_options.Backend = "auto",
-    classes: video_options.Classes = None,
-    input_size: video_options.InputSize = None,
-    aspect: video_options.Aspect = None,
-    reid: video_options.Reid = None,
-    max_fps: video_options.MaxFps = 30.0,
-    hardware_decoding: video_options.HardwareDecoding = True,
-    workers: options.WorkersOption = None,
+    video: Annotated[VideoSettings, video_options.without("min_score", "crop", "rest")],
     json_path: options.JsonOption = None,
 ) -> None:
     """Time each stage of counting a video, with the frame rate and memory."""
@@ -32,17 +26,6 @@ def command(
     from pigsim.counting.registry import DEFAULT_COUNTER, DEFAULT_TRACKER
     from pigsim.report.profile import profile_tables
 
-    video = video_options.video_settings(
-        model,
-        backend,
-        classes,
-        input_size,
-        aspect,
-        reid_model=reid,
-        max_fps=max_fps,
-        hardware_decoding=hardware_decoding,
-        threads=workers,
-    )
     with compile_notice():
         result = profile(
             source,

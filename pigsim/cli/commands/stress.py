@@ -14,6 +14,7 @@ PANEL = options.TESTING_PANEL
 
 
 def command(
+    *,
     context: typer.Context,
     scenarios: Annotated[
         list[str] | None,
@@ -39,11 +40,7 @@ def command(
     seeds: options.SeedsOption = 20,
     first_seed: options.FirstSeedOption = 0,
     settings: options.SetOption = None,
-    line: options.LineOption = None,
-    size: options.SizeOption = None,
-    fps: options.FpsOption = None,
-    columns: options.ColumnsOption = None,
-    classes: options.ClassesOption = None,
+    recording: options.RecordingOptions,
     workers: options.WorkersOption = None,
     scheduler: Annotated[
         str | None, option("Run on this Dask scheduler's workers.", "ADDRESS")
@@ -77,9 +74,7 @@ def command(
             seeds=seeds,
             first_seed=first_seed,
             settings=options.parse_assignments(settings),
-            **options.parse_gate(line, size, fps),
-            columns=columns,
-            classes=classes,
+            **recording,
             csv=csv,
             report=report,
             workers=workers,

@@ -12,6 +12,7 @@ PANEL = options.TESTING_PANEL
 
 
 def command(
+    *,
     context: typer.Context,
     scenarios: Annotated[
         list[str],
@@ -52,11 +53,7 @@ def command(
         ),
     ] = None,
     settings: options.SetOption = None,
-    line: options.LineOption = None,
-    size: options.SizeOption = None,
-    fps: options.FpsOption = None,
-    columns: options.ColumnsOption = None,
-    classes: options.ClassesOption = None,
+    recording: options.RecordingOptions,
     workers: options.WorkersOption = None,
     json_path: options.JsonOption = None,
 ) -> None:
@@ -81,9 +78,7 @@ def command(
             report_seeds=report_seeds,
             hold_out=reported if hold_out else (),
             settings=options.parse_assignments(settings),
-            **options.parse_gate(line, size, fps),
-            columns=columns,
-            classes=classes,
+            **recording,
             workers=workers,
             progress=progress,
         )
