@@ -33,6 +33,7 @@ _TIMED_BY_DECODING_ORDER = ("avi", "asf")
 _LIMITS = {"max_pixels": str(MAX_PIXELS)}  # for probing, which decodes too
 _NO_TIMESTAMPS = cast(int, av.format.Flags.no_timestamps.value)
 _HELD_BY_DEMUXER = 2  # MPEG-TS ends a packet, and its parser a frame, only as the next begins
+_BURST_STEP_S = 0.003
 _MOST_STRETCH = 4.0  # a tag beyond this is a mistake
 # Before version 19, PyAV refuses a file whose tags are not UTF-8 unless it is told otherwise.
 _ANY_TAGS = {"metadata_errors": "replace"} if int(av.__version__.partition(".")[0]) < 19 else {}
@@ -104,7 +105,9 @@ class Decoder:
         average = None if self.is_raw else self.stream.average_rate
         header_fps = float(average or self.stream.guessed_rate or 0)
         times_s = [frame.time for frame in first_frames if frame.pts is not None]
-        steps_s = [later - earlier for earlier, later in pairwise(times_s) if later > earlier]
+        # A recording may begin with a burst of frames, which are stamped as they come.
+        least_s = _BURST_STEP_S if header_fps * _BURST_STEP_S < 1 else 0
+        steps_s = [step_s for a, b in pairwise(times_s) if (step_s := b - a) > least_s]
         if steps_s and MIN_FPS <= (fps := 1 / statistics.median(steps_s)) <= MAX_FPS:
             return header_fps if abs(header_fps - fps) < 0.05 * fps else fps
         return given_fps or (header_fps if MIN_FPS <= header_fps <= MAX_FPS else DEFAULT_FPS)

@@ -9,7 +9,7 @@ Timestamps that break off have one of three causes:
 
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import islice, pairwise
+from itertools import chain, islice, pairwise
 
 import av
 
@@ -27,6 +27,21 @@ _LEAST_RUN = 3  # breaks that come more often than this are a low frame rate, or
 _LEAST_SETTING_S, _MOST_SETTING_S = 0.8, 2.2
 _HOUR_S, _WILD_S = 3600.0, 60.0
 _MISSING = "frames are missing"
+_BUNCHED_SHARE = 0.05  # of the usual step
+
+
+def unbunched(frames: Iterable[av.VideoFrame], fps: float) -> Iterator[av.VideoFrame]:
+    """The frames, with only the last timestamp of any that were stamped all at once.
+
+    A recorder does that to frames that reach it in a burst, and after its clock is set back, since
+    a file's timestamps may not fall.
+    """
+    for frame, later in pairwise(chain(frames, [None])):
+        assert frame is not None
+        if later and frame.pts is not None and later.pts is not None:
+            is_bunched = abs(later.time - frame.time) < _BUNCHED_SHARE / fps
+            frame.pts = None if is_bunched else frame.pts
+        yield frame
 
 
 class Timeline:

@@ -1,8 +1,9 @@
 """Video files. One that is damaged is read as far as it goes, and says so."""
 
 from collections.abc import Generator, Iterator
-from contextlib import closing
-from itertools import chain, islice
+from contextlib import closing, suppress
+from functools import partial
+from itertools import chain, islice, pairwise
 from pathlib import Path
 
 import av
@@ -16,11 +17,13 @@ from pigsim.edge.sources.addresses import without_password
 from pigsim.edge.sources.decoding import ANY_DECODING, FRAMES_TO_MEASURE_RATE, Decoder, Decoding
 from pigsim.edge.sources.endings import ends_within_a_packet, is_short, stated_span_s, was_left_open
 from pigsim.edge.sources.source import Source
-from pigsim.edge.sources.timeline import Timeline
+from pigsim.edge.sources.timeline import Timeline, unbunched
 
 # FFmpeg also plays text files, as a picture of their characters.
 _TEXT_FORMATS = ("tty", "bin", "xbin", "adf", "idf")
 _DOWNLOAD_TIMEOUT_S = 30.0
+_EVERY_FRAME = {"ignore_editlist": "1"}
+_MOST_REORDERED = 6  # frames by which B-frames put off the first picture
 
 
 class VideoFile(Source):
@@ -31,12 +34,15 @@ class VideoFile(Source):
     ) -> None:
         target = str(path)
         if isinstance(path, str):
-            self.name, waiting = without_password(target), {"timeout": _DOWNLOAD_TIMEOUT_S}
+            self.name = without_password(target)
         else:
-            self.name, self.paths, waiting = target, [Path(path)], {}
-            target = f"file:{Path(path).absolute()}"
+            self.name, self.paths, target = target, [Path(path)], f"file:{Path(path).absolute()}"
         try:
-            self._decoder = Decoder(target, self.name, decoding, **waiting)
+            opening = partial(Decoder, target, self.name, decoding)
+            self._decoder = opening() if self.paths else opening(timeout=_DOWNLOAD_TIMEOUT_S)
+            if self.paths and self._decoder.format == "mov" and _starts_ahead(target):
+                self.close()
+                self._decoder = opening(container_options=_EVERY_FRAME)
         except av.FFmpegError as error:
             raise InputError(
                 f"{self.name}: cannot be opened as a video: {error.strerror}. "
@@ -61,7 +67,7 @@ class VideoFile(Source):
     def read(self, should_stop: StopTest) -> Generator[Picture | Gap, None, None]:
         decoder, timeline = self._decoder, Timeline(self.fps)
         bad_packets, before_s = 0, 0.0
-        for index, (frame, gap) in enumerate(timeline.place(self._remaining)):
+        for index, (frame, gap) in enumerate(timeline.place(unbunched(self._remaining, self.fps))):
             if should_stop():
                 return
             if gap:
@@ -93,6 +99,19 @@ class VideoFile(Source):
             # A recorder may fall silent at the end of a playback, and not hang up.
             if self._decoder.format != "rtsp":
                 self._read_error = f"the file cannot be read further: {error.strerror}"
+
+
+def _starts_ahead(target: str) -> bool:
+    """Whether an MP4's first frame is stamped ahead of those after it.
+
+    Its edit list then hides every frame that is stamped earlier, as if they had been trimmed off.
+    """
+    decoder = Decoder(target, target, Decoding(False, 1), container_options=_EVERY_FRAME)
+    with decoder.container as container, suppress(av.FFmpegError):
+        for first, second in pairwise(islice(container.demux(decoder.stream), 2)):
+            if first.pts is not None and first.dts is not None and second.dts is not None:
+                return first.pts - first.dts > _MOST_REORDERED * (second.dts - first.dts)
+    return False
 
 
 def read_frames(path: AnyPath) -> Iterator[Picture]:

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 from square_videos import TOTALS, WALKERS, scene, steady_times, write_video
 
+import pigsim
 from pigsim.edge.sources import timeline
 from pigsim.edge.sources.timeline import Timeline
 
@@ -150,3 +151,28 @@ def test_a_file_with_a_bad_clock_gives_the_clean_result(count, tmp_path, suffix,
     assert (result["uncertain"], result["frames"]) == (False, len(TIMES_S))
     times_s = sorted(event["time_s"] for event in result["events"])
     assert times_s == pytest.approx([at_s for _, at_s, _ in WALKERS], abs=0.3)
+
+
+@pytest.mark.parametrize(
+    ("shown_at", "is_stored_so"),
+    [
+        pytest.param(lambda k: k + HOUR_S * FPS * (k == 0), False, id="the first is an hour ahead"),
+        pytest.param(lambda k: k + 30 * (k < 14), False, id="an early step back"),
+        pytest.param(lambda k: min(k, max(k - 30, 33 + k / 1000)), True, id="a step back, held"),
+        pytest.param(lambda k: max(k, 40 + k / 1000) if k > 25 else k, True, id="a late burst"),
+        pytest.param(lambda k: max(k, 6 + k / 1000) - 6, True, id="a burst at the start"),
+    ],
+)
+def test_an_mp4_with_wrong_stamps_counts_as_the_clean_one(
+    settings, tmp_path, shown_at, is_stored_so
+):
+    clean, stamped = write_video(tmp_path / "clean.mp4", rate=FPS), tmp_path / "stamped.mp4"
+    with av.open(str(clean)) as source, av.open(str(stamped), "w") as copy:
+        stream = copy.add_stream_from_template(source.streams.video[0])
+        for k, packet in enumerate(packet for packet in source.demux() if packet.size):
+            packet.pts = round(shown_at(k) / FPS / packet.time_base)
+            packet.dts, packet.stream = packet.pts if is_stored_so else packet.dts, stream
+            copy.mux(packet)
+    result = pigsim.count(stamped, (0, 96, 320, 96), video=settings)
+    assert (result.frames, result.uncertain) == (len(TIMES_S), False)
+    assert result.events.time_s == pytest.approx([at_s for _, at_s, _ in WALKERS], abs=0.1)
