@@ -24,7 +24,7 @@ _HARMLESS = (
 # /user=admin_password=secret_channel=1
 _FIELD = re.compile(
     rf"(?P<harmless>(?:(?<=[?&;/])|(?<=\d_))(?:{_HARMLESS})(?=[&;_/]|\.sdp|$))"
-    r"|=|[?&](?![\w.-]+=|$)",
+    r"|=|[?&](?![\w.-]{1,15}=|[\w.-]+=[^=&]|$)",  # base64 ends in =, and is no key
     re.I,
 )
 

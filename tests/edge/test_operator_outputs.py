@@ -134,6 +134,7 @@ def test_a_file_is_not_logged_since_it_could_be_logged_twice(count, video, tmp_p
         ("http://cam/v?stream=hunter2", "http://cam/v?stream=***"),
         ("http://cam/v?auth_user=hunter2", "http://cam/v?auth_user=***"),
         ("http://cam/v?hunter2", "http://cam/v?***"),
+        ("http://cam/v?YWRtaW46aHVudGVyMg==", "http://cam/v?***"),
         ("http://cam/v?%70=hunter2", "http://cam/v?***"),
         ("rtsp://cam/v;code=hunter2", "rtsp://cam/v;code=***"),
         ("srt://cam:9000?streamid=read:a:farm:hunter2", "srt://cam:9000?streamid=***"),
