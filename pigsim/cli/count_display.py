@@ -49,6 +49,7 @@ def json_lines(path: str | None) -> Iterator[Callable[[dict[str, Any]], None] | 
         def write(record: dict[str, Any]) -> None:
             with _writing(path):
                 if not opened:
+                    Path(path).parent.mkdir(parents=True, exist_ok=True)
                     opened.append(stack.enter_context(Path(path).open("a", encoding="utf-8")))
                 opened[0].write(json.dumps(record) + "\n")
                 opened[0].flush()

@@ -10,6 +10,8 @@ from pigsim.counting.errors import InputError
 from pigsim.counting.files import AnyPath
 from pigsim.outputs.kinds import FOLDER, FileKind, PlannedFile
 
+_Identity = tuple[int, int]
+
 _of_command: ContextVar[tuple[Sequence[PlannedFile], bool]] = ContextVar(
     "of_command", default=((), False)
 )
@@ -38,7 +40,7 @@ def check_outputs(
     """
     added, is_forced = _of_command.get()
     named = [(kind, Path(path)) for kind, path in (*outputs, *added) if path is not None]
-    read = [Path(path) for path in inputs if path is not None and os.path.exists(path)]  # noqa: PTH110
+    read = {_identity(Path(path)) for path in inputs if path is not None and os.path.exists(path)}  # noqa: PTH110
     taken: dict[str, FileKind] = {}
     for kind, path in named:
         target = os.path.realpath(path)  # `resolve` raises at a loop of links
@@ -68,12 +70,15 @@ def _refuse_unwritable(kind: FileKind, path: Path, target: Path) -> None:
             raise InputError(f"{path}: cannot be written in {folder}. Name another place.")
 
 
-def _refuse_replacing(kind: FileKind, path: Path, inputs: Sequence[Path], force: bool) -> None:
+def _identity(path: Path) -> _Identity:
+    """What all the names of one file share."""
+    status = path.stat()
+    return status.st_dev, status.st_ino
+
+
+def _refuse_replacing(kind: FileKind, path: Path, inputs: set[_Identity], force: bool) -> None:
     is_ours, target = kind.wrote(path), path.resolve()
-    if any(
-        path.samefile(each) or (not is_ours and target.is_relative_to(each.resolve()))
-        for each in inputs
-    ):
+    if inputs.intersection(map(_identity, [target, *([] if is_ours else target.parents)])):
         raise InputError(f"{path} is also an input. Write to another file.")
     if target.suffix.lower() == ".py":  # a user's counter may import it
         raise InputError(f"{path} is Python code. Write to another file.")

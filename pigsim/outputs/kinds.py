@@ -151,7 +151,11 @@ def _is_rendered(path: Path) -> bool:
 FOLDER = FileKind("a folder", lambda path: False)  # for files whose names are chosen later
 
 RESULT = FileKind("a JSON result", _is_result)
-EVENT_LINES = _matching("JSON lines of events", rb'\A\{"type": "start", "source": .*"forward": ')
+# It may begin with any event, after it is rotated or when no source could be counted.
+EVENT_LINES = _matching(
+    "JSON lines of events",
+    rb'\A\{"type": ("(start|crossing|review|gap)", "source"|"result", "forward"): ',
+)
 COUNTED_CROSSINGS = _matching(
     "a count's crossings", rb"\Asource,time_s,settled_s,direction,track_id\r?\n"
 )

@@ -265,3 +265,14 @@ def test_a_sweep_leaves_a_users_file_that_has_its_progress_files_name(monkeypatc
     Path("out.csv.progress").write_text("half way")
     pigsim.stress("scene.toml", "line", vary={"fps": [5]}, seeds=1, csv="out.csv")
     assert Path("out.csv.progress").read_text() == "half way"
+
+
+def test_json_lines_go_on_after_a_failed_run_or_a_rotation(cli):
+    Path("boxes.txt").write_text("".join(f"{n},1,50,{4 * n},20,30,0.9\n" for n in range(1, 45)))
+    options = "--size", "320x200", "--fps", "15", "--jsonl", (lines := Path("new/events.jsonl"))
+    assert cli("count", "none.txt", "nor.txt", *options).status == 2
+    assert cli("count", "boxes.txt", *options).status == 0
+    kept = lines.read_text().splitlines(keepends=True)[2:]
+    assert json.loads(kept[0])["type"] == "crossing"
+    lines.write_text("".join(kept))
+    assert cli("count", "boxes.txt", *options).status == 0
