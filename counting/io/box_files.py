@@ -16,7 +16,13 @@ from pigsim.counting.io.layout import BoxLayout
 from pigsim.counting.io.neighbours import nearest
 from pigsim.counting.io.rows import FileRows, read_rows
 from pigsim.counting.io.sequence_info import SequenceInfo, info_file
-from pigsim.counting.io.times import frames_of_times, read_times, times_file, write_times
+from pigsim.counting.io.times import (
+    frames_of_times,
+    read_times,
+    times_file,
+    without_set_backs,
+    write_times,
+)
 from pigsim.counting.tables import NO_ID, Detections, Flags, Floats, Frames, Ints, Tracks
 
 DETECTIONS_FILE = "det/det.txt"
@@ -72,7 +78,9 @@ def read_box_file(
     rows = read_rows(path, layout)
     frame, track_id, xyxy_px, score, *_, columns = rows
     is_kept = _kept_rows(path, rows, layout, pigs_among)
-    if columns and "frame" not in columns.positions:
+    has_times = columns is not None and "frame" not in columns.positions
+    frame = without_set_backs(frame, track_id, xyxy_px, 1e6 if has_times else fps)
+    if has_times:
         frame = frames_of_times(path, frame, fps)
     else:  # frames are numbered from 1, unless the file itself starts at 0
         frame -= min(1, frame.min(initial=1))

@@ -13,6 +13,7 @@ _BOXES_SAMPLED = 10_000
 _LEAST_TO_TELL_LAYOUT = 50
 _LEAST_SHARE_CUT_OFF = 0.03
 _LEAST_CUT_SIZES = 5
+_MOST_CLASSES = 3
 _SLOWEST_LOOK_S = 2.0  # a pig would cross between two looks
 
 
@@ -60,6 +61,10 @@ def _misread_boxes(gate: Gate, boxes: BoxTable) -> str | None:
         return f"no detection has a score above 0. {name},id,x,y,w,h,class,score"
     if len(sample) < _LEAST_TO_TELL_LAYOUT:
         return None
+    width_px = high[:, 0] - low[:, 0]
+    is_no_place = low[:, 0].max() <= 1 or len(np.unique(low[:, 0])) <= _MOST_CLASSES
+    if is_no_place and np.ptp(width_px) > 1.5 * np.median(width_px):
+        return f"the left edges look like scores or classes. {name},id,class,x,y,w,h,score"
     # Corners that are read as sizes always exceed the position, and carry boxes out of the frame.
     if (high - low >= low).all() and (high > gate.frame_size_px).any():
         return f"the boxes look like corners. {name},id,x1,y1,x2,y2,score"
@@ -75,10 +80,13 @@ def _misread_clock(gate: Gate, boxes: BoxTable, pace: float) -> str | None:
     if pace > 2 and (is_like_ms or pace / gate.fps > _SLOWEST_LOOK_S):
         return f"the frame numbers rise by about {pace:.0f}, as times would. {advice}"
     sizes = boxes.frames.sizes
-    if isinstance(boxes, Detections) and np.median(sizes[sizes > 0]) >= 5:
+    if np.median(sizes[sizes > 0]) >= 5:
         rows = np.arange(0, len(boxes), 1 + len(boxes) // 500)
-        if (nearest(boxes, rows, 0)[1] < 0.1).mean() > 0.9:
-            return f"each box is many times in its frame, as if frames were seconds. {advice}"
+        if (nearest(boxes, rows, 0)[1] < 0.15).mean() > 0.9:
+            return (
+                "each box is many times in its frame, as if the frame column held seconds or ids. "
+                "Name the columns in order with --columns, as time_s or id for that one"
+            )
     return None
 
 

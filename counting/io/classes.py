@@ -9,11 +9,11 @@ import numpy as np
 from pigsim.counting.errors import InputError
 from pigsim.counting.io.columns import Columns
 from pigsim.counting.io.layout import COLUMNS_ADVICE, BoxLayout
-from pigsim.counting.io.rows import MOST_CLASSES, ClassColumn, FileRows
+from pigsim.counting.io.rows import MOST_CLASSES, PEOPLE, ClassColumn, FileRows
 from pigsim.counting.tables import NO_ID, Flags, Ints
 
 _NOT_GIVEN = {"", "-1", "nan"}
-_SURE_CLASSES = {"pig", "piglet", "person", "human"}  # under any heading
+_SURE_CLASSES = {"pig", "piglet", *PEOPLE}  # under any heading
 _SHARE_OF_TRACK = 0.7  # a detector may waver about a track's class
 _MOST_SINGLE_CLASSES = 3  # more values that each belong to one track or one stretch are names
 _MOST_SHOWN = 5
@@ -36,6 +36,12 @@ def pig_rows(path: Path, rows: FileRows, columns: Columns, layout: BoxLayout) ->
                 f"classes or recordings. {choice} Give each recording its own file. If they are "
                 "neither, pass over the column with skip in --columns."
             )
+        for column in rows.class_columns if not wanted else ():
+            if people := PEOPLE.intersection(column.present(is_kept)):
+                raise InputError(
+                    f"{path}: every row has the class {_shown(people)}. If the detector calls pigs "
+                    "that, name it with --classes."
+                )
         return is_kept
     holding = [column for column in rows.class_columns if column.names.keys() & set(wanted)]
     # An unnamed column of one value is no match while another column sorts the rows.

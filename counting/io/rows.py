@@ -26,6 +26,7 @@ from pigsim.counting.limits import MAX_COORDINATE_PX, MAX_FRAMES
 from pigsim.counting.tables import NO_ID, Flags, Floats, Ints, first_bad_box, read_only
 
 MOST_CLASSES = 100  # a column with no known heading and more values holds something else
+PEOPLE = {"person", "human"}
 _MICROSECONDS = {"time_s": 1e6, "time_ms": 1e3}
 _THOUSANDS = re.compile(r"\s*-?[1-9]\d{0,2}[.,]\d{3}(?!\d)")
 _MEASURE = re.compile(r"-?[\d.]*(\.|e[-+])\d+|-(?!1$)\d+")  # a place, say, and no class
@@ -267,6 +268,8 @@ def _ids(block: _Block, column: Records, made_ids: dict[str, int]) -> Ints:
             f"id {cell[:40]!r} is not a number with all its digits and no fraction. Correct it, "
             "or name the columns with --columns.",
         )
+    for cell in (cell for cell in id_of if PEOPLE.intersection(re.findall("[a-z]+", cell.lower()))):
+        raise block.refuse(cells.index(cell), f"id {cell[:40]!r} is no pig's. Remove such rows.")
     return np.fromiter(map(id_of.get, cells), np.int64, len(cells))
 
 

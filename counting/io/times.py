@@ -18,6 +18,8 @@ from pigsim.counting.limits import MAX_FRAMES
 from pigsim.counting.tables import BoxTable, Floats, Frames, Ints
 
 _HEADER = ("frame", "time_s")
+_ONE_LOOK = 0.1  # of a frame's time
+_ROWS_BEFORE = 200  # more than a frame holds
 _ROUNDING_S = 0.0015  # some containers keep only milliseconds
 _LEAST_JUMP_S, _LEAST_JUMP_STEPS = 0.5, 3.5  # a shorter pause is a varying frame rate
 
@@ -36,9 +38,39 @@ def write_times(boxes_path: AnyPath, index: Ints, time_s: Floats) -> None:
         write_csv(times_file(boxes_path), _HEADER, rows)
 
 
+def without_set_backs(clock: Ints, track_id: Ints, xyxy_px: Floats, per_s: float) -> Ints:
+    """A column of frames or times, going on wherever it was set back while the pigs walked on.
+
+    That is a clock step, a stray stamp or a counter that wraps. Rows that are in another order, or
+    of two recordings, do not follow on like that, and are left as they are.
+    """
+    steps = np.diff(clock)
+    back, changes = np.flatnonzero(steps < 0), np.count_nonzero(steps)
+    if not 0 < len(back) < changes / 10 or steps[back].max() > -_LEAST_JUMP_S * per_s:
+        return clock
+    for row in back.tolist():
+        before, box_px = slice(max(0, row - _ROWS_BEFORE), row + 1), xyxy_px[row + 1]
+        is_near = abs(xyxy_px[before] - box_px).max(axis=1) <= 0.25 * max(box_px[2:] - box_px[:2])
+        is_latest = abs(clock[before] - clock[row]) < _LEAST_JUMP_S * per_s / 2
+        if not (is_near & is_latest & (track_id[before] == track_id[row + 1])).any():
+            return clock
+    usual = int(np.median(steps[steps > per_s / 1000] if steps.max() > per_s / 1000 else 1))
+    # A stray stamp leaps as far the other way.
+    ahead = np.flatnonzero(steps > _LEAST_JUMP_S * per_s)
+    for row in back.tolist():
+        beside = ahead[abs(ahead - row) <= _ROWS_BEFORE]
+        steps[beside[abs(steps[beside] + steps[row]) < _LEAST_JUMP_S * per_s]] = usual
+    steps[back] = usual
+    going_on: Ints = np.append(0, steps.cumsum()) + clock[0]
+    return going_on
+
+
 def frames_of_times(path: Path, microseconds: Ints, fps: float) -> Ints:
-    """Frame numbers from 0 for rows that have times. Rows of different times never share one."""
-    times, frame_of_row = np.unique(microseconds, return_inverse=True)
+    """Frame numbers from 0 for rows that have times. Rows of different looks never share one."""
+    times, time_of_row = np.unique(microseconds, return_inverse=True)
+    # A logger may read its clock anew for each row of a frame.
+    is_new = np.diff(times, prepend=-np.inf) > _ONE_LOOK * 1e6 / fps
+    times, frame_of_row = times[is_new], (is_new.cumsum() - 1)[time_of_row]
     order = np.arange(len(times))
     frames = np.maximum.accumulate(((times - times[:1]) * (fps / 1e6)).round() - order) + order
     if frames.max(initial=0) >= MAX_FRAMES:
