@@ -39,6 +39,10 @@ class Listener(Generic[Heard]):
 
     def on_gap(self, gap: Gap) -> None: ...
 
+    def on_finding(self, gap: Gap) -> None:
+        """A gap that a witness found, which another line or tracker might not have."""
+        self.on_gap(gap)
+
     def on_warning(self, warning: str) -> None: ...
 
     def on_end(self) -> None: ...
@@ -83,7 +87,9 @@ class CountingLoop(Generic[Heard]):
         with closing(feed.read(should_stop)) as items:
             for item in items:
                 if isinstance(item, Gap):
-                    self._report_gaps([item])
+                    self._keep(item)
+                    for listener in self._listeners:
+                        listener.on_gap(item)
                     if item.is_open:
                         self._outage = item
                         self._settle(live.wait_until(item.end_s))
@@ -97,10 +103,10 @@ class CountingLoop(Generic[Heard]):
                         listener.on_frames(item, live)
                     self._settle(crossings)
                     for witness in witnesses:
-                        self._report_gaps(witness.take_gaps(is_over=False))
+                        self._report_findings(witness.take_gaps(is_over=False))
         self._settle(live.finish())
         for witness in witnesses:
-            self._report_gaps(witness.take_gaps(is_over=True))
+            self._report_findings(witness.take_gaps(is_over=True))
         found = (warning for witness in witnesses for warning in witness.warnings())
         warnings = tuple(dict.fromkeys((*feed.warnings, *found)))
         for listener in self._listeners:
@@ -157,9 +163,12 @@ class CountingLoop(Generic[Heard]):
             for listener in self._listeners:
                 listener.on_doubt(doubt)
 
-    def _report_gaps(self, gaps: Sequence[Gap]) -> None:
+    def _report_findings(self, gaps: Sequence[Gap]) -> None:
         for gap in gaps:
-            self._gaps[-8:] = merged([*self._gaps[-8:], gap])
-            del self._gaps[:-_MOST_KEPT]
+            self._keep(gap)
             for listener in self._listeners:
-                listener.on_gap(gap)
+                listener.on_finding(gap)
+
+    def _keep(self, gap: Gap) -> None:
+        self._gaps[-8:] = merged([*self._gaps[-8:], gap])
+        del self._gaps[:-_MOST_KEPT]

@@ -82,6 +82,7 @@ class Pipeline(Feed[Sighting]):
         self._keeps_pictures = keep_pictures or reidentifier is not None
         shown_px = source.shown_size_px(source.first)
         self.framing = detector.framing(shown_px, self.region, as_video=self._as_video)
+        self.detector_scale = self.framing.scaled_px[1] / gate.frame_size_px[1]
         self._strip: Strip | None = None
         takes_strips = is_light(detector.path) and not detector.network.fixed_size_px
         if corridor and self._as_video and takes_strips:

@@ -60,7 +60,7 @@ def count_pictures(
             # Kernels load or compile now. On the first frame, a camera would be kept waiting.
             LiveCount(gate, stages).update([(0, 0, 1, 1)], appearance=[(1,)])
     pipeline = loading.result()
-    evidence = BoxEvidence(gate, pipeline.framing.scaled_px[1] / gate.frame_size_px[1])
+    evidence = BoxEvidence(gate, pipeline.detector_scale)
     with ExitStack() as stack:
         recorder = _recorder(stack, source, gate, outputs)
         log = recorder.log if recorder else None

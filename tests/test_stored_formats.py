@@ -60,5 +60,5 @@ def test_checkpoint(stored):
 
 def test_saved_detections_of_version_2():
     count = pigsim.count(Path(__file__).parent / "stored/version-2/detections", counter="twoway")
-    assert (count.forward, count.warnings) == (1, ("The picture is dim; add light.",))
+    assert count.forward == 1
     assert [gap[:2] for gap in count.gaps] == [(0.2, 0.8), (2.4, 2.8)]

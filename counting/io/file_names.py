@@ -3,6 +3,8 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable
+from contextlib import suppress
+from datetime import datetime
 from decimal import Decimal
 from os.path import commonprefix, splitext
 from pathlib import Path
@@ -13,6 +15,8 @@ from pigsim.counting.files import reading
 IMAGE_SUFFIXES = (".jpg", ".jpeg", ".png", ".bmp", ".webp", ".tif", ".tiff", ".ppm", ".pgm")
 
 _NUMBER = re.compile(r"\d+(?:\.\d+)?")
+_DATE = re.compile(r"(?<!\d)(20\d\d)" + r"\D?(\d\d)" * 5)
+_LEAST_CARRY = 41  # a number may be a time, in which 1100 follows 1059
 
 
 def images_in(folder: Path) -> list[Path]:
@@ -28,6 +32,22 @@ def images_in(folder: Path) -> list[Path]:
 def form_of(name: str) -> str:
     """What the names of one numbered series share."""
     return _NUMBER.sub("0", splitext(name)[0].lower())  # noqa: PTH122
+
+
+def files_between(name: str, later: str, duration_s: float) -> float | None:
+    """How many files of that duration fit between two of a series, if their names tell.
+
+    They do if they hold a date and time to the second, or differ in one number alone.
+    """
+    if form_of(name) != form_of(later):
+        return None
+    with suppress(ValueError, IndexError):
+        stamps = ("".join(_DATE.findall(each)[-1]) for each in (name, later))
+        start, end = (datetime.strptime(stamp, "%Y%m%d%H%M%S") for stamp in stamps)
+        return (end - start).total_seconds() / duration_s - 1
+    numbers = zip(*(re.findall(r"\d+", each) for each in (name, later)), strict=False)
+    steps = [int(second) - int(first) for first, second in numbers if first != second]
+    return steps[0] - 1 if len(steps) == 1 and steps[0] < _LEAST_CARRY else None
 
 
 def in_name_order(names: Iterable[str]) -> list[str]:

@@ -31,10 +31,13 @@ def join_between(first: BoxRecording, second: BoxRecording) -> FileJoin | None:
         return None
     last_s, end_s = before.frames.time_s[-1], first.boxes.frames.time_s[-1]
     next_s = after.frames.time_s[0]
-    sides = _sides(before, after)
+    sides, is_series = _sides(before, after), form_of(first.name) == form_of(second.name)
     # The frame numbers go on from file to file, or else they start again.
+    if next_s == end_s > 0:  # cut within a frame, or only the first file shows a frame 0
+        step_s = 1 / first.source_fps
+        return FileJoin(step_s, []) if is_series or _follows(sides, step_s) else None
     if next_s > end_s:
-        if form_of(first.name) != form_of(second.name) and not _follows(sides, next_s - last_s):
+        if not (is_series or _follows(sides, next_s - last_s)):
             return None
         context = BoxTable.joined(
             [

@@ -30,6 +30,7 @@ class BoxRecording:
     boxes: Detections | Tracks
     gaps: tuple[Gap, ...]
     warnings: tuple[str, ...]  # any of which makes a count uncertain
+    detector_scale: float
     damage: str | None  # what was wrong with the video of saved boxes
     has_line: bool  # False if the gate has the default line
     flagged: FlaggedLabels | None
@@ -74,7 +75,8 @@ def read_recording(
         source_fps,
         boxes,
         tuple(sorted((*info.gaps, *gaps))),
-        (*info.warnings, *filter(None, [size_warning])),
+        (size_warning,) if size_warning else (),
+        info.detector_scale,
         info.damage,
         spec.over(info.spec).line is not None,
         flagged,

@@ -31,7 +31,7 @@ class SequenceInfo:
     frame_count: int = 0
     damage: str | None = None  # why the boxes are not those of a whole recording
     gaps: tuple[Gap, ...] = ()
-    warnings: tuple[str, ...] = ()
+    detector_scale: float = 1.0  # the detector's pixels for each of the picture's
     region: Region | None = None  # the only part of the picture that a detector was shown
     is_complete: bool = False  # pigsim wrote it, so it would say if any frames were not seen
 
@@ -67,7 +67,7 @@ class _InfoKeys:
     sourcedamage: str | None = None
     sourcegap: str = ""  # version 1 kept only the first gap, as "REASON at 1.5 s"
     sourcegaps: tuple[Gap, ...] = ()
-    sourcewarnings: tuple[str, ...] = ()
+    detectorscale: float = 1.0
     seenregion: Region | None = None
     pigsimversion: int = 0
 
@@ -105,6 +105,8 @@ def read_info(source: AnyPath) -> SequenceInfo:
     refuse_newer(path, keys.pigsimversion, FORMAT_VERSION)
     if not 0 <= keys.seqlength <= MAX_FRAMES:
         raise InputError(f"{path}: seqLength must be 0 to {MAX_FRAMES:,}. Split the recording.")
+    if not keys.detectorscale > 0:
+        raise InputError(f"{path}: detectorScale must be over 0. Detect again.")
     size = None if keys.imwidth is None or keys.imheight is None else (keys.imwidth, keys.imheight)
     gaps = keys.sourcegaps
     if first := re.fullmatch(r"(.+?)(?: at (\d+\.\d) s)?", keys.sourcegap):
@@ -114,14 +116,14 @@ def read_info(source: AnyPath) -> SequenceInfo:
         keys.seqlength,
         keys.sourcedamage,
         gaps,
-        keys.sourcewarnings,
+        keys.detectorscale,
         keys.seenregion,
         keys.pigsimversion > 0,
     )
 
 
 def _value(path: Path, key: str, text: str) -> object:
-    if key in ("sourcegaps", "sourcewarnings"):
+    if key == "sourcegaps":
         try:
             return json.loads(text)
         except ValueError:
@@ -145,7 +147,7 @@ def write_info(
     *,
     damage: str | None = None,
     gaps: Iterable[Gap] = (),
-    warnings: Iterable[str] = (),
+    detector_scale: float | None = None,
     region: Region | None = None,
 ) -> None:
     """Describe a folder, or a file of boxes that exists. See `SequenceInfo`."""
@@ -160,7 +162,7 @@ def write_info(
         "countingLine": ",".join(f"{value:.12g}" for value in gate.line_px),
         "sourceDamage": damage,
         "sourceGaps": _as_json((float(gap.start_s), float(gap.end_s), gap.reason) for gap in gaps),
-        "sourceWarnings": _as_json(warnings),
+        "detectorScale": detector_scale and f"{detector_scale:.6g}",
         "seenRegion": region and ",".join(f"{share:.4f}" for share in region),
         "pigsimVersion": FORMAT_VERSION,
     }

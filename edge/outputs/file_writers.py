@@ -43,9 +43,8 @@ class FileWriters(Listener[Sighting]):
         for writer in self._writers:
             writer.on_gap(self._pipeline.files[self._number].own_part(gap))
 
-    def on_warning(self, warning: str) -> None:
-        for writer in self._writers:
-            writer.on_warning(warning)
+    def on_finding(self, gap: Gap) -> None:
+        """It is not saved, since a count of the saved boxes makes its own."""
 
     def _begin(self, number: int) -> None:
         self._open.close()

@@ -25,7 +25,6 @@ class SavedDetections(Listener[Sighting]):
         self._file = file
         self.index, self.time_s = array("q"), array("d")
         self.gaps: list[Gap] = []
-        self.warnings: list[str] = []
 
     def add(self, sighting: Sighting) -> None:
         append_boxes(self._file, sighting.boxes)
@@ -37,9 +36,6 @@ class SavedDetections(Listener[Sighting]):
 
     def on_gap(self, gap: Gap) -> None:
         self.gaps[-8:] = merged([*self.gaps[-8:], gap])
-
-    def on_warning(self, warning: str) -> None:
-        self.warnings.append(warning)
 
 
 @contextmanager
@@ -65,6 +61,6 @@ def saving_detections(
         max(saved.index, default=-1) + 1,
         damage=damage,
         gaps=merged(saved.gaps),
-        warnings=list(dict.fromkeys([*pipeline.warnings, *saved.warnings])),
+        detector_scale=pipeline.detector_scale,
         region=None if pipeline.region == WHOLE else pipeline.region,
     )

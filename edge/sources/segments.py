@@ -29,11 +29,14 @@ class Segments(Source):
         self._file, self._open_next = first, open_next
         self.name, self.paths, self.first = first.name, first.paths, first.first
         self.fps, self.decoder, self.duration_s = first.fps, first.decoder, first.duration_s
-        self._spans = list(first.files)
+        self.is_photos, self._spans = first.is_photos, list(first.files)
 
     @property
     def files(self) -> list[FileSpan]:
         return self._spans
+
+    def least_step_s(self, max_fps: float) -> float:
+        return self._file.least_step_s(max_fps)
 
     def read(self, should_stop: StopTest) -> Generator[Picture | Gap, None, None]:
         latest: deque[Picture] = deque(maxlen=FRAMES_EACH_SIDE)

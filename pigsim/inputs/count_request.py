@@ -1,7 +1,6 @@
 """What a user asked to have counted, checked once and then counted recording by recording."""
 
 import os
-from collections import Counter
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -16,7 +15,6 @@ from pigsim.counting.evidence.witness import BoxEvidence
 from pigsim.counting.feed import StopTest, never
 from pigsim.counting.files import AnyPath
 from pigsim.counting.gate import Gate, GateSpec, Line
-from pigsim.counting.io.file_names import in_name_order
 from pigsim.counting.io.layout import BoxLayout, Names
 from pigsim.counting.io.recording import BoxRecording, read_recording
 from pigsim.counting.live import LiveCount
@@ -26,8 +24,10 @@ from pigsim.counting.result import Count, Counts
 from pigsim.edge.outputs.choices import Outputs
 from pigsim.edge.settings import VideoSettings
 from pigsim.edge.sources.addresses import without_password
+from pigsim.inputs.series import after_missing_files, in_recorded_order, output_stems
 from pigsim.inputs.sources import (
     NamedBoxes,
+    NamedImages,
     NamedPictures,
     NamedSource,
     NamedStream,
@@ -63,20 +63,29 @@ class CountRequest:
     def count_one(self, source: AnyPath) -> Count:
         named = self._resolved(source)
         self._check([named], {named.name: self.outputs})
-        return self._count_recording([named], {named.name: self.outputs})[0]
+        (count,) = self._count_recording([named], {named.name: self.outputs})
+        if not isinstance(named, NamedStream) and (problem := self._needs_line(count)):
+            raise InputError(problem)
+        return count
 
     def count_each(self, sources: Sequence[AnyPath]) -> Counts:
         """A source that cannot be counted does not stop the rest."""
         waiting, failures = list[NamedSource](), {}
         names = [os.fspath(source) for source in sources]
-        for source in _in_recorded_order(names):
+        for source in in_recorded_order(names):
             try:
                 waiting.append(self._resolved(source))
             except InputError as error:
                 failures[without_password(source)] = str(error)
         if any(isinstance(named, NamedStream) for named in waiting):
             raise InputError("a camera or stream never ends, so give it a command of its own.")
-        outputs = {name: self.outputs.within(stem) for name, stem in _stems(names).items()}
+        images = [n.name for n in waiting if isinstance(n, NamedImages) and n.sequence is None]
+        if len(images) > 1:
+            raise InputError(
+                f"{images[0]} is a single image, in which no pig can cross. Name the folder of a "
+                "video's frames, and give --fps."
+            )
+        outputs = {name: self.outputs.within(stem) for name, stem in output_stems(names).items()}
         self._check(waiting, outputs)
         counts: dict[str, Count] = {}
         while waiting:
@@ -85,10 +94,14 @@ class CountRequest:
                 if self.should_stop():
                     raise InputError(f"{name}: not counted, since the run was stopped.")
                 done = self._count_recording(waiting, outputs)
-                counts |= {count.source: count for count in done}
                 del waiting[: len(done)]
+                if problem := self._needs_line(done[0]):
+                    failures |= {count.source: problem for count in done}
+                else:
+                    counts |= {count.source: count for count in done}
             except InputError as error:
                 failures[waiting.pop(0).name] = str(error)
+        counts |= {count.source: count for count in after_missing_files(counts.values())}
         return Counts(tuple(counts[name] for name in outputs if name in counts), failures)
 
     def _resolved(self, source: AnyPath) -> NamedSource:
@@ -118,14 +131,15 @@ class CountRequest:
         """The counts of the first source, and of those after it that go on from it."""
         first = sources[0]
         if isinstance(first, NamedBoxes):
-            counts = self._count_boxes(first, sources)
-        else:
-            counts = self._count_pictures(first, sources, outputs)
-        gate, better = counts[0].gate, counts[0].line_across_flow
-        is_default = self.spec.line is None and gate == Gate.across(gate.frame_size_px, gate.fps)
-        if better and is_default and not isinstance(first, NamedStream):
-            raise InputError(f"{first.name}: no line was given. {along_the_line(gate, better)}")
-        return counts
+            return self._count_boxes(first, sources)
+        return self._count_pictures(first, sources, outputs)
+
+    def _needs_line(self, count: Count) -> str | None:
+        """Why a count at the default line is refused."""
+        gate, better = count.gate, count.line_across_flow
+        if better and self.spec.line is None and gate == Gate.across(gate.frame_size_px, gate.fps):
+            return f"{count.source}: no line was given. {along_the_line(gate, better)}"
+        return None
 
     def _count_pictures(
         self, first: NamedPictures, sources: list[NamedSource], outputs: dict[str, Outputs]
@@ -148,7 +162,8 @@ class CountRequest:
                         return self._read(named)
             return None
 
-        feed = BoxFeed(self._read(first), read_next)
+        recording = self._read(first)
+        feed = BoxFeed(recording, read_next)
         if feed.holds_tracks and self.stages.is_tracker_chosen:
             raise InputError(
                 f"{first.name} holds tracks, so no tracker runs. Leave out --tracker, or have the "
@@ -156,7 +171,8 @@ class CountRequest:
             )
         events = EventStream(feed, outputs.on_event, outputs.on_status)
         live = LiveCount(feed.gate, self.stages)
-        return CountingLoop(feed, live, [events, BoxEvidence(feed.gate)]).run(self.should_stop)
+        evidence = BoxEvidence(feed.gate, recording.detector_scale)
+        return CountingLoop(feed, live, [events, evidence]).run(self.should_stop)
 
     @cached_property
     def _read(self) -> Callable[[NamedBoxes], BoxRecording]:
@@ -167,20 +183,3 @@ class CountRequest:
     def _video(self) -> VideoSettings:
         classes = self.layout.classes
         return replace(self.video, classes=classes) if classes else self.video
-
-
-def _in_recorded_order(names: list[str]) -> list[str]:
-    """A shell puts rec10 before rec2. Any other order is the user's own."""
-    for path, times in Counter(map(os.path.realpath, names)).items():
-        if times > 1:
-            raise InputError(f"{without_password(path)} is given twice. Remove one.")
-    by_letters = sorted(names, key=lambda name: [c for c in name.lower() if c.isalnum()])
-    return in_name_order(names) if names in (sorted(names), by_letters) else names
-
-
-def _stems(names: list[str]) -> dict[str, str]:
-    """What each source's outputs are called."""
-    stems = [Path(name).stem.replace(".", "-") for name in names]
-    if len({stem.lower() for stem in stems}) < len(stems):
-        stems = [f"{number}-{stem}" for number, stem in enumerate(stems, 1)]
-    return dict(zip(names, stems, strict=True))

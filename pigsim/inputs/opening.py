@@ -31,23 +31,22 @@ def opened(
     """The source, and its gate at the rate at which it is sampled.
 
     The pictures of a MOTChallenge folder take its line and rate, unless others are given.
-    A video goes on into those of the `following` sources that continue it.
+    Any other source goes on into those of the `following` that continue it.
     """
-    sequence = None if isinstance(named, NamedStream) else named.sequence
-    stated = read_info(sequence).spec if sequence else GateSpec()
+    stated = _stated(named)
     # A live source delivers frames from the moment that it is opened, so the model loads first.
     _ = settings.detector
     decoding = Decoding(settings.hardware_decoding, settings.threads)
 
     def open_next(taken: int) -> Source | None:
         for other in following[taken - 1 : taken]:
-            if isinstance(other, NamedVideo) and other.sequence is None:
-                with suppress(InputError):  # it is reported in its own turn
+            with suppress(InputError):  # it is reported in its own turn
+                if isinstance(other, type(named)) and not _stated(other):
                     return _open(other, spec, decoding)
         return None
 
     pictures = _open(named, spec.over(GateSpec(fps=stated.fps)), decoding)
-    if following and isinstance(named, NamedVideo) and sequence is None:
+    if following and not stated:
         pictures = Segments(pictures, open_next)
     with closing(pictures):
         pictures.aspect = settings.aspect
@@ -75,8 +74,13 @@ def refuse_unused(pictures: Source, spec: GateSpec, settings: VideoSettings) -> 
             f"{pictures.name} has timestamps, which give {pictures.fps:.3g} frames a second, so "
             "--fps does not apply. Leave it out; --max-fps looks at fewer frames."
         )
-    if isinstance(pictures, Photos) and "--max-fps" in settings.options_given():
+    if not pictures.least_step_s(settings.max_fps) and "--max-fps" in settings.options_given():
         raise InputError("--max-fps does not apply to images, of which none is skipped.")
+
+
+def _stated(named: NamedPictures) -> GateSpec:
+    sequence = None if isinstance(named, NamedStream) else named.sequence
+    return read_info(sequence).spec if sequence else GateSpec()
 
 
 def _open(named: NamedPictures, spec: GateSpec, decoding: Decoding) -> Source:

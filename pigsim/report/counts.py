@@ -18,17 +18,17 @@ def count_lines(count: Count) -> Iterator[str]:
 def several_lines(several: Counts) -> Iterator[str]:
     counts = {count.source: count for count in several.counts}
     followed = {count.follows for count in several.counts}
-    for count in several.counts:
-        yield f"{count.source}: {totals_text(count)}"
-        yield from (f"  {line}" for line in _caveats(count))
-        if count.source not in followed:
-            files = [count]
-            while files[-1].follows:
-                files.append(counts[files[-1].follows])
-            if len(files) > 1:
-                yield f"  The {len(files)} files from {files[-1].source} to here are one recording."
-            frames = sum(file.frames for file in files)
-            yield from (f"  {line}" for line in _of_recording(count, frames))
+    for last in (count for count in several.counts if count.source not in followed):
+        files = [last]
+        while files[-1].follows:
+            files.append(counts[files[-1].follows])
+        for count in reversed(files):
+            yield f"{count.source}: {totals_text(count)}"
+            yield from (f"  {line}" for line in _caveats(count))
+        if len(files) > 1:
+            yield f"  The {len(files)} files from {files[-1].source} to here are one recording."
+        frames = sum(file.frames for file in files)
+        yield from (f"  {line}" for line in _of_recording(last, frames))
     yield from (f"{source}: not counted" for source in several.failures)
     yield f"In all: {totals_text(several)}"
 

@@ -397,13 +397,13 @@ def test_frames_that_a_times_file_lacks_are_a_gap(saved, renumbered):
     assert counted(path).gaps == (Gap(4, 5.24, "frames are missing"),)
 
 
-def test_saved_boxes_keep_every_gap_and_warning(saved):
+def test_saved_boxes_keep_every_gap(saved):
     gaps = (Gap(1.25, 2.5, 'the picture is "black" ; #1'), Gap(6.0, 7.0, "die Linse ist trüb"))
-    path, warnings = saved(herd(), DETECTED), ("The pigs are 12 px long; move closer.", "100%")
+    path = saved(herd(), DETECTED)
     gate = Gate.across((960, 540), 25, SPEC.line)
-    write_info(path, "pigs", gate, 300, gaps=gaps, warnings=warnings)
+    write_info(path, "pigs", gate, 300, gaps=gaps)
     found = counted(path, spec=GateSpec())
-    assert (found.forward, found.gaps, found.warnings) == (6, gaps, warnings)
+    assert (found.forward, found.gaps) == (6, gaps)
     assert files_of(path) == (path, path.with_name("boxes.csv.ini"))
 
 

@@ -3,11 +3,13 @@
 import json
 from itertools import pairwise
 
+import cv2
 import numpy as np
 import pytest
-from square_videos import LINE, TOTALS, steady_times, write_video
+from square_videos import LINE, TOTALS, scene, steady_times, write_video
 
 import pigsim
+from pigsim.counting.errors import InputError
 from pigsim.edge.sources.video_file import read_frames
 
 LINE_PX = tuple(map(float, LINE.split(",")))
@@ -61,6 +63,41 @@ def test_footage_that_is_missing_or_repeated_between_files_is_a_gap(settings, tm
     result = pigsim.count_several(cut_at(tmp_path, [54], lost=lost), LINE_PX, video=settings)
     assert result.uncertain
     assert any("missing or repeated between" in gap.reason for gap in result.counts[1].gaps)
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        ["rec8", "rec9", "rec10", "rec11"],
+        ["20270102-105957", "20270102-110000", "20270102-110003", "20270102-110006"],
+    ],
+)
+def test_a_file_that_is_missing_in_an_idle_spell_is_a_gap(settings, tmp_path, names):
+    files = [
+        write_video(tmp_path / f"{name}.mp4", steady_times(8, 3), rate=8, walkers=[(x, 1.5, 1)])
+        for name, x in zip(names, (60, 120, 180, 240), strict=True)
+    ]
+
+    def missing(given):
+        counts = pigsim.count_several(given, LINE_PX, video=settings).counts
+        return [[gap.reason for gap in each.gaps if "missing" in gap.reason] for each in counts]
+
+    assert not any(missing(files))
+    assert missing([files[0], *files[2:]]) == [[], [f"a file is missing after {files[0]}"], []]
+
+
+def test_folders_of_frames_and_of_videos_follow_on(settings, tmp_path):
+    for number, time_s in enumerate(steady_times(10)):
+        (folder := tmp_path / f"part{number // 10}").mkdir(exist_ok=True)
+        cv2.imwrite(str(folder / f"{number}.png"), scene(time_s))
+    folders = sorted(tmp_path.iterdir())
+    result = pigsim.count_several(folders, LINE_PX, video=settings, fps=10)
+    assert (result.forward, result.backward, result.uncertain) == (*TOTALS, False)
+    with pytest.raises(InputError, match="Name the folder"):
+        pigsim.count_several(list(folders[0].iterdir()), LINE_PX, video=settings, fps=10)
+    videos = cut_at(tmp_path, [10, 20], "part{}/video.mp4", fps=10)
+    result = pigsim.count_several(videos, LINE_PX, video=settings)
+    assert (result.forward, result.backward, result.uncertain) == (*TOTALS, False)
 
 
 def test_unrelated_videos_are_counted_apart(settings, tmp_path):
@@ -124,6 +161,29 @@ def test_a_log_that_is_cut_anywhere_counts_as_the_whole(tmp_path, restarts, has_
     result = count_logs(split_log(tmp_path, cuts, restarts=restarts, has_ids=has_ids))
     assert (result.forward, result.backward, result.uncertain) == (6, 0, False)
     assert sum(count.frames for count in result.counts) == 170
+
+
+@pytest.mark.parametrize("first_frame", [0, 1])
+@pytest.mark.parametrize("cuts", [[50, 101, 171, 241], [50, 52, 170]])
+def test_a_log_that_is_cut_at_any_row_counts_as_the_whole(tmp_path, cuts, first_frame):
+    (log,) = split_log(tmp_path, [], restarts=False, has_ids=True)
+    rows = [row.split(",", 1) for row in log.read_text().splitlines(keepends=True)]
+    lines = [f"{int(frame) - 1 + first_frame},{rest}" for frame, rest in rows]
+    paths = [tmp_path / f"part{number}.txt" for number in range(len(cuts) + 1)]
+    for path, (first, last) in zip(paths, pairwise([0, *cuts, None]), strict=True):
+        path.write_text("".join(lines[first:last]))
+    result = count_logs(paths)
+    assert (result.forward, result.backward, result.uncertain) == (6, 0, False)
+    assert all(count.follows for count in result.counts[1:])
+
+
+def test_every_file_of_a_recording_that_needs_a_line_is_refused(tmp_path):
+    paths = split_log(tmp_path, [60, 160], restarts=False, has_ids=True)
+    for path in paths:
+        np.savetxt(path, np.loadtxt(path, delimiter=",")[:, [0, 1, 3, 2, 5, 4, 6]], "%g", ",")
+    result = pigsim.count_several(paths, frame_size_px=(720, 1280), fps=30)
+    assert list(result.failures) == list(map(str, paths))
+    assert len(set(result.failures.values())) == 1
 
 
 def test_rows_that_are_missing_between_logs_are_a_gap(tmp_path):

@@ -35,6 +35,24 @@ def test_saved_boxes_keep_their_size_rate_and_line(detect, counted, model, video
         assert saved[key] == direct[key]
 
 
+def test_what_was_wrong_with_a_line_is_not_held_against_another(count, counted, video, tmp_path):
+    saving = "--no-crop", "--save-detections", tmp_path / "boxes"
+    _, beside, _ = count(video, "--line", "200,96,320,96", *saving)
+    assert any("beyond the end" in gap["reason"] for gap in beside["gaps"])
+    assert counted(tmp_path / "boxes")[1]["uncertain"]
+    _, across = counted(tmp_path / "boxes", "--line", LINE)
+    assert (across["forward"], across["backward"], across["uncertain"]) == (1, 3, False)
+
+
+def test_pigs_that_were_too_small_for_the_detector_stay_so(cli, model, counted, tmp_path):
+    large = write_video(tmp_path / "large.mp4", rate=10, size=(640, 384))
+    cli("detect", large, "--model", model, "--out", tmp_path / "boxes")
+    info = tmp_path / "boxes/seqinfo.ini"
+    assert "detectorScale=0.5\n" in info.read_text()
+    info.write_text(info.read_text().replace("detectorScale=0.5", "detectorScale=0.2"))
+    assert any("too small" in gap["reason"] for gap in counted(tmp_path / "boxes")[1]["gaps"])
+
+
 @pytest.mark.parametrize("name", ["boxes", "boxes.txt"])
 def test_the_boxes_of_a_cut_off_video_do_not_pass_for_whole(cli, detect, counted, tmp_path, name):
     whole = write_video(tmp_path / "whole.mkv")
