@@ -22,7 +22,7 @@ def ids_never_last(tracks: Tracks) -> bool:
     """Whether no id is in two rows, as with row numbers. The rows are then detections."""
     ids = tracks.track_id[tracks.track_id != NO_ID]
     is_unique = all(len(np.unique(part)) == len(part) for part in (ids[:_ROWS_SAMPLED], ids))
-    return is_unique and np.count_nonzero(tracks.frames.sizes) > 1
+    return bool(is_unique and np.count_nonzero(tracks.frames.sizes) > 1)
 
 
 def check_ids(tracks: Tracks, path: Path) -> None:

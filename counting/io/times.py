@@ -75,7 +75,7 @@ def frames_of_times(path: Path, microseconds: Ints, fps: float) -> Ints:
     frames = np.maximum.accumulate(((times - times[:1]) * (fps / 1e6)).round() - order) + order
     if frames.max(initial=0) >= MAX_FRAMES:
         raise InputError(f"{path}: its times span over {MAX_FRAMES:,} frames. Check their unit.")
-    return frames.astype(np.int64)[frame_of_row]
+    return np.asarray(frames[frame_of_row], np.int64)
 
 
 def read_times(
