@@ -7,7 +7,7 @@ import numpy as np
 from pigsim.counting.evidence.suspicion import Suspicion
 from pigsim.counting.evidence.trips import Trip
 from pigsim.counting.gap import Gap
-from pigsim.counting.tables import BoxTable
+from pigsim.counting.tables import BoxTable, Ints
 
 SURE_SCORE = 0.5
 _LEAST_SCORE = 0.1  # some detectors list hundreds of weaker boxes in every frame
@@ -27,36 +27,38 @@ class WeakScores:
         self._of_frames = Suspicion(_REASON, limit=8.0, least_in_all=4.0)  # samples
         self._of_pigs = Suspicion(_REASON, limit=2.5, least_in_all=1.0)
         self._last_sample = -math.inf
-        self._frames_are_probable = self._pigs_are_probable = True
+        self._probable_until_s = math.inf
+
+    def least_sure_score(self, time_s: float) -> float:
+        """0 once the scores have shown another scale."""
+        return SURE_SCORE if time_s < self._probable_until_s else 0.0
 
     def weigh_frames(self, boxes: BoxTable) -> None:
         time_s, first_row = boxes.frames.time_s, boxes.frames.first_row
+        if self._probable_until_s == math.inf and boxes.score.max(initial=0) > 1:
+            frame = first_row.searchsorted(np.argmax(boxes.score > 1), "right") - 1
+            self._probable_until_s = float(time_s[frame])
         if time_s[-1] // _SAMPLE_S == self._last_sample:
             return
         samples = time_s // _SAMPLE_S
         chosen = np.flatnonzero(np.diff(samples, prepend=self._last_sample))
         self._last_sample = samples[-1]
-        counts = []
-        for least in (_LEAST_SCORE, SURE_SCORE, np.nextafter(1, 2)):
-            rows = np.flatnonzero(boxes.score >= least)
-            counts.append(
-                rows.searchsorted(first_row[chosen + 1]) - rows.searchsorted(first_row[chosen])
-            )
-        for at_s, found, sure, over in zip(
-            time_s[chosen].tolist(), *np.array(counts).tolist(), strict=True
-        ):
-            self._frames_are_probable &= not over
-            is_weak = found - sure >= max(_LEAST_WEAK_BOXES, _WEAK_PER_SURE * sure)
-            self._of_frames.weigh(is_weak and self._frames_are_probable, at_s, at_s)
+        found, sure = (_boxes_over(least, boxes, chosen) for least in (_LEAST_SCORE, SURE_SCORE))
+        is_weak = found - sure >= np.maximum(_LEAST_WEAK_BOXES, _WEAK_PER_SURE * sure)
+        is_weak &= time_s[chosen] < self._probable_until_s
+        for is_bad, at_s in zip(is_weak.tolist(), time_s[chosen].tolist(), strict=True):
+            self._of_frames.weigh(is_bad, at_s, at_s)
 
     def weigh_passage(self, trip: Trip) -> None:
-        if not trip.line_scores:
-            return
-        score = trip.line_score_sum / trip.line_scores
-        self._pigs_are_probable &= score <= 1
-        is_weak = score < SURE_SCORE and self._pigs_are_probable
-        self._of_pigs.weigh(is_weak, trip.start_s, trip.end_s, credit=0.5)
+        if trip.line_scores:
+            is_weak = trip.line_score_sum < self.least_sure_score(trip.end_s) * trip.line_scores
+            self._of_pigs.weigh(is_weak, trip.start_s, trip.end_s, credit=0.5)
 
     def take_gaps(self, *, is_over: bool) -> list[Gap]:
         both = self._of_frames, self._of_pigs
         return [gap for each in both for gap in each.take_gaps(is_over=is_over)]
+
+
+def _boxes_over(least_score: float, boxes: BoxTable, frames: Ints) -> Ints:
+    rows, first_row = np.flatnonzero(boxes.score >= least_score), boxes.frames.first_row
+    return rows.searchsorted(first_row[frames + 1]) - rows.searchsorted(first_row[frames])

@@ -7,7 +7,7 @@ from collections import deque
 from pigsim.counting.evidence.blanks import Blanks
 from pigsim.counting.evidence.flow import Flow, along_the_line
 from pigsim.counting.evidence.room import too_near_the_edge
-from pigsim.counting.evidence.scores import SURE_SCORE, WeakScores
+from pigsim.counting.evidence.scores import WeakScores
 from pigsim.counting.evidence.suspicion import Suspicion
 from pigsim.counting.evidence.trips import Trip
 from pigsim.counting.gap import Gap
@@ -99,7 +99,9 @@ class TripJudge:
 
     def _likeness_to_a_pig(self, trip: Trip) -> float:
         """1, or less for a trip that is brief, weak or small, as phantoms and parts of pigs are."""
-        least_score = max(SURE_SCORE, _LIKE_USUAL * self._usual_score)
+        least_score = max(
+            self._scores.least_sure_score(trip.end_s), _LIKE_USUAL * self._usual_score
+        )
         is_weak = trip.score_sum < least_score * trip.scores
         is_small = trip.length_px < _LIKE_USUAL * self._usual_length_px
         lasting = min((trip.end_s - trip.start_s) / _LEAST_WALK_S, 1.0)

@@ -71,7 +71,8 @@ class Backdrop:
         if not _LEAST_SHIFT_CELLS <= math.hypot(*shift) < math.inf:
             return False
         matrix, size = np.column_stack((np.eye(2), shift)), then.shape[::-1]
-        shared = cv2.warpAffine(self._known, matrix, size, flags=cv2.INTER_NEAREST) & free
+        known = cv2.warpAffine(self._known, matrix, size, flags=cv2.INTER_NEAREST)
+        shared = np.asarray(known, np.uint8) & free
         shifted = likeness_of(np.asarray(cv2.warpAffine(then, matrix, size)), now, shared)
         return shifted > LEAST_LIKENESS and 1 - shifted < _MOST_LEFT_UNLIKE * (1 - likeness)
 

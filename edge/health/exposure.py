@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from pigsim.edge.health.glimpse import Cells, Mask, detail_of
+from pigsim.edge.health.glimpse import Cells, Mask, detail_of, morphed
 
 DARK = "the picture is black or too dark"
 GLARE = "glare burns out the line or much of the picture"
@@ -12,7 +12,7 @@ FOG = "the picture is fogged, or the lens is covered"
 _TAIL_SHARE = 0.05  # of the cells at each end, so that a clock or a lamp changes nothing
 _DARKEST = 15  # grey levels, of the brightest
 _BURNT_OUT, _MOST_BURNT_SHARE = 248, 0.3
-_WIDER_THAN_A_PIG, _MOST_BURNT_OF_LINE = np.ones((15, 15), np.uint8), 0.15
+_SOLID_CELLS, _MOST_BURNT_OF_LINE = 15, 0.15  # a white pig is narrower
 _LEAST_FOG, _LEAST_CONTRAST = 100, 0.25
 _SPECTRUM_CELLS, _WAVES = 128, slice(6, 48)
 _LEAST_DETAIL, _LEAST_STRAIGHTNESS = 0.1, 1.65
@@ -31,7 +31,7 @@ def bad_exposure(grey: Cells, line: Mask) -> str | None:
 
 
 def _burns_line(grey: Cells, line: Mask) -> bool:
-    solid = cv2.morphologyEx((grey > _BURNT_OUT).view(np.uint8), cv2.MORPH_OPEN, _WIDER_THAN_A_PIG)
+    solid = morphed((grey > _BURNT_OUT).view(np.uint8), cv2.MORPH_OPEN, _SOLID_CELLS)
     return cv2.countNonZero(solid & line) > _MOST_BURNT_OF_LINE * cv2.countNonZero(line)
 
 

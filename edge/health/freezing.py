@@ -13,7 +13,7 @@ import numpy as np
 
 from pigsim.counting.gap import Gap
 from pigsim.counting.tables import Floats
-from pigsim.edge.health.glimpse import Cells, Glimpse, lengths_to_nearest
+from pigsim.edge.health.glimpse import Cells, Glimpse, difference, lengths_to_nearest
 
 _REASON = "the picture is frozen"
 _LEAST_S = 0.6  # a slow camera's frames may be repeated for less
@@ -46,11 +46,12 @@ class FreezeCheck:
         if last is None:
             spell.start_s = glimpse.time_s
             return []
-        change = np.asarray(cv2.absdiff(glimpse.grey, last.grey))
+        change = difference(glimpse.grey, last.grey)
         last_change, self._last_change = self._last_change, change
         pigs, grey = np.concatenate((last.pigs, glimpse.pigs)), np.maximum(glimpse.grey, last.grey)
         changed = _changed_shares(change, grey, pigs)
-        walkers = np.count_nonzero(changed > _WALKING_SHARE) / _LISTINGS
+        changed_pigs = np.count_nonzero(changed > _WALKING_SHARE)
+        walkers = min(changed_pigs / _LISTINGS, len(glimpse.walkers))
         walkers_before, self._walkers = self._walkers, walkers
         if _are_still(changed):
             spell.glimpses += 1
@@ -61,7 +62,7 @@ class FreezeCheck:
             return []
         # A pig that the detector has only now found was moving before, too.
         was_held = _are_still(_changed_shares(last_change, grey, pigs))
-        has_jumped = _LISTINGS * walkers > len(pigs) / 3 and _has_jumped(last, glimpse, changed)
+        has_jumped = changed_pigs > len(pigs) / 3 and _has_jumped(last, glimpse, changed)
         return [Gap(spell.start_s, glimpse.time_s, _REASON)] if was_held and has_jumped else []
 
     def last_gaps(self) -> list[Gap]:

@@ -88,3 +88,12 @@ def gain_between(earlier: Cells, later: Cells, where: Mask) -> float:
     """How many times brighter most of the picture has become."""
     ratios = (later[::3, ::3] + 1) / (earlier[::3, ::3] + 1)
     return quantile_of(ratios[where[::3, ::3] > 0], 0.5) or 1.0
+
+
+def difference(one: Cells, other: Cells) -> Cells:
+    return cast(Cells, cv2.absdiff(one, other))
+
+
+def morphed(mask: Mask, operation: int, side: int) -> Mask:
+    """After one of OpenCV's `MORPH_` operations, with a square of `side` cells."""
+    return cast(Mask, cv2.morphologyEx(mask, operation, np.ones((side, side), np.uint8)))

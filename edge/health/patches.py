@@ -11,12 +11,20 @@ import numpy as np
 
 from pigsim.counting.gap import Gap
 from pigsim.edge.health.backdrop import LEAST_LIKENESS, likeness_of
-from pigsim.edge.health.glimpse import Cells, Glimpse, Mask, detail_of, gain_between, mean_of
+from pigsim.edge.health.glimpse import (
+    Cells,
+    Glimpse,
+    Mask,
+    detail_of,
+    difference,
+    gain_between,
+    mean_of,
+    morphed,
+)
 
 _REASON = "something hides the line, such as mud or glare on the lens"
 _CHANGED, _LEAST_CHANGE = 0.06, 3.0  # of the brightness, and grey levels
-_SOLID = np.ones((7, 7), np.uint8)
-_SPECKLE = np.ones((3, 3), np.uint8)
+_SPECKLE, _SOLID = 3, 7  # cells
 _MOST_STIRRED_SHARE = 0.15
 _LEAST_S = 0.6
 
@@ -42,8 +50,8 @@ class PatchCheck:
         return []
 
     def _new_patch(self, last: Glimpse, glimpse: Glimpse, backdrop: Cells) -> _Patch | None:
-        changed = cv2.morphologyEx(_changed(last, glimpse), cv2.MORPH_CLOSE, _SPECKLE)
-        solid = cv2.morphologyEx(changed & glimpse.free, cv2.MORPH_OPEN, _SOLID)
+        changed = morphed(_changed(last, glimpse), cv2.MORPH_CLOSE, _SPECKLE)
+        solid = morphed(changed & glimpse.free, cv2.MORPH_OPEN, _SOLID)
         if not cv2.countNonZero(solid & self._line):
             return None
         _, labels = cv2.connectedComponents(solid)
@@ -56,4 +64,4 @@ class PatchCheck:
 def _changed(earlier: Glimpse, later: Glimpse) -> Mask:
     expected = earlier.grey * gain_between(earlier.grey, later.grey, later.free)
     least = max(_LEAST_CHANGE, _CHANGED * mean_of(expected))
-    return np.asarray(cv2.absdiff(later.grey, expected) > least).view(np.uint8)
+    return (difference(later.grey, expected) > least).view(np.uint8)

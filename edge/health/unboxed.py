@@ -12,7 +12,16 @@ import numpy as np
 from pigsim.counting.evidence.suspicion import Suspicion
 from pigsim.counting.gap import Gap
 from pigsim.counting.gate import Gate
-from pigsim.edge.health.glimpse import Cells, Glimpse, Mask, cells_of, gain_between, quantile_of
+from pigsim.edge.health.glimpse import (
+    Cells,
+    Glimpse,
+    Mask,
+    cells_of,
+    difference,
+    gain_between,
+    morphed,
+    quantile_of,
+)
 from pigsim.edge.picture import Size
 
 _REASON = "things cross the line with no box on them: the detector does not see these pigs"
@@ -25,7 +34,7 @@ _JOIN_SHARE = 0.6  # of the side of a square that holds all that moves
 _SMALL_CELLS = 90  # less than any handler
 _REACH_SHARE_PER_S = 1.0  # of the picture's depth
 _LONG_SHARE = 0.6  # of the picture's depth: longer than any handler
-_NEAR, _AROUND = np.ones((3, 3), np.uint8), np.ones((5, 5), np.uint8)
+_NEAR, _AROUND_CELLS = np.ones((3, 3), np.uint8), 5
 
 
 class _Thing(NamedTuple):
@@ -82,7 +91,7 @@ class UnboxedCheck:
         self._pig_cells += rate * (float(sizes.prod(axis=1).mean()) - self._pig_cells)
         across, along = ((pigs[:, :2] + sizes / 2 - self._start) @ self._axes).T
         is_level = np.abs(across) < sizes @ np.abs(self._axes[:, 0]) / 2
-        on_line = np.count_nonzero(is_level & (along >= 0) & (along <= self._length))
+        on_line = int(np.count_nonzero(is_level & (along >= 0) & (along <= self._length)))
         self._has_met_pig |= on_line > 0
         for suspicion in self._over.values():
             suspicion.credit(0.15 * on_line * step_s)
@@ -90,7 +99,7 @@ class UnboxedCheck:
     def _things_in(self, moving: Mask) -> tuple[list[_Thing], bool]:
         # A handler's arms and board show as pieces, which lie the further apart the larger he is.
         side = round(_JOIN_SHARE * math.sqrt(cv2.countNonZero(moving))) | 1
-        joined = cv2.morphologyEx(moving, cv2.MORPH_CLOSE, np.ones((side, side), np.uint8))
+        joined = morphed(moving, cv2.MORPH_CLOSE, side)
         _, _, stats, centres = cv2.connectedComponentsWithStats(joined)
         is_large = stats[:, 4] >= max(_LEAST_CELLS, _LEAST_SHARE_OF_PIG * self._pig_cells)
         is_large[0] = False  # what does not move
@@ -121,17 +130,17 @@ class UnboxedCheck:
 def _moving(last: Glimpse, glimpse: Glimpse, backdrop: Cells) -> Mask:
     """The cells with no box that are unlike the backdrop, in or beside cells that just changed."""
     gain = gain_between(last.grey, glimpse.grey, glimpse.free)
-    change = np.asarray(cv2.absdiff(glimpse.grey, last.grey * gain))
+    change = difference(glimpse.grey, last.grey * gain)
     free = glimpse.free & last.free
     contrast = float(cv2.meanStdDev(backdrop)[1][0, 0])
-    edges = np.asarray(cv2.morphologyEx(backdrop, cv2.MORPH_GRADIENT, _NEAR))
+    edges = np.asarray(cv2.morphologyEx(backdrop, cv2.MORPH_GRADIENT, _NEAR), np.float32)
     changes, slopes = (each[::3, ::3][free[::3, ::3] > 0] for each in (change, edges))
     # A mount that trembles changes the cells at strong edges.
     is_edge = slopes > contrast
     least = edges * min(_noise_in(changes[is_edge] / slopes[is_edge]), _MOST_EDGE_SHARE)
     least += max(_LEAST_CHANGE, _noise_in(changes), _CONTRAST_SHARE * contrast)
-    changed = cv2.dilate((change > least).view(np.uint8) & free, _AROUND)
-    moving = changed & glimpse.free & (cv2.absdiff(glimpse.grey, backdrop) > least)
+    changed = morphed((change > least).view(np.uint8) & free, cv2.MORPH_DILATE, _AROUND_CELLS)
+    moving = changed & glimpse.free & (difference(glimpse.grey, backdrop) > least)
     neighbours = cv2.boxFilter(moving, -1, _NEAR.shape, normalize=False)
     return np.asarray(moving & (neighbours >= _LEAST_CELLS))
 

@@ -1,0 +1,182 @@
+"""What boxes say against their own count."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from tiny_tracks import GATE, tracks_of, walk
+
+import pigsim
+from pigsim.counting.box_feed import SavedFrames
+from pigsim.counting.doubt import Doubt
+from pigsim.counting.evidence.suspicion import Suspicion
+from pigsim.counting.evidence.witness import BoxEvidence
+from pigsim.counting.gap import Gap, merged
+from pigsim.counting.gate import Gate
+from pigsim.counting.io.box_files import write_boxes
+
+DOWN = walk(80, 1000)
+
+
+def herd(heights=DOWN, pigs=6, every=25, size=(60, 160)):
+    paths = {
+        pig + 1: [None] * (every * pig) + [y and (300 + 260 * (pig % 5), y) for y in heights]
+        for pig in range(pigs)
+    }
+    return tracks_of(paths, size)
+
+
+def scored(tracks, scores):
+    return replace(tracks, score=np.resize(np.array(scores, float), len(tracks)))
+
+
+def judged(boxes, gate=GATE, frames_at_once=4096, doubts=()):
+    """The gaps and warnings, as the counting loop would gather them."""
+    live, witness, gaps = pigsim.live_count(gate), BoxEvidence(gate), []
+
+    def settle(crossings, *, is_over):
+        if len(crossings):
+            witness.on_crossings(crossings)
+        for doubt in (*live.counter.take_doubts(), *(doubts if is_over else ())):
+            witness.on_doubt(doubt)
+        gaps.extend(witness.take_gaps(is_over=is_over))
+
+    for first in range(0, len(boxes.frames), frames_at_once):
+        piece = boxes.between(first, first + frames_at_once)
+        crossings = live.advance(piece)
+        witness.on_frames(SavedFrames(piece), live)
+        settle(crossings, is_over=False)
+    settle(live.finish(), is_over=True)
+    return sorted(merged(gaps)), witness.warnings()
+
+
+def causes(*arguments, **options):
+    gaps, warnings = judged(*arguments, **options)
+    return " ".join([*(gap.reason for gap in gaps), *warnings])
+
+
+def with_twins(twin_x, score):
+    """Pigs whose pace varies, each with a second box that keeps in step."""
+    heights = np.cumsum(9 + 5 * np.sin(np.arange(105) / 8)) + 80
+    paths = {}
+    for pig in range(3):
+        paths[2 * pig + 1] = [None] * (70 * pig) + [(800, y) for y in heights]
+        paths[2 * pig + 2] = [None] * (70 * pig) + [(twin_x, y) for y in heights]
+    return scored(tracks_of(paths), (0.9, score))
+
+
+def swaying(tracks):
+    time_s = tracks.frames.time_s[tracks.frames.position_of_rows()]
+    return replace(tracks, xyxy_px=tracks.xyxy_px + np.outer(45 * np.sin(6 * time_s), (0, 1, 0, 1)))
+
+
+def emptied(tracks, first, last):
+    frame = tracks.frames.position_of_rows()
+    return tracks.keeping_rows((frame < first) | (frame > last))
+
+
+STANDING = tracks_of({pig: [(300 * pig, 700)] * 200 for pig in range(1, 6)})
+FLICKERING = [y if number % 12 < 6 else None for number, y in enumerate(DOWN)]
+FAULTY = {
+    "weak pigs": (scored(herd(every=100), (0.3, 0.4)), "sees the pigs poorly"),
+    "weak boxes that stand": (scored(STANDING, (0.2, 0.3, 0.45)), "sees the pigs poorly"),
+    "hidden at the line": (herd([None if 150 < y < 600 else y for y in DOWN]), "vanish"),
+    "short of the line": (herd(walk(900, 500), pigs=2, every=90), "vanish"),
+    "lost half the time": (herd(FLICKERING, pigs=10), "keeps losing"),
+    "no boxes for two seconds": (emptied(herd(pigs=12), 100, 160), "every box is missing"),
+    "too small": (herd(walk(300, 420, step=2), size=(5, 12)), "too small"),
+    "shadows": (with_twins(900, 0.6), "shadows or reflections"),
+    "reflections": (with_twins(1500, 0.88), "shadows or reflections"),
+    "sway": (swaying(herd(pigs=14, every=15)), "sway"),
+}
+
+
+@pytest.mark.parametrize("name", FAULTY)
+@pytest.mark.parametrize("has_ids", [True, False])
+def test_a_fault_is_named(name, has_ids):
+    tracks, cause = FAULTY[name]
+    assert cause in causes(tracks if has_ids else tracks.as_detections())
+
+
+@pytest.mark.parametrize("name", FAULTY)
+def test_any_split_gives_the_same_gaps(name):
+    tracks, _ = FAULTY[name]
+    assert judged(tracks, frames_at_once=1) == judged(tracks, frames_at_once=37) == judged(tracks)
+
+
+def test_a_short_fault_is_a_short_gap_in_a_long_recording():
+    gaps, _ = judged(emptied(herd(pigs=80), 1000, 1050))
+    assert any(gap.start_s < 34 < gap.end_s for gap in gaps)
+    assert all(gap.start_s > 29 and gap.end_s < 39 for gap in gaps)
+
+
+SOUND = {
+    "a herd": herd(),
+    "three abreast": herd(pigs=3, every=0),
+    "a queue at one pace, with varied scores": scored(herd(every=3), (0.9, 0.86, 0.93, 0.88)),
+    "pigs that turn back": herd(walk(80, 300, 80)),
+    "pigs that cross and return": herd(walk(80, 700, 80), every=60),
+    "pigs that use doors": herd(walk(170, 800), every=150),
+    "one pig hidden at the line": herd([None if 200 < y < 600 else y for y in DOWN], pigs=1),
+    "pigs that stand": STANDING,
+    "a drain that looks like a pig": scored(tracks_of({1: [700] * 600}), (0.3,)),
+    "a clip cut at both ends": herd(pigs=12).between(100, 200),
+    "no scores": scored(herd(), (-1,)),
+    "a margin for a score": scored(herd(), [1.2, *[0.45] * 40]),
+    "centres with no size": herd(size=(0, 0)),
+}
+
+
+@pytest.mark.parametrize("name", SOUND)
+def test_sound_tracks_are_certain(name):
+    assert causes(SOUND[name]) == ""
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_simulated_detector_is_certain(seed):
+    clip = pigsim.simulate("paper/2", seed)
+    assert causes(clip.observed, clip.gate) == ""
+
+
+@pytest.mark.parametrize("pigs", [1, 6])
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        ((0, 360, 200, 360), "beyond the end"),
+        ((1000, 0, 1000, 1080), "Give --line 0,540,1920,540"),
+        ((250, 0, 420, 1080), "along the line"),
+    ],
+)
+def test_a_line_that_the_pigs_miss_is_never_certain(line, cause, pigs):
+    assert cause in causes(herd(pigs=pigs), Gate.across((1920, 1080), 30, line))
+
+
+def test_a_line_with_no_room_for_these_pigs_is_named():
+    assert "too near the edge" in causes(herd(), Gate.across((1920, 1080), 30, (0, 50, 1920, 50)))
+
+
+@pytest.mark.parametrize(("every_s", "is_flagged"), [(3, True), (9, False)])
+def test_footage_that_is_mostly_doubts_is_uncertain(every_s, is_flagged):
+    doubts = [Doubt(start_s, start_s + 2, "a guess") for start_s in range(0, 18, every_s)]
+    assert ("in doubt" in causes(herd(pigs=20), doubts=doubts)) == is_flagged
+
+
+@pytest.mark.parametrize(("way", "line"), [(1, "960,1080,960,0"), (-1, "960,0,960,1080")])
+def test_with_no_line_sideways_pigs_are_refused_with_the_line_to_give(cli, tmp_path, way, line):
+    lanes = {pig: [(x, 200 * pig) for x in walk(80, 1840)[::way]] for pig in (1, 3)}
+    write_boxes(tmp_path / "boxes.txt", tracks_of(lanes, (160, 60)))
+    words = "count", tmp_path / "boxes.txt", "--size", "1920x1080", "--fps", "30"
+    refused = cli(*words)
+    assert refused.status == 2
+    assert f"--line {line}" in refused.err
+    result = pigsim.count(
+        words[1], tuple(map(int, line.split(","))), frame_size_px=(1920, 1080), fps=30
+    )
+    assert (result.forward, result.backward, result.uncertain) == (2, 0, False)
+
+
+def test_suspicion_spans_the_trouble_and_forgets_rare_signs():
+    suspicion = Suspicion("trouble", limit=3)
+    for second in range(100):
+        suspicion.weigh(second % 10 == 0 or 53 <= second < 58, second, second + 1)
+    assert suspicion.take_gaps(is_over=True) == [Gap(53, 61, "trouble")]
