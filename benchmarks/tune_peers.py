@@ -2,9 +2,9 @@
 
     python benchmarks/tune_peers.py [WORKERS]
 
-These are the rivals that our own counter is measured against, so they are tuned on the scoring
-suite itself, at seeds below 100. Seeds from 1000 are kept for that measurement. Every pair gets
-the same budget, and the best few then go on with a larger one. It takes about eleven CPU-minutes.
+These are the rivals that our own counter is measured against, so they are tuned on random
+worlds as it is, though not on those of the measurement. Every pair gets the same budget, and the
+best few then go on with a larger one.
 """
 
 import json
@@ -16,21 +16,25 @@ import pigsim
 from pigsim.counting.files import write_text
 from pigsim.harness.ranking.comparison import Comparison
 from pigsim.harness.trials.parallel import Workers, run_all
-from pigsim.harness.trials.trial import plan_trials, run_trial, seed_range
+from pigsim.harness.trials.trial import plan_trials, run_trial
 from pigsim.harness.tuning.results import TunedPair, tuned_name
 from pigsim.inputs.trials import load_sources, make_contender
 from pigsim.sim.simulate import SIMULATOR_VERSION
 
 FORMAT_VERSION = 1
 RESULT = Path(__file__).with_name("tuned_peers.json")
-SUITE = "scoring"
 TRACKERS = ("bytetrack", "sort", "deepsort", "deepsort-p")
 COUNTERS = ("hmtc", "twoway", "line", "region", "oneway")
-FIRST_ROUND = {"budget": 96, "first_seed": 0, "seeds": 2, "report_seeds": 4}
-FINAL_ROUND = {"budget": 360, "first_seed": 10, "seeds": 8, "report_seeds": 1}
+FIRST_ROUND = {"budget": 72, "seeds": 1, "report_seeds": 1}
+FINAL_ROUND = {"budget": 240, "seeds": 1, "report_seeds": 1}
 FINALISTS = 4
-RANKING = {"first_seed": 90, "seeds": 10}
+WORLDS = {"first_round": (50_000, 40), "final_round": (51_000, 120), "ranking": (52_000, 100)}
 MEASURES = ("required", "errors")
+
+
+def worlds_of(stage):
+    first, count = WORLDS[stage]
+    return [f"random/{number}" for number in range(first, first + count)]
 
 
 def tuned_further(pair: TunedPair, workers: int | None) -> TunedPair:
@@ -42,15 +46,20 @@ def tuned_further(pair: TunedPair, workers: int | None) -> TunedPair:
         for key, values in stage.ranges.items()
     }
     tuning = pigsim.tune(
-        SUITE, pair.counter.tuned, pair.tracker.tuned, ranges=ranges, workers=workers, **FINAL_ROUND
+        worlds_of("final_round"),
+        pair.counter.tuned,
+        pair.tracker.tuned,
+        ranges=ranges,
+        workers=workers,
+        **FINAL_ROUND,
     )
     return tuning.pairs[0]
 
 
 def ranked(stages: dict[str, tuple[str, str]], workers: int | None) -> dict[str, dict[str, Any]]:
-    """The results of each named tracker and counter, on seeds that no round has used."""
+    """The results of each named tracker and counter, on worlds that no round has used."""
     contenders = [make_contender(counter, tracker, n) for n, (tracker, counter) in stages.items()]
-    plan = plan_trials(load_sources(SUITE), seed_range(**RANKING))
+    plan = plan_trials(load_sources(worlds_of("ranking")), [0])
     trials = run_all(lambda at: run_trial(*at, contenders), plan, Workers(workers), total=len(plan))
     comparison = Comparison(tuple(trials))
     return {
@@ -61,7 +70,9 @@ def ranked(stages: dict[str, tuple[str, str]], workers: int | None) -> dict[str,
 
 
 def main(workers: int | None = None) -> None:
-    gains = pigsim.tune(SUITE, COUNTERS, TRACKERS, workers=workers, **FIRST_ROUND).gains
+    gains = pigsim.tune(
+        worlds_of("first_round"), COUNTERS, TRACKERS, workers=workers, **FIRST_ROUND
+    ).gains
     stages = {}
     for place, gain in enumerate(gains):
         first = gain.pair
@@ -82,10 +93,9 @@ def main(workers: int | None = None) -> None:
     result = {
         "version": FORMAT_VERSION,
         "simulator_version": SIMULATOR_VERSION,
-        "suite": SUITE,
+        "worlds": WORLDS,
         "first_round": FIRST_ROUND,
         "final_round": FINAL_ROUND,
-        "ranking": RANKING,
         "pairs": sorted(pairs, key=lambda pair: pair["tuned"]["errors"]),
     }
     write_text(RESULT, json.dumps(result, indent=2) + "\n")
