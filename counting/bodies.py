@@ -7,8 +7,8 @@ axes share them, and they mean the same under any camera.
 import math
 from typing import NamedTuple
 
-from pigsim.counting.compiled import inline_kernel
-from pigsim.counting.herd import WholePig
+from pigsim.counting.compiled import inline_kernel, kernel
+from pigsim.counting.herd import WholePig, flow_at
 from pigsim.counting.kernel_stages import Box, Record
 
 BODY_FIELDS = [
@@ -19,20 +19,9 @@ BODY_FIELDS = [
 ]
 
 _FLOW_DOUBT = 3  # the herd's flow is half trusted once this many velocities have gone into it
-
-
-class Gait(NamedTuple):
-    """How pigs and their boxes move, in body sizes and seconds at a pace of 1."""
-
-    jitter: float = 0.05  # of a box's centre
-    agility: float = 0.45  # the variance that velocity gains in a second
-    slimness: float = 0.9  # how far the unit across a pig is its width, and not its length
-    unknown_speed: float = 3.5  # of a newcomer, before the herd's flow is known
-    own_speed: float = 0.45  # of a newcomer, relative to the herd
-    resize_s: float = 0.13  # how slowly the size follows the boxes
-
-
-GAIT = Gait()
+_NOISE_MEMORY = 300.0  # boxes
+_NOISE_DOUBT = 10  # the noise is half trusted once this many boxes have gone into it
+_MOST_NOISE = 4.0  # standard deviations, so that jumps do not pass for noise
 
 
 class Forecast(NamedTuple):
@@ -40,9 +29,8 @@ class Forecast(NamedTuple):
 
     x: float
     y: float
-    variance: float
-    precision_x: float  # the inverse of the variance in pixels
-    precision_y: float
+    variance_x: float
+    variance_y: float
 
 
 @inline_kernel
@@ -51,39 +39,72 @@ def length_of(body: Record) -> float:
 
 
 @inline_kernel
-def units_of(width: float, height: float) -> tuple[float, float]:
+def units_of(herd: Record, width: float, height: float) -> tuple[float, float]:
     """The pixels in a unit of each axis. Pigs stray less sideways than ahead."""
-    common = (1 - GAIT.slimness) * max(width, height)
-    return common + GAIT.slimness * width, common + GAIT.slimness * height
+    slim = herd["gait"].slim_share
+    common = (1 - slim) * max(width, height)
+    return common + slim * width, common + slim * height
 
 
 @inline_kernel
 def start_body(herd: Record, body: Record, seen: WholePig, time_s: float, pace: float) -> None:
     """A newcomer is taken to go with the herd."""
+    gait = herd["gait"]
     body["x"], body["y"], body["width"], body["height"] = seen
     known = herd["flow_weight"] / (herd["flow_weight"] + _FLOW_DOUBT)
-    body["velocity_x"] = known * herd["velocity_x"] * length_of(body)
-    body["velocity_y"] = known * herd["velocity_y"] * length_of(body)
+    flow_x, flow_y = flow_at(herd, seen.x, seen.y)
+    body["velocity_x"] = known * flow_x * length_of(body)
+    body["velocity_y"] = known * flow_y * length_of(body)
     scatter = herd["speed_squared"] - herd["velocity_x"] ** 2 - herd["velocity_y"] ** 2
-    unsure = GAIT.own_speed**2 + (1 - known) * GAIT.unknown_speed**2
+    unsure = gait.own_speed**2 + (1 - known) * gait.unknown_speed**2
     body["velocity_variance"] = known * scatter + pace * pace * unsure
-    body["place_variance"], body["covariance"] = GAIT.jitter**2, 0.0
+    body["place_variance"], body["covariance"] = gait.jitter**2, 0.0
     body["born_s"], body["seen_s"], body["sightings"] = time_s, time_s, 1
 
 
 @inline_kernel
-def forecast(body: Record, time_s: float, pace: float) -> Forecast:
+def forecast(herd: Record, body: Record, time_s: float, pace: float) -> Forecast:
     elapsed_s = time_s - body["seen_s"]
-    variance = _place_variance(body, elapsed_s, pace) + GAIT.jitter**2
-    unit_x, unit_y = units_of(body["width"], body["height"])
-    share = 1 / (variance * (unit_x * unit_y) ** 2)
+    variance = _box_variance(herd, body, elapsed_s, pace)
+    least = (1 - herd["gait"].learnt_share) * variance
+    unit_x, unit_y = units_of(herd, body["width"], body["height"])
     return Forecast(
         body["x"] + elapsed_s * body["velocity_x"],
         body["y"] + elapsed_s * body["velocity_y"],
-        variance,
-        share * unit_y * unit_y,
-        share * unit_x * unit_x,
+        max(variance + herd["excess_x"], least) * unit_x * unit_x,
+        max(variance + herd["excess_y"], least) * unit_y * unit_y,
     )
+
+
+@kernel
+def learn_noise(herd: Record, body: Record, seen: WholePig, time_s: float, pace: float) -> None:
+    """Take how far a box is from a body's forecast into what is usual for this source."""
+    gait, expected = herd["gait"], forecast(herd, body, time_s, pace)
+    unit_x, unit_y = units_of(herd, body["width"], body["height"])
+    miss_x = min(abs(seen.x - expected.x), _MOST_NOISE * math.sqrt(expected.variance_x)) / unit_x
+    miss_y = min(abs(seen.y - expected.y), _MOST_NOISE * math.sqrt(expected.variance_y)) / unit_y
+    weight = herd["noise_weight"] = min(herd["noise_weight"] + 1, _NOISE_MEMORY)
+    share, slowly = 1 / weight, 1 / (weight + _NOISE_DOUBT)
+    herd["miss_x"] += share * (miss_x - herd["miss_x"])
+    herd["miss_y"] += share * (miss_y - herd["miss_y"])
+    variance = _box_variance(herd, body, time_s - body["seen_s"], pace)
+    herd["variance"] += share * (variance - herd["variance"])
+    herd["unlikeness"] += slowly * (unlikeness(body, seen.width, seen.height) - herd["unlikeness"])
+    herd["per_unlikeness"] = 1 / (herd["unlikeness"] + gait.least_unlikeness)
+    trust = gait.learnt_share * weight * slowly
+    herd["excess_x"] = trust * (gait.learnt * herd["miss_x"] ** 2 - herd["variance"])
+    herd["excess_y"] = trust * (gait.learnt * herd["miss_y"] ** 2 - herd["variance"])
+
+
+@inline_kernel
+def with_herd(
+    herd: Record, body: Record, velocity: tuple[float, float], pull: float, ahead_s: float
+) -> tuple[float, float]:
+    """A body's velocity, drawn towards the flow `ahead_s` further on: half way at a `pull` of 1."""
+    x, y = velocity
+    share, length = pull / (1 + pull), length_of(body)
+    flow_x, flow_y = flow_at(herd, body["x"] + ahead_s * x, body["y"] + ahead_s * y)
+    return x + share * (flow_x * length - x), y + share * (flow_y * length - y)
 
 
 @inline_kernel
@@ -100,8 +121,20 @@ def box_expected(body: Record, time_s: float) -> Box:
 @inline_kernel
 def deviation(expected: Forecast, x: float, y: float) -> float:
     """How far a centre is from a forecast, in standard deviations."""
+    return math.sqrt(_scaled_miss(expected, x, y) / (expected.variance_x * expected.variance_y))
+
+
+@inline_kernel
+def is_further(expected: Forecast, x: float, y: float, deviations: float) -> bool:
+    """Whether `deviation` is more than `deviations`, without its slow root and division."""
+    most = deviations * abs(deviations) * expected.variance_x * expected.variance_y
+    return _scaled_miss(expected, x, y) > most
+
+
+@inline_kernel
+def _scaled_miss(expected: Forecast, x: float, y: float) -> float:
     off_x, off_y = x - expected.x, y - expected.y
-    return math.sqrt(off_x * off_x * expected.precision_x + off_y * off_y * expected.precision_y)
+    return off_x * off_x * expected.variance_y + off_y * off_y * expected.variance_x
 
 
 @inline_kernel
@@ -113,12 +146,12 @@ def unlikeness(body: Record, width: float, height: float) -> float:
 
 
 @inline_kernel
-def move_body(body: Record, seen: WholePig, time_s: float, pace: float) -> None:
-    elapsed_s = time_s - body["seen_s"]
-    place_variance = _place_variance(body, elapsed_s, pace)
-    gained = variance_gained(elapsed_s, pace)
+def move_body(herd: Record, body: Record, seen: WholePig, time_s: float, pace: float) -> None:
+    gait, elapsed_s = herd["gait"], time_s - body["seen_s"]
+    place_variance = _place_variance(herd, body, elapsed_s, pace)
+    gained = variance_gained(herd, elapsed_s, pace)
     covariance = body["covariance"] + elapsed_s * (body["velocity_variance"] + gained / 2)
-    weight = 1 / (place_variance + GAIT.jitter**2)
+    weight = 1 / (place_variance + gait.jitter**2)
     place_gain, velocity_gain = place_variance * weight, covariance * weight
     off_x = seen.x - body["x"] - elapsed_s * body["velocity_x"]
     off_y = seen.y - body["y"] - elapsed_s * body["velocity_y"]
@@ -128,7 +161,7 @@ def move_body(body: Record, seen: WholePig, time_s: float, pace: float) -> None:
     body["velocity_variance"] += gained - velocity_gain * covariance
     body["place_variance"] = (1 - place_gain) * place_variance
     body["covariance"] = (1 - place_gain) * covariance
-    share = pace * elapsed_s / (pace * elapsed_s + GAIT.resize_s)
+    share = pace * elapsed_s / (pace * elapsed_s + gait.resize_s)
     body["width"] += share * (seen.width - body["width"])
     body["height"] += share * (seen.height - body["height"])
     body["seen_s"] = time_s
@@ -145,12 +178,17 @@ def surprise(body: Record, seen: WholePig, time_s: float) -> float:
 
 
 @inline_kernel
-def variance_gained(elapsed_s: float, pace: float) -> float:
+def variance_gained(herd: Record, elapsed_s: float, pace: float) -> float:
     """By a velocity that is not observed."""
-    return GAIT.agility * pace * pace * pace * elapsed_s
+    return float(herd["gait"].agility * pace * pace * pace * elapsed_s)
 
 
 @inline_kernel
-def _place_variance(body: Record, elapsed_s: float, pace: float) -> float:
-    growth = body["velocity_variance"] + variance_gained(elapsed_s, pace) * (1 / 3)
+def _box_variance(herd: Record, body: Record, elapsed_s: float, pace: float) -> float:
+    return float(_place_variance(herd, body, elapsed_s, pace) + herd["gait"].jitter ** 2)
+
+
+@inline_kernel
+def _place_variance(herd: Record, body: Record, elapsed_s: float, pace: float) -> float:
+    growth = body["velocity_variance"] + variance_gained(herd, elapsed_s, pace) * (1 / 3)
     return float(body["place_variance"] + elapsed_s * (2 * body["covariance"] + elapsed_s * growth))

@@ -1,4 +1,4 @@
-"""What `corridor` and `ledger` learn from the boxes: the usual size, score and velocity.
+"""What `corridor` and `ledger` learn from the boxes: the usual size, score, velocity and noise.
 
 These running means stand in for settings, so that nothing needs tuning for a camera or detector.
 """
@@ -10,15 +10,41 @@ import numpy as np
 
 from pigsim.counting.boxes import centre, size
 from pigsim.counting.compiled import inline_kernel
-from pigsim.counting.kernel_stages import Box, Record
+from pigsim.counting.constants import CONSTANTS
+from pigsim.counting.kernel_stages import Box, Record, Records
 
 _MEANS = ("width", "height", "score", "velocity_x", "velocity_y", "speed_squared", "speed")
-_WEIGHTS = ("width_weight", "height_weight", "score_weight", "flow_weight", "speed_weight")
-HERD = np.dtype([(name, "f8") for name in (*_MEANS, *_WEIGHTS)])
+_WEIGHTS = (
+    "width_weight",
+    "height_weight",
+    "score_weight",
+    "flow_weight",
+    "speed_weight",
+    "trend_weight",
+)
+# How far boxes miss their forecasts, in place and size; the variance that the gait alone gave those
+# forecasts; and what must be added to that.
+_NOISE = (
+    "miss_x",
+    "miss_y",
+    "unlikeness",
+    "variance",
+    "noise_weight",
+    "excess_x",
+    "excess_y",
+    "per_unlikeness",
+)
+# How the flow quickens along each axis: the mean place, its variance, and the slope against it.
+_TREND = np.dtype([(name, "f8") for name in ("place", "variance", "covariance", "slope")])
+_HERD = np.dtype(
+    [("gait", CONSTANTS.dtype["gait"]), ("trend_x", _TREND), ("trend_y", _TREND)]
+    + [(name, "f8") for name in (*_MEANS, *_WEIGHTS, *_NOISE)]
+)
 
 _MEMORY = 200.0  # samples
 _BORDER_SHARE = 0.08  # of a pig: a box this near the picture's edge may be cut off by it
 _SPEED_MEMORY = 2000.0
+_TREND_MEMORY, _TREND_DOUBT = 500.0, 50.0
 _WALKING, _BRISK = 0.3, 1.4  # lengths a second
 _MOST_PACE = 30.0
 _SLOW_CHANGE_S = 0.095
@@ -40,6 +66,13 @@ class WholePig(NamedTuple):
     y: float
     width: float
     height: float
+
+
+def new_herd(constants: Records) -> Records:
+    herd = np.zeros(1, _HERD)
+    herd["gait"], herd["unlikeness"] = constants["gait"], constants["gait"]["least_unlikeness"]
+    herd["per_unlikeness"] = 1 / (2 * herd["unlikeness"])
+    return herd
 
 
 @inline_kernel
@@ -107,16 +140,43 @@ def learn_flow(herd: Record, body: Record) -> None:
     """Take a body's velocity, in lengths a second, into the herd's."""
     per_length = 1 / max(body["width"], body["height"])
     x, y = body["velocity_x"] * per_length, body["velocity_y"] * per_length
-    herd["flow_weight"] = min(herd["flow_weight"] + 1, _MEMORY / 2)
-    share = 1 / herd["flow_weight"]
+    speed = min(math.sqrt(x * x + y * y), _MOST_PACE * _BRISK)
+    # A pig that stands is seen many times, yet says no more about the next than one that walks.
+    weight = 1 - herd["gait"].moving_share * max(1 - speed / max(herd["speed"], _WALKING), 0.0)
+    herd["flow_weight"] = min(herd["flow_weight"] + weight, 1 + herd["gait"].flow_memory)
+    share = weight / herd["flow_weight"]
     herd["velocity_x"] += share * (x - herd["velocity_x"])
     herd["velocity_y"] += share * (y - herd["velocity_y"])
     herd["speed_squared"] += share * (x * x + y * y - herd["speed_squared"])
+    known = herd["trend_weight"] = min(herd["trend_weight"] + weight, _TREND_MEMORY)
+    trust, share = herd["gait"].trend_share * known / (known + _TREND_DOUBT), weight / known
+    _learn_trend(herd["trend_x"], body["x"], x - herd["velocity_x"], share, trust, body["width"])
+    _learn_trend(herd["trend_y"], body["y"], y - herd["velocity_y"], share, trust, body["height"])
     # A jam says nothing of the footage's speed, so only pigs that move count towards it.
-    speed = min(math.sqrt(x * x + y * y), _MOST_PACE * _BRISK)
     if speed > _WALKING:
         herd["speed_weight"] = min(herd["speed_weight"] + 1, _SPEED_MEMORY)
         herd["speed"] += (speed - herd["speed"]) / herd["speed_weight"]
+
+
+@inline_kernel
+def _learn_trend(
+    trend: Record, place: float, faster: float, share: float, trust: float, size: float
+) -> None:
+    trend["place"] += share * (place - trend["place"])
+    off = place - trend["place"]
+    trend["variance"] += share * (off * off - trend["variance"])
+    trend["covariance"] += share * (off * faster - trend["covariance"])
+    trend["slope"] = trust * trend["covariance"] / (trend["variance"] + 0.1 * size * size)
+
+
+@inline_kernel
+def flow_at(herd: Record, x: float, y: float) -> tuple[float, float]:
+    """The herd's velocity at a place, in lengths a second."""
+    along_x, along_y = herd["trend_x"], herd["trend_y"]
+    return (
+        herd["velocity_x"] + along_x["slope"] * (x - along_x["place"]),
+        herd["velocity_y"] + along_y["slope"] * (y - along_y["place"]),
+    )
 
 
 @inline_kernel
@@ -133,6 +193,15 @@ def pace_of(herd: Record) -> float:
 def stride_of(step_s: float, pace: float) -> int:
     """How many frames may pass between looks at what changes slowly."""
     return int(min(_SLOW_CHANGE_S / max(pace * step_s, 1e-9) + 1, _MOST_STRIDE))
+
+
+@inline_kernel
+def sampled(frame: int, boxes: int, stride: int) -> tuple[int, int, int]:
+    """The range of a frame's boxes to learn from: each in turn, and more if frames are few."""
+    if frame % stride:
+        return 0, 0, 1
+    apart = max(min(stride * stride, boxes), 1)
+    return frame // stride % apart, boxes, apart
 
 
 @inline_kernel

@@ -19,6 +19,14 @@ def walk(*stops, step=10):
     return heights
 
 
+def shown(path, start=0, stop=None):
+    return [None] * start + path[start:stop]
+
+
+def in_lane(x, path):
+    return [None if y is None else (x, y) for y in path]
+
+
 def tracks_of(paths, size=(60, 160), fps=30):
     """Tracks from each id's centre in each frame: a height, an (x, y), or None when unseen."""
     half = np.array(size) / 2

@@ -13,27 +13,31 @@ from msgspec import Meta
 
 from pigsim.counting.bodies import (
     BODY_FIELDS,
-    GAIT,
     Forecast,
     deviation,
     forecast,
+    learn_noise,
     length_of,
     move_body,
     start_body,
     surprise,
-    units_of,
     unlikeness,
+    with_herd,
 )
 from pigsim.counting.compiled import inline_kernel, kernel
+from pigsim.counting.constants import CONSTANTS
+from pigsim.counting.gate import Gate
 from pigsim.counting.herd import (
-    HERD,
     PictureSize,
     WholePig,
+    flow_at,
     learn_flow,
     learn_score,
     learn_size,
+    new_herd,
     pace_of,
     relative_score,
+    sampled,
     stride_of,
     whole_pig,
 )
@@ -62,41 +66,27 @@ class CorridorSettings(Settings, frozen=True):
     follow_herd: bool = True
 
 
-class Gains(NamedTuple):
-    """What a match is worth: roughly the log of its odds against a lost track and a new one."""
-
-    match: float = 10.0
-    maturity: float = 2.0  # more for a track as old as `mature_s`, so that it keeps its pig
-    mature_s: float = 0.5
-    # What is taken off.
-    deviation: float = 1.5  # for each standard deviation from the forecast
-    vagueness: float = 0.85  # for the log of the forecast's variance
-    unlikeness: float = 10.0
-    upstream: float = 2.2  # for each body by which the step runs against a one-way flow
-    weakness: float = 3.3  # for a score of nothing
-    lost: float = 3.0  # for each second unseen
-    outside: float = 8.0  # for each body by which the forecast has left the picture
-    newcomer: float = 8.0  # for a box that the flow has just carried a whole body into the picture
-    # A good box that nothing else explains goes to a pig within reach that has just lost its own.
-    last_resort: float = 0.5
-    bolt: float = 5.5  # lengths a second
-    furthest_bolt: float = 1.3  # lengths; any further, and every pig would be in reach
-    longest_bolt_s: float = 0.24  # between frames further apart, the wrong pig is as likely
-    alike: float = 0.1  # a pig seen once may go that far at any speed, to a box no more unlike it
-
-
-GAINS = Gains()
-
+_LAST_RESORT = 0.5  # the gain of a pig's having bolted
+_FURTHEST_BOLT = 1.3  # lengths; any further, and every pig would be in reach
+_LONGEST_BOLT_S = 0.24  # between frames further apart, the wrong pig is as likely
+_ALIKE = 0.1  # a pig seen once may bolt at any speed, to a box no more unlike it
+_NEAR = 4.0  # standard deviations
+_LOSS_MEMORY = 500.0  # boxes
 _SURE = 0.8  # of the usual score
 _TRACK = np.dtype([("track_id", "i8"), ("trust", "f8"), *BODY_FIELDS])
-_PROGRESS = np.dtype([("live", "i8"), ("last_id", "i8"), ("frames", "i8"), ("time_s", "f8")])
+_PROGRESS = np.dtype(
+    [(name, "i8") for name in ("live", "last_id", "frames")]
+    # `lost_share` is how often a pig that was in the last frame has no box in the next.
+    + [(name, "f8") for name in ("time_s", "lost_share", "lost_weight")]
+)
 _SEEN = np.dtype([(name, "f8") for name in (*WholePig._fields, "trust", "cost")])
 _SEARCH = np.dtype(
     [
         *((name, "f8") for name in Forecast._fields),
+        ("outside", "f8"),  # how likely its pig is to have left, from 0 to 1
         ("most", "f8"),  # the gain of a perfect match
-        ("reach_x", "f8"),  # no centre that is further off gains anything
-        ("reach_y", "f8"),
+        ("spread_x", "f8"),  # standard deviations, in pixels
+        ("spread_y", "f8"),
         ("bolt", "f8"),  # how many lengths off a pig may be, if it bolts or spins round
         ("bolt_if_alike", "f8"),
     ]
@@ -109,6 +99,7 @@ class _CorridorState(NamedTuple):
     half_frame_s: float
     follow_herd: bool
     picture: PictureSize
+    constants: Records  # (1,)
     progress: Records  # (1,)
     herd: Records  # (1,)
     tracks: Records  # the first `live` are in use, oldest first
@@ -127,6 +118,7 @@ class _Now(NamedTuple):
     pace: float
     stride: int
     boxes: int
+    reliance: float  # the gain of keeping a pig in view, and as much for not adding one there
 
 
 @kernel
@@ -137,12 +129,15 @@ def _advance(state: _CorridorState, detections: Rows, tracked: Rows, first_frame
             return frame
         boxes = select_rows(detections, frame, state.min_score, np.inf, state.rows)
         time_s, last_s, pace = detections.time_s[frame], progress["time_s"], pace_of(state.herd[0])
-        now = _Now(time_s, last_s, pace, stride_of(time_s - last_s, pace), boxes)
+        gains = state.constants[0].matching
+        reliance = gains.reliability / (1 + progress["lost_share"] / gains.reliable_share)
+        now = _Now(time_s, last_s, pace, stride_of(time_s - last_s, pace), boxes, reliance)
         _look(state, detections, now)
         # In a loop of their own, the searches' slow roots and divisions overlap.
         for slot in range(progress["live"]):
-            _plan_search(state.picture, state.tracks[slot], state.searches[slot], now)
+            _plan_search(state, state.tracks[slot], state.searches[slot], now)
         _match_tracks(state, now)
+        _learn(state, now)
         _follow(state, detections, tracked, frame, now)
         _retire(state, now)
         progress["frames"] += 1
@@ -152,9 +147,10 @@ def _advance(state: _CorridorState, detections: Rows, tracked: Rows, first_frame
 
 @inline_kernel
 def _look(state: _CorridorState, detections: Rows, now: _Now) -> None:
-    herd = state.herd[0]
-    if now.boxes:
-        row = state.rows[state.progress[0]["frames"] % now.boxes]
+    herd, gains = state.herd[0], state.constants[0].matching
+    first, end, apart = sampled(state.progress[0]["frames"], now.boxes, now.stride)
+    for number in range(first, end, apart):
+        row = state.rows[number]
         learn_size(state.picture, herd, box_at(detections.xyxy_px, row), detections.score[row])
         learn_score(herd, detections.score[row])
     for number in range(now.boxes):
@@ -162,105 +158,167 @@ def _look(state: _CorridorState, detections: Rows, now: _Now) -> None:
         whole = whole_pig(state.picture, herd, box_at(detections.xyxy_px, row))
         seen["x"], seen["y"], seen["width"], seen["height"] = whole
         seen["trust"] = relative_score(herd, detections.score[row])
-        seen["cost"] = GAINS.weakness * (1 - seen["trust"])
+        seen["cost"] = gains.weakness * (1 - seen["trust"])
         if now.stride == 1:  # or else the flow carries a pig too little to tell
-            seen["cost"] += GAINS.newcomer * _carried_in(state.picture, herd, seen, now)
+            seen["cost"] += (gains.newcomer + now.reliance) * _just_came_in(state, seen, now)
         place(state.centres, number, (whole.x, whole.y, whole.x, whole.y))
 
 
 @inline_kernel
-def _carried_in(picture: PictureSize, herd: Record, seen: Record, now: _Now) -> float:
-    """How much of a body, up to 1, the flow has brought in from outside since the last frame."""
-    back = (now.time_s - now.last_s) * length_of(seen)
-    x, y = seen["x"] - back * herd["velocity_x"], seen["y"] - back * herd["velocity_y"]
-    carried_px = _outside_px(picture, x, y) - _outside_px(picture, seen["x"], seen["y"])
-    return min(max(carried_px / length_of(seen), 0.0), 1.0)
+def _just_came_in(state: _CorridorState, seen: Record, now: _Now) -> float:
+    """How likely a box is to have been out of sight in the last frame, if it goes with the herd."""
+    herd, step_s = state.herd[0], now.time_s - now.last_s
+    (flow_x, flow_y), back = flow_at(herd, seen["x"], seen["y"]), step_s * length_of(seen)
+    spread = herd["gait"].jitter + state.constants[0].matching.entry_speed * now.pace * step_s
+    x, y = seen["x"] - back * flow_x, seen["y"] - back * flow_y
+    return _out_of_sight(state, seen, x, y, spread * seen["width"], spread * seen["height"])
 
 
 @inline_kernel
-def _outside_px(picture: PictureSize, x: float, y: float) -> float:
-    return max(-x, x - picture.width_px, -y, y - picture.height_px, 0.0)
+def _out_of_sight(
+    state: _CorridorState, pig: Record, x: float, y: float, spread_x: float, spread_y: float
+) -> float:
+    """From 0 for an uncertain place that is surely in the picture, to 1 for one beyond it."""
+    gains, picture = state.constants[0].matching, state.picture
+    beyond_x = max(-x, x - picture.width_px) - gains.vanishing * pig["width"]
+    beyond_y = max(-y, y - picture.height_px) - gains.vanishing * pig["height"]
+    if max(beyond_x + gains.edge * spread_x, beyond_y + gains.edge * spread_y) <= 0:
+        return 0.0
+    deviations = max(beyond_x / spread_x, beyond_y / spread_y) + gains.edge
+    return float(min(deviations / gains.edge_width, 1.0))
 
 
 @inline_kernel
 def _match_tracks(state: _CorridorState, now: _Now) -> None:
-    herd, live = state.herd[0], state.progress[0]["live"]
+    herd, live, gains = state.herd[0], state.progress[0]["live"], state.constants[0].matching
+    resizing = gains.unlikeness * herd["per_unlikeness"]
     # Where pigs go a length or so between frames, a herd also matches itself going backwards.
-    per_speed = GAINS.upstream / math.sqrt(herd["speed_squared"] + 0.1)
+    per_speed = gains.upstream / math.sqrt(herd["speed_squared"] + 0.1)
     flow = herd["velocity_x"] * per_speed, herd["velocity_y"] * per_speed
     clear(state.matcher, live, now.boxes)
     for slot in range(live):
         track, search = state.tracks[slot], state.searches[slot]
-        x, y, reach_x, reach_y = search["x"], search["y"], search["reach_x"], search["reach_y"]
-        reach = x - reach_x, y - reach_y, x + reach_x, y + reach_y
-        for found in range(find_touching(state.centres, now.boxes, reach)):
-            number = state.centres.found[found]
-            offer(state.matcher, number, _gain(track, search, state.seen[number], flow))
+        # Where frames are many, a pig's box is nearly always close by, and looking further is slow.
+        found, spread_x, spread_y = 0, search["spread_x"], search["spread_y"]
+        if now.stride > 1:
+            found = _find_near(state, search, now.boxes, _NEAR * spread_x, _NEAR * spread_y)
+        if now.stride == 1 or (not found and track["seen_s"] == now.last_s):
+            furthest, bolt_px = (
+                search["most"] / gains.deviation,
+                search["bolt_if_alike"] * length_of(track),
+            )
+            reach_x, reach_y = max(furthest * spread_x, bolt_px), max(furthest * spread_y, bolt_px)
+            found = _find_near(state, search, now.boxes, reach_x, reach_y)
+        for at in range(found):
+            number = state.centres.found[at]
+            gain = _gain(gains, track, search, state.seen[number], flow, resizing)
+            offer(state.matcher, number, gain)
         match(state.matcher, slot)
 
 
 @inline_kernel
-def _plan_search(picture: PictureSize, track: Record, search: Record, now: _Now) -> None:
-    expected = forecast(track, now.time_s, now.pace)
-    outside = _outside_px(picture, expected.x, expected.y) / length_of(track)
-    spread = math.sqrt(expected.variance)
-    age = (track["seen_s"] - track["born_s"]) * now.pace * (1 / GAINS.mature_s)
+def _find_near(state: _CorridorState, search: Record, boxes: int, x: float, y: float) -> int:
+    area = search["x"] - x, search["y"] - y, search["x"] + x, search["y"] + y
+    return find_touching(state.centres, boxes, area)
+
+
+@inline_kernel
+def _plan_search(state: _CorridorState, track: Record, search: Record, now: _Now) -> None:
+    herd, gains = state.herd[0], state.constants[0].matching
+    expected = forecast(herd, track, now.time_s, now.pace)
+    spread_x, spread_y = math.sqrt(expected.variance_x), math.sqrt(expected.variance_y)
+    outside = 0.0
+    if now.stride == 1:  # or else no other pig can have taken its place
+        outside = _out_of_sight(state, track, expected.x, expected.y, spread_x, spread_y)
+    search["outside"] = outside
+    usual_spread = herd["gait"].jitter * (track["width"] + track["height"])
+    age_s = (track["seen_s"] - track["born_s"]) * now.pace
     most = (
-        GAINS.match
-        + GAINS.maturity * min(age, 1.0)
-        - GAINS.vagueness * _rough_log_square(spread * (1 / GAIT.jitter))
-        - GAINS.lost * now.pace * (now.last_s - track["seen_s"])
-        - GAINS.outside * outside
+        gains.base
+        + now.reliance * (2 - outside)
+        + min(gains.maturing * age_s, gains.maturity)
+        - gains.vagueness * _rough_log_square(spread_x + spread_y, usual_spread)
+        - gains.weak_track * (1 - track["trust"])
+        - gains.lost * now.pace * (now.last_s - track["seen_s"])
+        - gains.outside * outside
     )
     may_bolt = (track["seen_s"] == now.last_s) & (track["trust"] > _SURE) & (outside == 0)
-    may_bolt &= now.time_s - now.last_s <= GAINS.longest_bolt_s
-    bolt = may_bolt * min(GAINS.bolt * now.pace * (now.time_s - now.last_s), GAINS.furthest_bolt)
-    bolt_if_alike = GAINS.furthest_bolt if may_bolt & (track["sightings"] == 1) else bolt
-    units = most * (1 / GAINS.deviation) * spread
-    unit_x, unit_y = units_of(track["width"], track["height"])
-    bolt_px = bolt_if_alike * length_of(track)
-    search["reach_x"] = max(units * unit_x, bolt_px)
-    search["reach_y"] = max(units * unit_y, bolt_px)
-    search["x"], search["y"], search["variance"] = expected.x, expected.y, expected.variance
-    search["precision_x"], search["precision_y"] = expected.precision_x, expected.precision_y
+    may_bolt &= now.time_s - now.last_s <= _LONGEST_BOLT_S
+    bolt = may_bolt * min(gains.bolt * now.pace * (now.time_s - now.last_s), _FURTHEST_BOLT)
+    bolt_if_alike = _FURTHEST_BOLT if may_bolt & (track["sightings"] == 1) else bolt
+    search["spread_x"], search["spread_y"] = spread_x, spread_y
+    search["x"], search["y"], search["variance_x"], search["variance_y"] = expected
     search["most"], search["bolt"], search["bolt_if_alike"] = most, bolt, bolt_if_alike
 
 
 @inline_kernel
-def _rough_log_square(ratio: float) -> float:
-    """Near log(ratio squared) from 1 to 10, and never over 6. The real one is slow."""
-    return 6 * (ratio * ratio - 1) / (ratio * ratio + 4 * ratio + 1)
+def _rough_log_square(one: float, other: float) -> float:
+    """Near the log of their ratio squared up to 10, and never over 6. The real one is slow."""
+    return 6 * (one * one - other * other) / (one * one + 4 * one * other + other * other)
 
 
 @inline_kernel
-def _gain(track: Record, search: Record, seen: Record, flow: tuple[float, float]) -> float:
-    expected = Forecast(
-        search["x"], search["y"], search["variance"], search["precision_x"], search["precision_y"]
-    )
+def _gain(
+    gains: Record,
+    track: Record,
+    search: Record,
+    seen: Record,
+    flow: tuple[float, float],
+    resizing: float,
+) -> float:
+    expected = Forecast(search["x"], search["y"], search["variance_x"], search["variance_y"])
+    off = deviation(expected, seen["x"], seen["y"])
     per_length = 1 / length_of(track)
     unlike = unlikeness(track, seen["width"], seen["height"])
     upstream_px = (track["x"] - seen["x"]) * flow[0] + (track["y"] - seen["y"]) * flow[1]
     cost = (
-        GAINS.deviation * deviation(expected, seen["x"], seen["y"])
-        + GAINS.unlikeness * unlike
+        gains.deviation * off
+        + resizing * unlike
         + max(upstream_px, 0.0) * per_length
         + seen["cost"]
     )
     off_x, off_y = (seen["x"] - expected.x) * per_length, (seen["y"] - expected.y) * per_length
-    bolt = search["bolt_if_alike"] if unlike < GAINS.alike else search["bolt"]
+    bolt = search["bolt_if_alike"] if unlike < _ALIKE else search["bolt"]
     off_squared, gain = off_x * off_x + off_y * off_y, search["most"] - cost
-    if gain < GAINS.last_resort and off_squared < bolt * bolt and seen["trust"] > _SURE:
-        gain = max(gain, GAINS.last_resort * (1 - off_squared / (bolt * bolt)))
+    if gain < _LAST_RESORT and off_squared < bolt * bolt and seen["trust"] > _SURE:
+        gain = max(gain, _LAST_RESORT * (1 - off_squared / (bolt * bolt)))
     return float(gain)
+
+
+@inline_kernel
+def _learn(state: _CorridorState, now: _Now) -> None:
+    """Learn the flow, the noise and the losses from some tracks that are likely pigs."""
+    progress, herd = state.progress[0], state.herd[0]
+    first, end, apart = sampled(progress["frames"], progress["live"], now.stride)
+    for slot in range(first, end, apart):
+        track, search = state.tracks[slot], state.searches[slot]
+        number = state.matcher.detection_of[slot]
+        age_s = now.pace * (now.time_s - track["born_s"])
+        if track["seen_s"] < now.last_s or track["trust"] <= _SURE or track["sightings"] < 2:
+            continue
+        if search["outside"] == 0:
+            weight = progress["lost_weight"] = min(progress["lost_weight"] + 1, _LOSS_MEMORY)
+            progress["lost_share"] += ((number == UNMATCHED) - progress["lost_share"]) / weight
+        if number != UNMATCHED and age_s > 0.2:
+            learn_noise(herd, track, _pig_of(state.seen[number]), now.time_s, now.pace)
+            if state.follow_herd:
+                learn_flow(herd, track)
+
+
+@inline_kernel
+def _pig_of(seen: Record) -> WholePig:
+    return WholePig(seen["x"], seen["y"], seen["width"], seen["height"])
 
 
 @inline_kernel
 def _follow(state: _CorridorState, detections: Rows, tracked: Rows, frame: int, now: _Now) -> None:
     progress, herd = state.progress[0], state.herd[0]
-    learns_flow = state.follow_herd and progress["frames"] % now.stride == 0
+    step_s = now.stride * (now.time_s - now.last_s)
+    pull = state.constants[0].matching.herding * now.pace * step_s
+    is_pulled = state.follow_herd and progress["frames"] % now.stride == 0
     for number in range(now.boxes):
         row, seen = state.rows[number], state.seen[number]
-        whole = WholePig(seen["x"], seen["y"], seen["width"], seen["height"])
+        whole = _pig_of(seen)
         slot = state.matcher.detections[number]["track"]
         if slot == UNMATCHED:
             track = state.tracks[progress["live"]]
@@ -273,9 +331,10 @@ def _follow(state: _CorridorState, detections: Rows, tracked: Rows, frame: int, 
             # Frames that were stamped as they arrived, in a burst, would make any step a leap.
             if track["sightings"] == 1 and now.time_s - track["seen_s"] > state.half_frame_s:
                 _believe_first_step(track, whole, now)
-            move_body(track, whole, now.time_s, now.pace)
-            if learns_flow and _shows_flow(track, seen, now):
-                learn_flow(herd, track)
+            move_body(herd, track, whole, now.time_s, now.pace)
+            if is_pulled:
+                own = track["velocity_x"], track["velocity_y"]
+                track["velocity_x"], track["velocity_y"] = with_herd(herd, track, own, pull, step_s)
         track["trust"], box = seen["trust"], box_at(detections.xyxy_px, row)
         add_track(tracked, frame, track["track_id"], box, detections.score[row])
 
@@ -283,16 +342,9 @@ def _follow(state: _CorridorState, detections: Rows, tracked: Rows, frame: int, 
 @inline_kernel
 def _believe_first_step(track: Record, seen: WholePig, now: _Now) -> None:
     """Let a newcomer that is far faster than the herd have its own speed at once."""
-    if unlikeness(track, seen.width, seen.height) < GAINS.alike:
+    if unlikeness(track, seen.width, seen.height) < _ALIKE:
         needed = surprise(track, seen, now.time_s)
         track["velocity_variance"] = max(track["velocity_variance"], needed)
-
-
-@inline_kernel
-def _shows_flow(track: Record, seen: Record, now: _Now) -> bool:
-    """Whether a track is likely a pig, and has been seen long enough to have a velocity."""
-    age_s = now.pace * (track["seen_s"] - track["born_s"])
-    return bool((track["sightings"] >= 3) & (age_s > 0.2) & (seen["trust"] > _SURE))
 
 
 @inline_kernel
@@ -313,6 +365,12 @@ class CorridorTracker(KernelTracker):
     settings_type = CorridorSettings
     step = _advance
 
+    def __init__(
+        self, gate: Gate, settings: CorridorSettings | None = None, constants: Records = CONSTANTS
+    ) -> None:
+        self._constants = constants
+        super().__init__(gate, settings)
+
     def allocate(self, capacity: int) -> _CorridorState:
         settings = self.settings
         return _CorridorState(
@@ -321,8 +379,9 @@ class CorridorTracker(KernelTracker):
             0.5 / self.gate.fps,
             bool(settings.follow_herd),
             PictureSize(*map(float, self.gate.frame_size_px)),
+            self._constants,
             np.zeros(1, _PROGRESS),
-            np.zeros(1, HERD),
+            new_herd(self._constants),
             np.zeros(capacity, _TRACK),
             np.zeros(capacity, _SEARCH),
             Matcher.allocate(capacity),

@@ -10,6 +10,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from ledger_scenes import IMAGES, IN_SPURTS, with_images
 from tiny_tracks import GATE, tracks_of, walk, wandering
 
 from pigsim.counting.counters.ledger.doubt_buffer import MOST_DOUBTS, DoubtBuffer, add_doubt
@@ -61,6 +62,15 @@ def test_a_faint_pig_that_is_counted_is_reported():
     (doubt,) = doubts_of(replace(tracks, score=np.where(tracks.track_id == 2, 0.4, 0.9)))
     assert "may not have been a pig" in doubt.reason
     assert doubt.start_s < AT_LINE_S < doubt.end_s
+
+
+@pytest.mark.parametrize("image", IMAGES)
+@pytest.mark.parametrize(("path", "score"), [(IN_SPURTS, 0.9), (walk(-40, 1120), 0.78)])
+def test_an_image_that_boxes_cannot_tell_from_a_pig_is_doubted_for_long(image, path, score):
+    tracks = with_images(path, IMAGES[image], score)
+    (doubt,) = doubts_of(tracks)
+    assert "a shadow or a reflection" in doubt.reason
+    assert doubt.end_s - doubt.start_s > tracks.frames.time_s[-1] * 0.6
 
 
 def test_a_return_is_reported_only_where_tracks_have_been_false():

@@ -1,9 +1,14 @@
 """The ledger against the truth, its peers and its own promises."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
+from loose_crowd import loose_crowd
 from tiny_tracks import GATE, tracks_of, walk, wandering
 
+from pigsim.counting.constants import CONSTANTS
+from pigsim.counting.counters.ledger.counter import LedgerCounter
 from pigsim.counting.gate import GateSpec
 from pigsim.counting.tables import Crossings
 from pigsim.harness.scoring.score import Score
@@ -72,3 +77,25 @@ def test_a_crossing_is_settled_soon_after_settle_s(settle_s):
     events = counter_factory(f"ledger:settle_s={settle_s}")(GATE).advance(tracks)
     assert events.time_s == pytest.approx([40 / 30])
     assert settle_s < events.settled_s[0] - events.time_s[0] < settle_s + 0.6
+
+
+def test_a_crowd_that_the_simulator_did_not_make():
+    clips = [loose_crowd(seed) for seed in range(900, 908)]
+    pairs = [make_contender("ledger", "corridor"), make_contender("hmtc", "bytetrack")]
+
+    def total(clips, pair):
+        return Score.total(run_trial(clip, 0, [pair]).outcomes[pair.name].score for clip in clips)
+
+    ours, peer = (total(clips, pair) for pair in pairs)
+    assert ours.required_backward > 20
+    assert 3 * ours.errors < peer.errors
+    assert total([replace(clip, observed=clip.perfect) for clip in clips], pairs[0]).errors == 0
+
+
+def test_other_constants_change_the_count_without_a_compilation():
+    tracks, constants = tracks_of({1: walk(-40, 1120), 2: walk(-34, 1126)}), CONSTANTS.copy()
+    constants["weighing"]["covered_share"] = 2
+    assert LedgerCounter(GATE).count(tracks).forward == 1
+    compiled = list(LedgerCounter.step.signatures)
+    assert LedgerCounter(GATE, constants=constants).count(tracks).forward == 2
+    assert LedgerCounter.step.signatures == compiled

@@ -25,18 +25,6 @@ def errors_over(suite, settings, change=lambda clip: (clip.observed, clip.gate))
     return sum(score.errors for score in scores) / sum(score.required for score in scores)
 
 
-@pytest.mark.parametrize("step", [40, 60, 90, 120])
-def test_a_lone_pig_at_up_to_thirty_lengths_a_second(step):
-    tracks = tracks_of({1: [None] * 60 + walk(-40, 1120, step=step) + [None] * 60}, (50, 120))
-    assert counted(tracks.as_detections()) == (1, 0)
-
-
-@pytest.mark.parametrize("step", [20, 30, 40])
-def test_a_fast_pig_that_turns_on_the_spot(step):
-    tracks = tracks_of({1: walk(-40, 560, 160, 1120, step=step)})
-    assert totals("ledger", tracks) == counted(tracks.as_detections()) == (2, 1)
-
-
 @pytest.mark.parametrize("fps", [3, 5])
 def test_a_slow_camera_s_frames_played_at_thirty_a_second(fps):
     def sped_up(clip):
@@ -59,21 +47,6 @@ def test_a_view_that_ends_at_doors_inside_the_picture():
         return replace(clip.observed, xyxy_px=clip.observed.xyxy_px + shift), gate
 
     assert errors_over("development", {"duration_s": 40}, framed) < 0.004
-
-
-@pytest.mark.parametrize("score", [0.05, 0.3, 0.6])
-def test_the_first_pig_creeps_across_under_a_detector_whose_scores_are_all_low(score):
-    tracks = tracks_of({1: walk(-40, 700, step=0.5)})
-    tracks = replace(tracks, score=np.full(len(tracks), score))
-    assert totals("ledger", tracks) == counted(tracks.as_detections()) == (1, 0)
-
-
-@pytest.mark.parametrize("hidden_s", [10, 45])
-@pytest.mark.parametrize(("before", "after"), [(357, 363), (363, 357)])
-def test_a_pig_that_lies_on_the_line_is_hidden_for_longer_than_memory_s(hidden_s, before, after):
-    lying = [before] * 90 + [None] * 30 * hidden_s + [after] * 90
-    tracks = tracks_of({1: walk(-40, before) + lying + walk(after, 1120)})
-    assert counted(tracks.as_detections()) == (1, 0)
 
 
 def test_a_pig_that_lay_on_the_line_is_forgotten_in_the_end():

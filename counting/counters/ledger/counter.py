@@ -10,11 +10,17 @@ import numpy as np
 from msgspec import Meta
 
 from pigsim.counting.compiled import inline_kernel, kernel
+from pigsim.counting.constants import CONSTANTS
 from pigsim.counting.counters.geometry import GateLine
-from pigsim.counting.counters.ledger.costs import WEIGHING
+from pigsim.counting.counters.ledger.covering import covered_px, note_size
 from pigsim.counting.counters.ledger.doubt_buffer import DoubtBuffer
 from pigsim.counting.counters.ledger.doubts import REASONS, doubt_step, note_returners
-from pigsim.counting.counters.ledger.evidence import has_gone_across, lengths_travelled, weigh
+from pigsim.counting.counters.ledger.evidence import (
+    ENOUGH,
+    has_gone_across,
+    lengths_travelled,
+    weigh,
+)
 from pigsim.counting.counters.ledger.pieces import follow, widen_range
 from pigsim.counting.counters.ledger.settling import settle
 from pigsim.counting.counters.ledger.state import (
@@ -24,22 +30,32 @@ from pigsim.counting.counters.ledger.state import (
     PIECE,
     PROGRESS,
     TRACK_FIELDS,
+    TRAIL_PLACES,
     LedgerRule,
     LedgerState,
 )
 from pigsim.counting.counters.roster import Roster, begin_frame
 from pigsim.counting.doubt import Doubt
+from pigsim.counting.gate import Gate
 from pigsim.counting.herd import (
-    HERD,
     PictureSize,
     guess_score,
     learn_flow,
     learn_score,
     learn_size,
+    new_herd,
     pace_of,
+    sampled,
     stride_of,
 )
-from pigsim.counting.kernel_stages import Events, KernelCounter, Rows, box_at, room_for_events
+from pigsim.counting.kernel_stages import (
+    Events,
+    KernelCounter,
+    Records,
+    Rows,
+    box_at,
+    room_for_events,
+)
 from pigsim.counting.settings import Settings
 from pigsim.counting.tables import Crossings
 from pigsim.counting.trackers.assignment import Matcher
@@ -66,6 +82,7 @@ class LedgerSettings(Settings, frozen=True):
 
 
 _SETTLE_EVERY_S = 0.24
+_YOUNG = 3  # boxes; after these, a piece is weighed only ten times a second or so
 
 
 @kernel
@@ -100,26 +117,30 @@ def _take_frame(state: LedgerState, rows: Rows, frame: int) -> None:
     first, end = rows.first_row[frame], rows.first_row[frame + 1]
     if progress["frames"] == 0:
         progress["first_s"] = progress["time_s"] = progress["settled_s"] = time_s
+        progress["linked_s"] = time_s
     progress["step_s"], progress["pace"] = time_s - progress["time_s"], pace_of(state.herd[0])
     doubt_step(state, progress["time_s"], time_s)
+    stride = stride_of(progress["step_s"], progress["pace"])
+    sample, count, apart = sampled(progress["frames"], end - first, stride)
+    next_sample = first + sample if count else end
     for row in range(first, end):
-        state.slot_of_row[row - first] = follow(state, rows, row, time_s)
+        state.slot_of_row[row - first] = follow(state, rows, row, time_s, row == next_sample)
+        next_sample += apart * (row == next_sample)
         place(state.boxes, row - first, box_at(rows.xyxy_px, row))
         guess_score(state.herd[0], rows.score[row])
-    if end > first:
-        # One box a frame, each in turn, is enough to learn the herd from.
-        sampled = progress["frames"] % (end - first)
-        _learn(state, state.slot_of_row[sampled], rows, first + sampled)
-    stride = stride_of(progress["step_s"], progress["pace"])
+    for number in range(sample, count, apart):
+        _learn(state, state.slot_of_row[number], rows, first + number)
     frames = stride if progress["frames"] % stride == 0 else 0
     for row in range(first, end):
         if state.slot_of_row[row - first] == NO_SLOT:
             continue
         piece = state.pieces[state.slot_of_row[row - first]]
         # A young piece is weighed in every frame, and an older one once for several.
-        weight = 1 if piece["sightings"] <= WEIGHING.young else frames
-        if weight and piece["evidence"] < WEIGHING.enough:
-            weigh(state, piece, rows, frame, row, weight)
+        weight = 1 if piece["sightings"] <= _YOUNG else frames
+        if weight:
+            note_size(piece)
+            if piece["evidence"] < ENOUGH:
+                weigh(state, piece, rows, frame, row, weight)
         if piece["sightings"] == 1:
             note_returners(state, piece, end - first)
     progress["frames"] += 1
@@ -131,7 +152,8 @@ def _learn(state: LedgerState, slot: int, rows: Rows, row: int) -> None:
     if slot == NO_SLOT:
         return
     herd, piece = state.herd[0], state.pieces[slot]
-    learn_size(state.picture, herd, box_at(rows.xyxy_px, row), rows.score[row])
+    if max(covered_px(state, piece, piece["width"], piece["height"], 1.0)) == 0:
+        learn_size(state.picture, herd, box_at(rows.xyxy_px, row), rows.score[row])
     if piece["sightings"] > 2:
         learn_flow(herd, piece)
     # An empty corridor would otherwise make its phantoms' scores the usual ones.
@@ -148,6 +170,12 @@ class LedgerCounter(KernelCounter):
     settings_type = LedgerSettings
     step = _advance
 
+    def __init__(
+        self, gate: Gate, settings: LedgerSettings | None = None, constants: Records = CONSTANTS
+    ) -> None:
+        self._constants = constants
+        super().__init__(gate, settings)
+
     def allocate(self, capacity: int) -> LedgerState:
         gate, settings = self.gate, self.settings
         rule = LedgerRule(
@@ -162,10 +190,12 @@ class LedgerCounter(KernelCounter):
             rule,
             GateLine.of(gate),
             PictureSize(*map(float, gate.frame_size_px)),
+            self._constants,
             np.zeros(1, PROGRESS),
-            np.zeros(1, HERD),
+            new_herd(self._constants),
             Roster.allocate(capacity, TRACK_FIELDS, patience_s, counts_frames=False),
             np.zeros(capacity, PIECE),
+            np.empty((capacity, 2, TRAIL_PLACES)),
             np.zeros(capacity, np.int64),
             np.zeros(capacity, np.int64),
             Crowd.allocate(capacity),
@@ -182,9 +212,8 @@ class LedgerCounter(KernelCounter):
         return self.advance_rows(Rows.blank(np.zeros(1), 0))
 
     def take_doubts(self) -> list[Doubt]:
-        if not self.state.doubts.used[0]:
+        state: LedgerState = self.state
+        if not state.doubts.used[0]:
             return []
-        progress = self.state.progress[0]
-        return self.state.doubts.take(
-            REASONS, float(progress["first_s"]), float(progress["time_s"])
-        )
+        progress = state.progress[0]
+        return state.doubts.take(REASONS, float(progress["first_s"]), float(progress["time_s"]))

@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 from pigsim.counting.bodies import length_of
 from pigsim.counting.compiled import inline_kernel, kernel
-from pigsim.counting.counters.ledger.costs import WEIGHING
 from pigsim.counting.counters.ledger.doubt_buffer import add_doubt
-from pigsim.counting.counters.ledger.evidence import lengths_travelled, standing, worth
+from pigsim.counting.counters.ledger.evidence import ENOUGH, lengths_travelled, standing, worth
+from pigsim.counting.counters.ledger.shadows import OWN, SHADOW
 from pigsim.counting.counters.ledger.sides import side_of
 from pigsim.counting.counters.ledger.state import NO_SLOT, LedgerState
 from pigsim.counting.kernel_stages import Record
@@ -17,24 +17,26 @@ from pigsim.counting.kernel_stages import Record
 
 class _Guess(NamedTuple):
     reason: int  # its place in `REASONS`
-    least_cost: float  # a cheaper guess is not reported ...
+    least_cost: float  # as a share of `mid_view`; a cheaper guess is not reported ...
     most_lengths: float  # ... nor one further from the line
     margin_s: float  # of footage on either side
     is_minor: bool = False  # usually right, so reported only while such doubts are few
 
 
-_VANISHED = _Guess(0, 7.0, 2.5, 1.5)
-_APPEARED = _Guess(1, 4.0, 2.0, 1.0)
-_REJECTED = _Guess(2, 4.5, 1.0, 0.3)
-_BRIDGED = _Guess(3, 10.0, 1.0, 1.5)
-_BRIDGED_AT_LINE = _Guess(3, 5.0, 0.4, 0.5)
-_FAINT = _Guess(4, 5.0, 0.0, 0.5)
+_VANISHED = _Guess(0, 0.64, 2.5, 1.5)
+_APPEARED = _Guess(1, 0.36, 2.0, 1.0)
+_REJECTED = _Guess(2, 0.41, 1.0, 0.3)
+_BRIDGED = _Guess(3, 0.91, 1.0, 1.5)
+_BRIDGED_AT_LINE = _Guess(3, 0.45, 0.4, 0.5)
+_FAINT = _Guess(4, 0.45, 0.0, 0.5)
 # Confusing two pigs does harm only if they are booked on different sides.
-_PAST_LINE = _Guess(5, 7.0, 2.5, 0.6)
-_BACK_AT_LINE = _Guess(5, 2.0, 0.25, 0.5)
-_BY_RETURNER = _Guess(5, 1.0, 0.5, 0.5)
+_PAST_LINE = _Guess(5, 0.64, 2.5, 0.6)
+_BACK_AT_LINE = _Guess(5, 0.18, 0.25, 0.5)
+_BY_RETURNER = _Guess(5, 0.09, 0.5, 0.5)
 _UPSTREAM = _Guess(6, 0.0, 0.0, 0.35, is_minor=True)
 _NO_FRAMES = _Guess(7, 0.0, 0.0, 0.5)
+_SHADOW = _Guess(8, 0.0, 0.0, 0.3)
+_PERHAPS_A_SHADOW = _Guess(8, 0.0, 0.0, 3.0)
 REASONS = (
     "a pig vanished near the line",
     "a pig appeared from nowhere near the line",
@@ -44,6 +46,7 @@ REASONS = (
     "a pig that had crossed may have been confused with one that had not",
     "a pig crossed against the flow",
     "frames are missing",
+    "what crossed kept step with a pig, as a shadow or a reflection does",
 )
 
 _RETURNED_LENGTHS = 0.25  # past the line: a pig that was clear and is now nearer has come back
@@ -70,7 +73,7 @@ def doubt_rejection(state: LedgerState, piece: Record) -> None:
     lengths = _lengths_from_line(piece, piece["first_across_px"], piece["across_px"])
     # One that went far on its own is doubted, whatever its scores.
     travel = lengths_travelled(piece) if piece["alone_s"] > 0 else 0.0
-    cost = max(worth(state, piece), travel * WEIGHING.travel)
+    cost = max(worth(state, piece), travel * state.constants[0].weighing.travel)
     _add(state, _REJECTED, piece["born_s"], piece["seen_s"], cost, lengths)
 
 
@@ -126,9 +129,13 @@ def _doubt_upstream(state: LedgerState, side: int, time_s: float) -> None:
 
 
 @inline_kernel
-def doubt_crossing(state: LedgerState, piece: Record, side: int, time_s: float) -> None:
+def doubt_crossing(
+    state: LedgerState, piece: Record, side: int, time_s: float, nature: int
+) -> None:
+    if nature != OWN:
+        _add(state, _SHADOW if nature == SHADOW else _PERHAPS_A_SHADOW, time_s, time_s, 0.0, 0.0)
     _doubt_upstream(state, side, time_s)
-    _add(state, _FAINT, time_s, time_s, WEIGHING.enough - standing(state, piece), 0.0)
+    _add(state, _FAINT, time_s, time_s, ENOUGH - standing(state, piece), 0.0)
 
 
 @inline_kernel
@@ -156,7 +163,7 @@ def _add(
 ) -> bool:
     """Report a guess if it is bad enough and near enough, and say whether it was."""
     progress = state.progress[0]
-    if cost < guess.least_cost or lengths > guess.most_lengths:
+    if cost < guess.least_cost * state.constants[0].ends.mid_view or lengths > guess.most_lengths:
         return False
     if guess.is_minor and progress["owed_s"] > _MOST_OWED_S:
         return False

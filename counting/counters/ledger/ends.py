@@ -4,7 +4,6 @@ import math
 
 from pigsim.counting.bodies import length_of
 from pigsim.counting.compiled import inline_kernel
-from pigsim.counting.counters.ledger.costs import ENDS
 from pigsim.counting.counters.ledger.evidence import standing
 from pigsim.counting.counters.ledger.state import LedgerState
 from pigsim.counting.kernel_stages import Record
@@ -32,7 +31,7 @@ def exit_cost(state: LedgerState, piece: Record) -> float:
     """The cost of a piece's having no successor."""
     progress = state.progress[0]
     if not piece["has_ended"]:
-        return 0.0 if progress["is_ending"] else ENDS.unfinished
+        return 0.0 if progress["is_ending"] else float(state.constants[0].ends.unfinished)
     on = piece["x"], piece["y"], piece["velocity_x"], piece["velocity_y"]
     unseen_s = progress["time_s"] - piece["seen_s"]
     cost = _end_cost(state, piece, piece["across_px"], on, progress["step_s"], unseen_s)
@@ -52,14 +51,17 @@ def _end_cost(
     unseen_s: float,
 ) -> float:
     """The cost of a pig's being unseen along a course, for at most `unseen_s` of the input."""
-    pace, length = state.progress[0]["pace"], length_of(piece)
+    pace, length, costs = state.progress[0]["pace"], length_of(piece), state.constants[0].ends
     # It would have been seen in the next frame, and one that heads inward for a while longer.
     inside_px = max(
-        _inside_px(state, course, step_s), _inside_px(state, course, step_s + ENDS.heading_s / pace)
+        _inside_px(state, course, step_s),
+        _inside_px(state, course, step_s + costs.heading_s / pace),
     )
-    inside_px = min(inside_px, _from_door_px(state.progress[0], across_px) + ENDS.door * length)
-    inside = inside_px / length + ENDS.out_of_sight - ENDS.surge * (pace * step_s) ** 2
-    return min(max(ENDS.inside * inside, 0.0), ENDS.mid_view, ENDS.clip_rate * pace * unseen_s)
+    inside_px = min(inside_px, _from_door_px(state.progress[0], across_px) + costs.door * length)
+    inside = inside_px / length + costs.out_of_sight - costs.surge * (pace * step_s) ** 2
+    return float(
+        min(max(costs.inside * inside, 0.0), costs.mid_view, costs.clip_rate * pace * unseen_s)
+    )
 
 
 @inline_kernel

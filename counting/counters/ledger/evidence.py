@@ -9,28 +9,32 @@ import math
 from pigsim.counting.bodies import box_expected, length_of
 from pigsim.counting.boxes import area, shared_area
 from pigsim.counting.compiled import inline_kernel, kernel
-from pigsim.counting.counters.ledger.costs import CUTTING, ENDS, WEIGHING
 from pigsim.counting.counters.ledger.state import NO_SLOT, NOBODY, LedgerState
 from pigsim.counting.herd import relative_score
 from pigsim.counting.kernel_stages import Box, Record, Rows, box_at
 from pigsim.counting.trackers.touching import find_touching
 
+ENOUGH = 30.0  # no more evidence is gathered
+
 _CLEAR_LENGTHS = 0.48
+_MOVED_LENGTHS = 0.25
 
 
 @inline_kernel
 def weigh(state: LedgerState, piece: Record, rows: Rows, frame: int, row: int, frames: int) -> None:
     """Add what a row says for some `frames` to its piece's evidence, once all rows are followed."""
-    progress = state.progress[0]
+    progress, weighing = state.progress[0], state.constants[0].weighing
     cover = _cover_by_rows(state, piece, rows, frame, row)
     host = state.pieces[piece["host_slot"]]
     unseen_s = progress["pace"] * (piece["seen_s"] - host["seen_s"])
     # Two tracks on one pig may also take turns at its box.
-    if NOBODY != piece["host"] == host["serial"] and 0 < unseen_s <= CUTTING.gap_s:
+    has_host = NOBODY != piece["host"] == host["serial"]
+    if has_host and 0 < unseen_s <= state.constants[0].cutting.gap_s:
         own, hosts = box_at(rows.xyxy_px, row), box_expected(host, piece["seen_s"])
-        cover = max(cover, _cover(own, hosts))
-    alone = min(WEIGHING.cover_slope * (WEIGHING.covered - cover), 1.0)
-    step_s = min(progress["pace"] * progress["step_s"], WEIGHING.longest_frame_s) + WEIGHING.frame_s
+        cover = max(cover, _cover(weighing, own, hosts))
+    alone = weighing.cover_slope * (weighing.covered_share - cover)
+    alone = min(max(alone, -weighing.most_covered), 1.0)
+    step_s = min(progress["pace"] * progress["step_s"], weighing.longest_frame_s) + weighing.frame_s
     step_s *= frames
     piece["weighed_s"] += step_s
     piece["alone_s"] += step_s * (alone if state.rule.reject_duplicates else 1.0)
@@ -40,15 +44,17 @@ def weigh(state: LedgerState, piece: Record, rows: Rows, frame: int, row: int, f
 
 @inline_kernel
 def _evidence(state: LedgerState, piece: Record, score: float) -> float:
+    weighing = state.constants[0].weighing
     is_scored = state.rule.reject_phantoms and piece["alone_s"] > 0
-    return float(WEIGHING.rate * piece["alone_s"] * ((score if is_scored else 1.0) - WEIGHING.weak))
+    strength = (score if is_scored else 1.0) - weighing.weak_share
+    return float(weighing.rate * piece["alone_s"] * strength)
 
 
 @inline_kernel
 def _cover_by_rows(state: LedgerState, piece: Record, rows: Rows, frame: int, row: int) -> float:
     """The most that a box shares with one of a better attested piece, which may be its host."""
     first, box, most = rows.first_row[frame], box_at(rows.xyxy_px, row), 0.0
-    herd, score = state.herd[0], rows.score[row]
+    herd, score, weighing = state.herd[0], rows.score[row], state.constants[0].weighing
     for found in range(find_touching(state.boxes, rows.first_row[frame + 1] - first, box)):
         other_row = first + state.boxes.found[found]
         other_box, slot = box_at(rows.xyxy_px, other_row), state.slot_of_row[other_row - first]
@@ -57,36 +63,37 @@ def _cover_by_rows(state: LedgerState, piece: Record, rows: Rows, frame: int, ro
         other, other_score = state.pieces[slot], rows.score[other_row]
         if other["evidence"] + other_score < piece["evidence"] + score:
             continue
-        cover = _cover(box, other_box)
+        cover = _cover(weighing, box, other_box)
         # Suppression leaves second boxes that overlap less than copies do, but they score lower.
         weaker = max(relative_score(herd, other_score) - relative_score(herd, score), 0.0)
-        most = max(most, cover * (1 + WEIGHING.weaker * weaker))
+        most = max(most, cover * (1 + weighing.weaker * weaker))
         if piece["sightings"] == 1 and cover > piece["host_cover"]:
             piece["host"], piece["host_slot"], piece["host_cover"] = other["serial"], slot, cover
-        if piece["host"] == other["serial"] and cover > WEIGHING.together:
+        if piece["host"] == other["serial"] and cover > weighing.together_share:
             piece["hosted_s"] = piece["seen_s"]
     return most
 
 
 @inline_kernel
-def _cover(one: Box, other: Box) -> float:
-    """The share of the smaller box that lies in the larger."""
-    smaller, larger = min(area(one), area(other)), max(area(one), area(other))
-    return shared_area(one, other) / max(smaller, WEIGHING.smallest_part * larger, 1e-9)
+def _cover(weighing: Record, one: Box, other: Box) -> float:
+    """What two boxes share, as a part of something between the smaller and their union."""
+    shared, smaller = shared_area(one, other), min(area(one), area(other))
+    rest = max(area(one), area(other)) - shared
+    return float(shared / max(smaller + weighing.union_share * rest, 1e-9))
 
 
 @kernel
 def worth(state: LedgerState, piece: Record) -> float:
     """What it costs to say that a piece was no pig."""
     # The usual score may be better known now than when the piece was seen.
-    score = relative_score(state.herd[0], piece["score"])
+    score, weighing = relative_score(state.herd[0], piece["score"]), state.constants[0].weighing
     evidence = _evidence(state, piece, score)
     if evidence > 0 and (_is_beyond_doubt(state, piece, score) or not state.rule.reject_phantoms):
-        return 2 * ENDS.mid_view + WEIGHING.enough
+        return float(2 * state.constants[0].ends.mid_view + ENOUGH)
     travel = lengths_travelled(piece)
     # A duplicate travels too, so travel counts only as far as the piece has been alone.
-    moving = evidence + min(WEIGHING.travel * travel, WEIGHING.rate * max(piece["alone_s"], 0.0))
-    return float(min(moving, WEIGHING.still * score * score + WEIGHING.roaming * travel))
+    moving = evidence + min(weighing.travel * travel, weighing.rate * max(piece["alone_s"], 0.0))
+    return float(min(moving, weighing.still * score * score + weighing.roaming * travel))
 
 
 @inline_kernel
@@ -96,11 +103,12 @@ def _is_beyond_doubt(state: LedgerState, piece: Record, score: float) -> bool:
     Until some track has been false, so is one that moves on one side, and may yet cross unseen.
     """
     was_one_leap = piece["is_cut"] and piece["sightings"] <= 2
-    if score < WEIGHING.plain or piece["alone_s"] < piece["weighed_s"] / 2 or was_one_leap:
+    is_faint = score < state.constants[0].weighing.plain_share
+    if is_faint or piece["alone_s"] < piece["weighed_s"] / 2 or was_one_leap:
         return False
     if piece["rearmost_px"] < 0 < piece["foremost_px"]:
         return has_gone_across(piece)
-    return bool(not state.progress[0]["has_faults"] and lengths_travelled(piece) > WEIGHING.moved)
+    return bool(not state.progress[0]["has_faults"] and lengths_travelled(piece) > _MOVED_LENGTHS)
 
 
 @inline_kernel

@@ -7,17 +7,22 @@ a start or an end left over                  a pig came or went there
 
 import math
 
-from pigsim.counting.bodies import length_of, units_of, unlikeness, variance_gained
+from pigsim.counting.bodies import length_of, units_of, unlikeness, variance_gained, with_herd
 from pigsim.counting.compiled import inline_kernel, kernel
-from pigsim.counting.counters.ledger.costs import ENDS, LINKING
+from pigsim.counting.counters.ledger.covering import covered_px
 from pigsim.counting.counters.ledger.ends import entry_cost, exit_cost
 from pigsim.counting.counters.ledger.evidence import worth
 from pigsim.counting.counters.ledger.pieces import has_ended
-from pigsim.counting.counters.ledger.sides import side_of
+from pigsim.counting.counters.ledger.sides import depth_px, side_of
 from pigsim.counting.counters.ledger.state import NOBODY, LedgerState
 from pigsim.counting.kernel_stages import Record
 from pigsim.counting.trackers.assignment import clear, match, offer
 
+WAIT_S = 0.6  # the shortest gap that is worth bridging ...
+_STAKE_S = 0.5  # ... and more, for each unit of what the lesser piece has at stake
+_REACH, _REACH_RATE = 1.5, 2.5  # lengths, and more for each second: no end further off is costed
+_FASTEST = 6.0  # lengths a second
+_RESTING_S = 2.0  # a pig at rest on the line is as if unseen for this long
 _LEAST_GAIN = 0.1
 _FILE_LENGTHS = 0.6  # a shorter step back may be a box that slipped along its pig
 _MOVING = 0.1  # lengths a second
@@ -57,16 +62,17 @@ def _wait_s(state: LedgerState, value: float, far_end_cost: float) -> float:
 
     For a flicker in mid-view it is short, since a pig that was hidden for longer is linked past it.
     """
-    progress, stake = state.progress[0], max(value + ENDS.mid_view - far_end_cost, 0.0)
-    if stake >= ENDS.mid_view:
+    progress, most = state.progress[0], state.constants[0].ends.mid_view
+    stake = max(value + most - far_end_cost, 0.0)
+    if stake >= most:
         return math.inf
-    return float(2 * progress["step_s"] + LINKING.wait_s + LINKING.stake_s * stake)
+    return float(2 * progress["step_s"] + WAIT_S + _STAKE_S * stake)
 
 
 @inline_kernel
 def _offer_ends(state: LedgerState, piece: Record, ends: int, wait_s: float) -> None:
     x, y, born_s, length = piece["first_x"], piece["first_y"], piece["born_s"], length_of(piece)
-    reach_px, speed_px = LINKING.reach * length, LINKING.reach_rate * length
+    reach_px, speed_px = _REACH * length, _REACH_RATE * length
     speed_px *= state.progress[0]["pace"]
     near = 0
     # Most ends are out of the question, and this loop drops them without branching.
@@ -88,22 +94,36 @@ def _offer_ends(state: LedgerState, piece: Record, ends: int, wait_s: float) -> 
 @inline_kernel
 def _gain(state: LedgerState, before: Record, after: Record) -> float:
     """What is saved if `after` is the pig that `before` was."""
-    rule = state.rule
+    rule, costs = state.rule, state.constants[0].linking
     saved = float(before["exit_cost"] + after["entry_cost"])
     gap_s = after["born_s"] - before["seen_s"]
-    if after["same_track"] == before["serial"]:
-        gain = saved - min(_gap_cost(state, before, after, math.inf), LINKING.same_id_most)
+    if _is_next_in_file(state, before, after):
+        return 0.0
+    if after["same_track"] == before["serial"] and _is_within_reach(state, before, after):
+        cost = min(_gap_cost(state, before, after, math.inf), costs.same_id)
+        gain = float(saved - cost + costs.same_id_bonus)
         # A track that was never out of sight is believed, unless its pieces fit others better.
         return max(gain, _LEAST_GAIN) if after["has_jumped"] else gain
     is_forgotten = gap_s > rule.memory_s and not before["is_resting"]
     if is_forgotten or not (rule.bridge_gaps if gap_s > 0 else rule.take_over):
         return 0.0
-    if _is_next_in_file(state, before, after):
-        return 0.0
     cost = _gap_cost(state, before, after, saved)
     if after["host"] == before["serial"]:
         cost = min(cost, _takeover_cost(state, before, after))
     return saved - cost
+
+
+@inline_kernel
+def _is_within_reach(state: LedgerState, before: Record, after: Record) -> bool:
+    """Whether a pig can have got from one piece to the other, or else its id was used again."""
+    unseen_s = after["born_s"] - before["seen_s"] - after["lead_s"]
+    if unseen_s < after["lead_s"] / 2:  # never out of sight, and a pig may leap
+        return True
+    gap_s = after["born_s"] - before["seen_s"]
+    off_x = after["first_x"] - before["x"] - gap_s * before["velocity_x"]
+    off_y = after["first_y"] - before["y"] - gap_s * before["velocity_y"]
+    lengths = _REACH + _FASTEST * state.progress[0]["pace"] * gap_s
+    return bool(max(abs(off_x), abs(off_y)) < lengths * length_of(before))
 
 
 @inline_kernel
@@ -120,7 +140,10 @@ def _is_next_in_file(state: LedgerState, before: Record, after: Record) -> bool:
     y = way * line.dx / (line.length_px * length_of(after))
     speed_before = x * before["velocity_x"] + y * before["velocity_y"]
     speed_after = x * after["first_velocity_x"] + y * after["first_velocity_y"]
-    lengths = abs(after["first_across_px"] - before["across_px"]) / length_of(after)
+    step_px = abs(after["first_across_px"] - before["across_px"])
+    slack_x, slack_y = _slack_px(state, before, after)
+    length = max(length_of(after), length_of(before["full"]))
+    lengths = (step_px - depth_px(line, slack_x, slack_y)) / length
     lengths += speed_before * max(before["seen_s"] - after["born_s"], 0.0)
     return bool(
         lengths > _FILE_LENGTHS
@@ -130,43 +153,55 @@ def _is_next_in_file(state: LedgerState, before: Record, after: Record) -> bool:
 
 
 @inline_kernel
+def _slack_px(state: LedgerState, before: Record, after: Record) -> tuple[float, float]:
+    """How far the centres of partly covered boxes may have strayed from their pig's."""
+    last_x, last_y = covered_px(state, before, before["width"], before["height"], 1.0)
+    first_x, first_y = covered_px(state, before, after["first_width"], after["first_height"], 1.0)
+    return (last_x + first_x) / 2, (last_y + first_y) / 2
+
+
+@inline_kernel
 def _gap_cost(state: LedgerState, before: Record, after: Record, most: float) -> float:
     """How unlikely a pig is to get from one piece to the other; any high cost if over `most`."""
-    pace = state.progress[0]["pace"]
-    gap_s = LINKING.resting_s / pace if before["is_resting"] else after["born_s"] - before["seen_s"]
+    pace, herd, costs = state.progress[0]["pace"], state.herd[0], state.constants[0].linking
+    gap_s = _RESTING_S / pace if before["is_resting"] else after["born_s"] - before["seen_s"]
     unseen_s, overlap_s = max(gap_s - after["lead_s"], 0.0), max(-gap_s, 0.0)
-    cost = LINKING.base + pace * (LINKING.unseen_rate * unseen_s + LINKING.overlap_rate * overlap_s)
+    cost = pace * (costs.unseen_rate * unseen_s + costs.overlap_rate * overlap_s) - costs.bonus
     if cost >= most:
         return math.inf
     # Of the velocities at either end of the gap, the better known counts for more.
     share = before["velocity_variance"] / (before["velocity_variance"] + after["first_variance"])
     velocity_x = before["velocity_x"] + share * (after["first_velocity_x"] - before["velocity_x"])
     velocity_y = before["velocity_y"] + share * (after["first_velocity_y"] - before["velocity_y"])
+    pull = costs.herding * pace * unseen_s
+    velocity_x, velocity_y = with_herd(herd, before, (velocity_x, velocity_y), pull, gap_s / 2)
     width, height = max(before["width"], after["width"]), max(before["height"], after["height"])
-    unit_x, unit_y = units_of(width, height)
+    unit_x, unit_y = units_of(herd, width, height)
+    slack_x, slack_y = _slack_px(state, before, after)
+    unit_x, unit_y = unit_x + costs.covered * slack_x, unit_y + costs.covered * slack_y
     off_x = (after["first_x"] - before["x"] - gap_s * velocity_x) / unit_x
     off_y = (after["first_y"] - before["y"] - gap_s * velocity_y) / unit_y
-    unsure = (pace * LINKING.speed_spread) ** 2
-    unsure += LINKING.velocity_doubt * share * after["first_variance"]
-    variance = LINKING.spread**2 + gap_s * gap_s * unsure
-    cost += LINKING.deviation * math.sqrt((off_x * off_x + off_y * off_y) / variance)
+    unsure = (pace * costs.speed_spread) ** 2
+    unsure += costs.velocity_spread * share * after["first_variance"]
+    variance = costs.spread**2 + gap_s * gap_s * unsure
+    cost += costs.deviation * math.sqrt((off_x * off_x + off_y * off_y) / variance)
     if cost >= most:
         return math.inf
     turn_x = (after["first_velocity_x"] - before["velocity_x"]) / unit_x
     turn_y = (after["first_velocity_y"] - before["velocity_y"]) / unit_y
     leeway = before["velocity_variance"] + after["first_variance"]
-    leeway += variance_gained(abs(gap_s), pace)
-    cost += LINKING.turn * math.sqrt((turn_x * turn_x + turn_y * turn_y) / leeway)
-    cost += LINKING.vagueness * math.log(variance / LINKING.spread**2)
-    return float(cost + LINKING.unlikeness * unlikeness(before, after["width"], after["height"]))
+    leeway += variance_gained(herd, abs(gap_s), pace)
+    cost += costs.turn * math.sqrt((turn_x * turn_x + turn_y * turn_y) / leeway)
+    cost += costs.vagueness * math.log(variance / costs.spread**2)
+    return float(cost + costs.unlikeness * unlikeness(before, after["width"], after["height"]))
 
 
 @inline_kernel
 def _takeover_cost(state: LedgerState, host: Record, after: Record) -> float:
     """The cost of a second box's having outlived the one that it began on."""
-    pace = state.progress[0]["pace"]
+    pace, costs = state.progress[0]["pace"], state.constants[0].linking
     return float(
-        LINKING.host * (1.5 - after["host_cover"])
-        + pace * LINKING.hosted_rate * abs(host["seen_s"] - after["born_s"])
-        + pace * LINKING.apart_rate * max(host["seen_s"] - after["hosted_s"], 0.0)
+        costs.host * (1.5 - after["host_cover"])
+        + pace * costs.hosted_rate * abs(host["seen_s"] - after["born_s"])
+        + pace * costs.apart_rate * max(host["seen_s"] - after["hosted_s"], 0.0)
     )

@@ -4,11 +4,19 @@ A cut costs little, since `links` mends it if nothing explains the pieces better
 swapped ids are undone: both tracks jump, and each half is then linked to its true other half.
 """
 
-from pigsim.counting.bodies import deviation, forecast, move_body, start_body, surprise, unlikeness
+from pigsim.counting.bodies import (
+    forecast,
+    is_further,
+    learn_noise,
+    move_body,
+    start_body,
+    surprise,
+    unlikeness,
+)
 from pigsim.counting.compiled import inline_kernel, kernel
 from pigsim.counting.counters.geometry import Place, centre_place
-from pigsim.counting.counters.ledger.costs import CUTTING, LINKING
 from pigsim.counting.counters.ledger.doubts import doubt_approach
+from pigsim.counting.counters.ledger.shadows import clear_trail
 from pigsim.counting.counters.ledger.sides import mark_side, note_step, side_of
 from pigsim.counting.counters.ledger.state import NO_SLOT, NOBODY, LedgerState
 from pigsim.counting.counters.roster import sight
@@ -18,8 +26,6 @@ from pigsim.counting.tables import NO_ID
 
 _SAME_SIZE = 0.05
 _ANY_SPEED = 100.0  # lengths a second
-_NOISE_MEMORY = 200.0  # boxes
-_MOST_NOISE = 4.0  # standard deviations, so that jumps do not pass for noise
 
 
 @inline_kernel
@@ -27,11 +33,11 @@ def has_ended(state: LedgerState, piece: Record) -> bool:
     """Whether no later box will be added to a piece. Dropped frames do not end one."""
     progress = state.progress[0]
     unseen_s = progress["pace"] * (progress["time_s"] - piece["seen_s"])
-    return bool(piece["is_cut"] or unseen_s > CUTTING.gap_s)
+    return bool(piece["is_cut"] or unseen_s > state.constants[0].cutting.gap_s)
 
 
 @inline_kernel
-def follow(state: LedgerState, rows: Rows, row: int, time_s: float) -> int:
+def follow(state: LedgerState, rows: Rows, row: int, time_s: float, is_sample: bool) -> int:
     """Add a row to its track's piece or to a new one, and return the piece's slot."""
     if rows.track_id[row] == NO_ID:
         return NO_SLOT
@@ -57,25 +63,22 @@ def follow(state: LedgerState, rows: Rows, row: int, time_s: float) -> int:
             # It may have bolted or spun round, and must then not be cut again in every frame.
             state.pieces[slot]["velocity_variance"] += surprise(piece, seen, time_s)
             widen_range(state.pieces[slot], piece["rearmost_px"], piece["foremost_px"])
+    if is_sample and state.pieces[slot]["sightings"] > 2:
+        learn_noise(state.herd[0], state.pieces[slot], seen, time_s, state.progress[0]["pace"])
     if state.pieces[slot]["seen_s"] < time_s:
         _extend(state, state.pieces[slot], seen, place, time_s)
-    mark_side(state, slot, box)
+    mark_side(state, slot, box, seen)
     return slot
 
 
 @inline_kernel
 def _is_jump(state: LedgerState, piece: Record, seen: WholePig, time_s: float) -> bool:
-    progress = state.progress[0]
-    if progress["step_s"] > CUTTING.longest_step_s:
-        return False
-    off = deviation(forecast(piece, time_s, progress["pace"]), seen.x, seen.y)
-    most = CUTTING.jump + CUTTING.jump_noise * progress["noise"]
+    progress, herd, cutting = state.progress[0], state.herd[0], state.constants[0].cutting
+    most = cutting.jump + cutting.slow_jump * progress["step_s"] ** 2
     if piece["sightings"] <= 2:
         most *= 2  # its velocity is still the herd's, and it may be going the other way
-    elif progress["frames"] & 1:  # every other frame is enough, and faster
-        progress["noise_weight"] = min(progress["noise_weight"] + 1, _NOISE_MEMORY)
-        progress["noise"] += (min(off, _MOST_NOISE) - progress["noise"]) / progress["noise_weight"]
-    return bool(off + CUTTING.unlikeness * unlikeness(piece, seen.width, seen.height) > most)
+    most -= cutting.unlikeness * herd["per_unlikeness"] * unlikeness(piece, seen.width, seen.height)
+    return is_further(forecast(herd, piece, time_s, progress["pace"]), seen.x, seen.y, most)
 
 
 @kernel
@@ -109,7 +112,8 @@ def _begin(state: LedgerState, track: Record, seen: WholePig, place: Place, time
     piece["same_track"] = track["serial"] if track["sightings"] > 1 else NOBODY
     piece["same_track_slot"], track["slot"] = track["slot"], slot
     piece["serial"] = track["serial"] = progress["serial"]
-    piece["track_id"], piece["is_open"] = track["track_id"], True
+    piece["slot"], piece["track_id"], piece["is_open"] = slot, track["track_id"], True
+    clear_trail(state, slot)
     start_body(state.herd[0], piece, seen, time_s, progress["pace"])
     _note_first_velocity(piece)
     piece["first_x"], piece["first_y"], piece["lead_s"] = seen.x, seen.y, progress["step_s"]
@@ -122,6 +126,9 @@ def _begin(state: LedgerState, track: Record, seen: WholePig, place: Place, time
     piece["latest_pass"]["through"] = piece["earlier_pass"]["through"] = 0
     piece["score"] = piece["weighed_s"] = piece["alone_s"] = piece["evidence"] = 0.0
     piece["host_cover"] = piece["credit"] = 0.0
+    piece["first_width"], piece["first_height"] = seen.width, seen.height
+    full = piece["full"]
+    full["x"], full["y"], full["width"], full["height"] = seen
     return int(slot)
 
 
@@ -131,8 +138,8 @@ def _extend(state: LedgerState, piece: Record, seen: WholePig, place: Place, tim
     piece["across_px"], piece["along"] = place
     widen_range(piece, place.across_px, place.across_px)
     pace = state.progress[0]["pace"]
-    is_young = pace * (piece["seen_s"] - piece["born_s"]) < LINKING.young_s
-    move_body(piece, seen, time_s, pace)
+    is_young = pace * (piece["seen_s"] - piece["born_s"]) < state.constants[0].linking.young_s
+    move_body(state.herd[0], piece, seen, time_s, pace)
     if is_young:
         _note_first_velocity(piece)
     doubt_approach(state, piece)

@@ -5,7 +5,7 @@ import math
 from pigsim.counting.bodies import length_of
 from pigsim.counting.compiled import inline_kernel, kernel
 from pigsim.counting.counters.geometry import Place
-from pigsim.counting.counters.ledger.costs import ENDS, LINKING, WEIGHING
+from pigsim.counting.counters.ledger.covering import inherit_size
 from pigsim.counting.counters.ledger.doubts import (
     doubt_crossing,
     doubt_entry,
@@ -15,12 +15,19 @@ from pigsim.counting.counters.ledger.doubts import (
 )
 from pigsim.counting.counters.ledger.ends import exit_cost
 from pigsim.counting.counters.ledger.evidence import standing
-from pigsim.counting.counters.ledger.links import link_pieces
+from pigsim.counting.counters.ledger.links import WAIT_S, link_pieces
 from pigsim.counting.counters.ledger.pieces import has_ended
-from pigsim.counting.counters.ledger.sides import copy_pass, note_step, side_of
+from pigsim.counting.counters.ledger.shadows import SHADOW, extend_trails, inherit_trail, nature_of
+from pigsim.counting.counters.ledger.sides import copy_pass, is_clear, note_step, side_of
 from pigsim.counting.counters.ledger.state import NOBODY, LedgerState
 from pigsim.counting.kernel_stages import Record, add_event
 from pigsim.counting.trackers.assignment import UNMATCHED
+
+_LINK_EVERY_S = 0.45
+_NEAR_END = 4.0  # a piece whose coming or going costs less is near an end of the view
+_SLIGHT = 0.3  # a flicker has less evidence, which is less than one good box gives
+_RESTING_MEMORIES = 10  # a pig at rest on the line is known for this many times `memory_s` more
+_SURELY_FULL = 0.85  # of the size that a box is later seen to have
 
 
 @kernel
@@ -28,19 +35,42 @@ def settle(state: LedgerState) -> None:
     progress = state.progress[0]
     progress["settled_s"] = progress["time_s"]
     due_s = math.inf if progress["is_ending"] else progress["time_s"] - state.rule.settle_s
-    is_linked = False
-    for place in range(progress["pieces"]):
-        piece = state.pieces[state.order[place]]
-        if piece["serial"] == NOBODY or not piece["is_open"]:
-            continue
-        is_due = piece["born_s"] <= due_s
-        if is_due and not is_linked:
-            link_pieces(state)
-            is_linked = True
-        if is_due or (is_linked and _is_plain(state, place)):
-            _settle_origin(state, place)
+    extend_trails(state)
+    progress["settlings"] += 1
+    may_link = progress["is_ending"] or progress["time_s"] - progress["linked_s"] >= _LINK_EVERY_S
+    if may_link and _has_due_piece(state, due_s):
+        progress["linked_s"] = progress["time_s"]
+        link_pieces(state)
+        for place in range(progress["pieces"]):
+            piece = state.pieces[state.order[place]]
+            if piece["serial"] == NOBODY or not piece["is_open"]:
+                continue
+            if (
+                not _is_on_trial(state, place)
+                if piece["born_s"] <= due_s
+                else _is_plain(state, place)
+            ):
+                _settle_origin(state, place)
     _post_marks(state, NOBODY, due_s)
     _close_accounts(state, due_s - state.rule.memory_s)
+
+
+@inline_kernel
+def _has_due_piece(state: LedgerState, due_s: float) -> bool:
+    for place in range(state.progress[0]["pieces"]):
+        piece = state.pieces[state.order[place]]
+        if piece["serial"] != NOBODY and piece["is_open"]:
+            return bool(piece["born_s"] <= due_s)
+    return False
+
+
+@inline_kernel
+def _is_on_trial(state: LedgerState, place: int) -> bool:
+    """Whether a piece that seems to be no pig may yet prove to be one, such as in a crush."""
+    piece, progress = state.pieces[state.order[place]], state.progress[0]
+    is_going_on = not (piece["has_ended"] or progress["is_ending"])
+    has_time = progress["time_s"] - piece["born_s"] < state.rule.memory_s
+    return bool(state.matcher.detection_of[place] == place and is_going_on and has_time)
 
 
 @inline_kernel
@@ -52,12 +82,12 @@ def _is_plain(state: LedgerState, place: int) -> bool:
     piece, progress = state.pieces[state.order[place]], state.progress[0]
     earlier = state.matcher.detection_of[place]
     if earlier == UNMATCHED:
-        is_sure = piece["evidence"] >= ENDS.mid_view and not piece["has_ended"]
-        return bool(is_sure and piece["entry_cost"] < ENDS.near_end)
-    is_over = progress["time_s"] - piece["seen_s"] > LINKING.wait_s + 2 * progress["step_s"]
+        is_sure = piece["evidence"] >= state.constants[0].ends.mid_view and not piece["has_ended"]
+        return bool(is_sure and piece["entry_cost"] < _NEAR_END)
+    is_over = progress["time_s"] - piece["seen_s"] > WAIT_S + 2 * progress["step_s"]
     # Near an end of the view, it may be the only glimpse of a pig's coming or going.
-    is_inside = min(piece["entry_cost"], piece["exit_cost"]) > ENDS.near_end
-    return bool(earlier == place and is_over and is_inside and piece["evidence"] < WEIGHING.slight)
+    is_inside = min(piece["entry_cost"], piece["exit_cost"]) > _NEAR_END
+    return bool(earlier == place and is_over and is_inside and piece["evidence"] < _SLIGHT)
 
 
 @inline_kernel
@@ -70,7 +100,7 @@ def _settle_origin(state: LedgerState, place: int) -> None:
         state.progress[0]["has_faults"] = True
         doubt_rejection(state, piece)
     elif earlier == UNMATCHED:
-        piece["credit"] = ENDS.benefit - piece["entry_cost"]
+        piece["credit"] = state.constants[0].ends.benefit - piece["entry_cost"]
         doubt_entry(state, piece)
     else:
         before = state.pieces[state.order[earlier]]
@@ -86,6 +116,8 @@ def _hand_over(state: LedgerState, before: Record, after: Record, cost: float) -
     _post_marks(state, before["serial"], after["born_s"])
     after["side"], after["has_been_clear"] = before["side"], before["has_been_clear"]
     after["went_round"] = before["went_round"]
+    inherit_trail(state, before, after)
+    inherit_size(before, after)
     after["credit"] = standing(state, before) - cost
     copy_pass(_last_pass(before, before["latest_pass"]), after["earlier_pass"])
     through = before["earlier_pass"]["through"] + before["latest_pass"]["through"]
@@ -104,15 +136,30 @@ def _post_marks(state: LedgerState, serial: int, until_s: float) -> None:
         piece = state.pieces[mark["slot"]]
         if piece["serial"] != mark["serial"]:
             continue
-        if mark["time_s"] <= until_s and (serial == NOBODY or serial == mark["serial"]):
-            if not piece["has_been_clear"] and standing(state, piece) < WEIGHING.half_seen:
-                piece["side"] = mark["side"]
-            piece["has_been_clear"] = True
-            _book(state, piece, mark["side"], mark["latest_pass"])
+        if (
+            mark["time_s"] <= until_s
+            and not piece["is_open"]
+            and (serial == NOBODY or serial == mark["serial"])
+        ):
+            _post(state, piece, mark)
         else:
             state.marks[kept] = mark
             kept += 1
     progress["marks"] = kept
+
+
+@inline_kernel
+def _post(state: LedgerState, piece: Record, mark: Record) -> None:
+    if not is_clear(state, piece, mark, _SURELY_FULL):
+        # Hindsight shows that the box was only a part of its pig.
+        if piece["clear_side"] == mark["side"]:
+            piece["clear_side"] = 0
+        return
+    half_seen = state.constants[0].weighing.half_seen
+    if not piece["has_been_clear"] and standing(state, piece) < half_seen:
+        piece["side"] = mark["side"]
+    piece["has_been_clear"] = True
+    _book(state, piece, mark["side"], mark["latest_pass"])
 
 
 @kernel
@@ -126,9 +173,10 @@ def _book(state: LedgerState, piece: Record, side: int, own_pass: Record) -> Non
     is_uncounted = side != piece["side"] or piece["went_round"]
     piece["went_round"] = is_uncounted and side * through <= 0
     if is_uncounted and side * through > 0:
-        now_s = state.progress[0]["time_s"]
-        add_event(state.events, last_pass["time_s"], now_s, side, piece["track_id"])
-        doubt_crossing(state, piece, side, last_pass["time_s"])
+        nature, now_s = nature_of(state, piece), state.progress[0]["time_s"]
+        if nature != SHADOW:
+            add_event(state.events, last_pass["time_s"], now_s, side, piece["track_id"])
+        doubt_crossing(state, piece, side, last_pass["time_s"], nature)
     piece["side"], piece["earlier_pass"]["through"] = side, -own_pass["through"]
 
 
@@ -144,10 +192,10 @@ def _close_accounts(state: LedgerState, until_s: float) -> None:
     for place in range(progress["pieces"]):
         slot = state.order[place]
         piece = state.pieces[slot]
-        if piece["serial"] != NOBODY and piece["seen_s"] <= until_s:
+        if piece["serial"] != NOBODY and piece["seen_s"] <= until_s and not piece["is_open"]:
             if not piece["is_resting"]:
                 _close(state, piece)
-            elif piece["seen_s"] <= until_s - LINKING.resting * state.rule.memory_s:
+            elif piece["seen_s"] <= until_s - _RESTING_MEMORIES * state.rule.memory_s:
                 piece["serial"] = NOBODY
         if piece["serial"] != NOBODY:
             state.order[place], state.order[kept] = state.order[kept], slot
@@ -163,7 +211,7 @@ def _close(state: LedgerState, piece: Record) -> None:
     """
     piece["has_ended"] = has_ended(state, piece)
     piece["exit_cost"] = exit_cost(state, piece)
-    is_sure = standing(state, piece) - piece["exit_cost"] >= WEIGHING.half_seen
+    is_sure = standing(state, piece) - piece["exit_cost"] >= state.constants[0].weighing.half_seen
     if piece["has_been_clear"] and is_sure:
         _book(state, piece, side_of(piece["across_px"]), piece["latest_pass"])
     doubt_exit(state, piece)
