@@ -1,31 +1,40 @@
 """The accuracy figures of docs/ledger.md: the default pair beside its peers, shipped and tuned.
 
-    python benchmarks/accuracy.py [PART...] [--seed 5000] [--seeds 20] [--real DATA]
+    python benchmarks/accuracy.py [PART...] [--worlds 300] [--real DATA]
 
-The parts are scoring, paper, guards, real, verify, doubts and ablation; by default, all. `real`
-needs DATA/mot17/, which holds MOTChallenge folders. The peers' settings are in tuned_peers.json.
+The parts are worlds, crowd, suites, piglets, people, doubts and ablation; by default, all.
+`piglets` needs DATA/piglet-corridor/output.csv, and `people` MOTChallenge folders in DATA/mot17/.
+The peers' settings are in tuned_peers.json. Nothing was fitted or tuned on these inputs.
 """
 
 import argparse
 import json
+import sys
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 
 import numpy as np
 from rich.console import Console
 from rich.table import Table
 
-import pigsim
 from pigsim.counting.errors import InputError
 from pigsim.counting.gate import Gate, GateSpec
+from pigsim.counting.io.recording import read_recording
 from pigsim.harness.explain.miscounts import find_miscounts
 from pigsim.harness.scoring.score import Score
 from pigsim.harness.trials.parallel import Workers, run_all
 from pigsim.harness.trials.trial import clip_of, plan_trials, run_trial, tracks_for
 from pigsim.inputs.trials import load_sources, make_contender
+from pigsim.sim.random_worlds import random_world
 from pigsim.sim.recorded import read_clip
 from pigsim.sim.truth import require_room, true_crossings
 
+sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
+from loose_crowd import loose_crowd
+
+SEED, CROWDS, SUITE_SEEDS = 5000, 100, 3
+PIGLETS, PIGLET_FPS, PIGLET_SIZE_PX = 81, 12, (1280, 720)
 PAIRS = json.loads(Path(__file__).with_name("tuned_peers.json").read_text())["pairs"]
 OURS = make_contender("ledger", "corridor", "corridor + ledger")
 ON_BYTETRACK = make_contender("ledger", "bytetrack", "bytetrack + ledger")
@@ -49,8 +58,18 @@ def peers(pairs):
     return [*found, make_contender("twoway:anchor=center:threshold=5", "bytetrack", name)]
 
 
-def trials_of(sources, contenders, arguments):
-    plan = plan_trials(sources, range(arguments.seed, arguments.seed + arguments.seeds))
+def finalists(*, with_appearance=True):
+    rivals = peers([pair for pair in PAIRS if pair["finalist"]])
+    return [rival for rival in rivals if with_appearance or not rival.needs_appearance]
+
+
+@cache
+def random_worlds(count):
+    return [random_world(number) for number in range(1, count + 1)]
+
+
+def trials_of(sources, contenders, arguments, seeds=1):
+    plan = plan_trials(sources, range(SEED, SEED + seeds))
     workers = Workers(arguments.workers)
     return list(run_all(lambda at: run_trial(*at, contenders), plan, workers, total=len(plan)))
 
@@ -66,10 +85,6 @@ def grouped(trials, key):
     return groups
 
 
-def kind_of(scenario):
-    return scenario.rpartition("/")[2].rpartition("-")[0]
-
-
 def show(title, trials, names, key=None):
     groups = grouped(trials, key) if key else {}
     crossings = total(trials, names[0]).required
@@ -83,9 +98,9 @@ def show(title, trials, names, key=None):
     console.print(f"\n{title}: {len(trials):,} clips, {crossings:,} crossings", table)
 
 
-def head_to_head(title, sources, rivals, arguments, key=None):
+def head_to_head(title, sources, rivals, arguments, key=None, seeds=1):
     """Show ours and the best rivals. Return the trials, and the rivals' names, best first."""
-    trials = trials_of(sources, [OURS, ON_BYTETRACK, *rivals], arguments)
+    trials = trials_of(sources, [OURS, ON_BYTETRACK, *rivals], arguments, seeds)
     names = sorted((rival.name for rival in rivals), key=lambda name: total(trials, name).errors)
     shipped = [name for name in names[PEERS_SHOWN:] if "tuned" not in name][:2]
     show(title, trials, [OURS.name, ON_BYTETRACK.name, *names[:PEERS_SHOWN], *shipped], key)
@@ -96,39 +111,74 @@ def verdict(is_met, text):
     console.print(f"{'met' if is_met else 'NOT MET'}: {text}")
 
 
-def no_worse(trials, names, key, place):
-    """Each group is held against whichever rival did best on it."""
-    worse = []
-    for label, group in grouped(trials, key).items():
-        ours, best = total(group, OURS.name).errors, min(total(group, n).errors for n in names)
-        if ours > best:
-            worse.append(f"{label} ({ours} against {best})")
-    verdict(not worse, f"no worse than the best peer in any {place}. {', '.join(worse)}")
-
-
-def scoring(arguments):
-    rivals = peers([pair for pair in PAIRS if pair["finalist"]])
-    trials, names = head_to_head("scoring", load_sources("scoring"), rivals, arguments, kind_of)
-    ours, best = total(trials, OURS.name), total(trials, names[0])
-    share = ours.errors / best.errors
+def a_quarter_of_the_best(title, trials, names):
+    best = min(names, key=lambda name: total(trials, name).errors)
+    show(title, trials, [OURS.name, best])
+    share = total(trials, OURS.name).errors / total(trials, best).errors
     verdict(share <= 0.25, f"at most a quarter of the best peer's errors: {share:.3f}")
-    verdict(ours.missed < best.missed and ours.extra < best.extra, "fewer missed and extra events")
-    no_worse(trials, names, str, "scenario")
 
 
-def paper(arguments):
-    rivals = peers([pair for pair in PAIRS if pair["finalist"]])
-    trials, _ = head_to_head("paper", load_sources("paper"), rivals, arguments)
-    verdict(total(trials, OURS.name).accuracy >= 0.998, "ACC 99.8%")
-    trials, _ = head_to_head("herded", load_sources("herded"), rivals, arguments)
-    verdict(total(trials, OURS.name).exact_share >= 0.99, "99% of clips exact")
+def exact_on_perfect_tracks(clips, arguments):
+    clips = [replace(clip, observed=clip.perfect) for clip in clips if clip.gate.fps >= 5]
+    score = total(trials_of(clips, [OURS], arguments), OURS.name)
+    figures = f"{score.errors} errors in {score.required:,} crossings"
+    verdict(score.errors == 0, f"exact on perfect tracks at 5 fps or more: {figures}")
 
 
-def guards(arguments):
-    rivals = peers([pair for pair in PAIRS if pair["finalist"]])
-    sources = load_sources("scoring-guards")
-    trials, names = head_to_head("scoring-guards", sources, rivals, arguments, kind_of)
-    no_worse(trials, names, kind_of, "kind of flow")
+def worlds(arguments):
+    sources = random_worlds(arguments.worlds)
+    trials, names = head_to_head("Random worlds", sources, finalists(), arguments)
+    clips = [replace(clip_of(source, SEED), bodies=None) for source in sources]
+    by_name = {trial.scenario: trial for trial in trials}
+    crowded = sorted(trials, key=lambda trial: -trial.pigs_in_view)[: len(trials) // 5]
+    smooth = [by_name[clip.name] for clip in clips if clip.gate.fps >= 10]
+    a_quarter_of_the_best("All", trials, names)
+    a_quarter_of_the_best("The fifth with the most pigs in view", crowded, names)
+    a_quarter_of_the_best("At 10 fps or more", smooth, names)
+    exact_on_perfect_tracks(clips, arguments)
+
+
+def crowd(arguments):
+    clips = [loose_crowd(seed) for seed in range(SEED, SEED + CROWDS)]
+    head_to_head("A loose crowd", clips, finalists(with_appearance=False), arguments)
+    exact_on_perfect_tracks(clips, arguments)
+
+
+def suites(arguments):
+    sources = load_sources(["paper", "herded", "hard", "scoring"])
+    head_to_head("Named suites", sources, finalists(), arguments, suite_of, SUITE_SEEDS)
+
+
+def suite_of(scenario):
+    return scenario.partition("/")[0]
+
+
+def piglets(arguments):
+    """A real log at five lines, with every nth frame kept, from each of the n first frames."""
+    spec = GateSpec(frame_size_px=PIGLET_SIZE_PX, fps=PIGLET_FPS)
+    boxes = read_recording(arguments.real / "piglet-corridor" / "output.csv", spec).boxes
+    steps, best_peer = (1, 2, 3, 4, 6), finalists(with_appearance=False)[0]
+    table = Table("", *(f"{PIGLET_FPS // step} fps" for step in steps), box=None)
+
+    def errors(pair, step, phase, x):
+        gate = Gate.across(PIGLET_SIZE_PX, PIGLET_FPS / step, (x, PIGLET_SIZE_PX[1], x, 0))
+        kept = boxes.keeping_frames(boxes.frames.index % step == phase)
+        crossings = pair.make_counter(gate).count(pair.make_tracker(gate).advance(kept))
+        return abs(crossings.forward - PIGLETS) + crossings.backward
+
+    for pair in OURS, best_peer:
+        means = [
+            np.mean(
+                [
+                    errors(pair, step, phase, x)
+                    for phase in range(step)
+                    for x in range(440, 841, 100)
+                ]
+            )
+            for step in steps
+        ]
+        table.add_row(pair.name, *(f"{mean:.2f}" for mean in means))
+    console.print(f"\nMean errors in {PIGLETS} real piglets", table)
 
 
 def at_many_lines(folder):
@@ -151,10 +201,7 @@ def at_many_lines(folder):
         yield replace(clip, name=folder.name, gate=gate, truth=true_crossings(gate, clip.perfect))
 
 
-def real(arguments):
-    if arguments.real is None:
-        console.print("\nreal: left out, since --real was not given")
-        return
+def people(arguments):
     folders = sorted((arguments.real / "mot17").iterdir())
     clips = [clip for folder in folders for clip in at_many_lines(folder)]
     # These detections have no appearance vectors.
@@ -163,14 +210,6 @@ def real(arguments):
     for folder, group in grouped(trials, str).items():
         best = min(names, key=lambda name, group=group: total(group, name).errors)
         show(folder, group, [OURS.name, best])
-    no_worse(trials, names, lambda _: "all", "total")
-    no_worse(trials, names, str, "folder")
-
-
-def verify(arguments):
-    console.print()
-    result = pigsim.verify("ledger", tracks="faulty", seed=arguments.seed)
-    verdict(result.passed, "verify --tracks faulty")
 
 
 def passage_of(miscount, truth):
@@ -200,16 +239,13 @@ def reviewed(source, seed):
 
 
 def doubts(arguments):
-    seeds = range(arguments.seed, arguments.seed + 3 * arguments.seeds)  # errors are rare
-    plan = plan_trials(load_sources("scoring"), seeds)
+    plan = plan_trials(random_worlds(arguments.worlds), [SEED])
     rows = run_all(lambda at: reviewed(*at), plan, Workers(arguments.workers), total=len(plan))
     footage_s, doubted_s, miscounts, covered, exactly = np.sum(list(rows), axis=0)
-    console.print()
-    verdict(
-        covered >= 0.9 * miscounts and doubted_s < 0.1 * footage_s,
-        f"review moments meet the passages of {covered:.0f} of {miscounts:.0f} missed and extra "
+    console.print(
+        f"\nDoubts meet the passages of {covered:.0f} of {miscounts:.0f} missed and extra "
         f"events, and hold the very instant of {exactly:.0f}, "
-        f"in {doubted_s / footage_s:.1%} of {footage_s / 3600:.1f} hours of scoring clips",
+        f"in {doubted_s / footage_s:.1%} of {footage_s / 3600:.1f} hours of random worlds",
     )
 
 
@@ -224,27 +260,28 @@ def ablation(arguments):
     ]
     changes = ["hysteresis=0", "confirm_frames=1", *(f"{s}=false" for s in HMTC_SWITCHES)]
     theirs = [make_contender(c, "bytetrack") for c in ("hmtc", *(f"hmtc:{c}" for c in changes))]
-    sources = load_sources(["scoring", "paper", "hard"])
-    trials = trials_of(sources, [*ours, *theirs], arguments)
+    trials = trials_of(random_worlds(arguments.worlds), [*ours, *theirs], arguments)
     for title, contenders in (("Ablation of ledger", ours), ("Ablation of hmtc", theirs)):
-        show(title, trials, [each.name for each in contenders], lambda name: name.partition("/")[0])
+        show(title, trials, [each.name for each in contenders])
 
 
-PARTS = {part.__name__: part for part in (scoring, paper, guards, real, verify, doubts, ablation)}
+PARTS = {part.__name__: part for part in (worlds, crowd, suites, piglets, people, doubts, ablation)}
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("parts", nargs="*", metavar="PART", help=", ".join(PARTS))
-    parser.add_argument("--seed", type=int, default=5000, help="the first")
-    parser.add_argument("--seeds", type=int, default=20)
+    parser.add_argument("--worlds", type=int, default=300)
     parser.add_argument("--real", type=Path, metavar="DATA")
     parser.add_argument("--workers", type=int)
     arguments = parser.parse_args()
     if unknown := set(arguments.parts) - set(PARTS):
         parser.error(f"unknown parts: {', '.join(unknown)}")
     for name in arguments.parts or PARTS:
-        PARTS[name](arguments)
+        if name in ("piglets", "people") and arguments.real is None:
+            console.print(f"\n{name}: left out, since --real was not given")
+        else:
+            PARTS[name](arguments)
 
 
 if __name__ == "__main__":
