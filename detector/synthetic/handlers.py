@@ -4,20 +4,16 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
-import torch
 from numpy.typing import NDArray
-from torchvision.ops import box_iou
 
+from pigsim.counting.boxes import iou
 from pigsim.counting.tables import Floats
 from pigsim.detector.synthetic.corridors import stills_at
 from pigsim.sim.clip import Clip
 from pigsim.sim.render import anatomy
-from pigsim.sim.render.layers import near_colour
-from pigsim.sim.render.look import pick, stream
+from pigsim.sim.render.look import stream
 from pigsim.sim.render.pen import Still
 
-_SKINS_BGR = ((185, 200, 235), (140, 160, 205), (110, 150, 200), (80, 110, 160), (50, 65, 95))
-_SKIN_WEIGHTS = (2, 5, 2, 1.5, 1)  # most for those nearest to a pig's
 _HANDS_M = 0.25  # how far they reach beyond the handler's box
 _SAME_PIG_IOU = 0.3
 
@@ -31,8 +27,9 @@ class HandlerStill(NamedTuple):
         """Which of the (N, 4) boxes are centred within the handler's reach and fit no pig."""
         centres_px = (xyxy_px[:, :2] + xyxy_px[:, 2:]) / 2
         is_near = np.linalg.norm(centres_px - self.middle_px, axis=1) < self.reach_px
-        overlaps = box_iou(torch.tensor(xyxy_px), torch.tensor(self.still.xyxy_px)).numpy()
-        return np.asarray(is_near & (overlaps < _SAME_PIG_IOU).all(axis=1))
+        pigs = [tuple(pig) for pig in self.still.xyxy_px]
+        overlaps = [max((iou(tuple(box), pig) for pig in pigs), default=0) for box in xyxy_px]
+        return np.asarray(is_near & np.less(overlaps, _SAME_PIG_IOU))
 
 
 def handler_stills(
@@ -50,8 +47,7 @@ def handler_stills(
         np.linalg.norm(boxes_px[:, 2:] - middle_px, axis=1) + _HANDS_M * clip.scenery.px_per_m
     )
     positions = random.permutation(np.flatnonzero(~np.isnan(reach_px)))[:count].tolist()
-    skin = near_colour(random, pick(random, _SKINS_BGR, _SKIN_WEIGHTS))
-    handler = anatomy.person(random, skin) if bare_arms else None
+    handler = anatomy.person(random, anatomy.human_skin(random)) if bare_arms else None
     stills = stills_at(clip, positions, seed, side_px, random, handler=handler)
     scale = side_px / max(clip.gate.frame_size_px)
     for position, still in zip(positions, stills, strict=False):

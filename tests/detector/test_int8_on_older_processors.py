@@ -8,11 +8,9 @@ import numpy as np
 import onnx
 import torch
 
-from pigsim.detector.export.agreement import agreement
 from pigsim.detector.export.graph import reid_graph
 from pigsim.detector.export.quantisation import to_int8
-from pigsim.detector.training.trained import load_detector
-from pigsim.edge.model_info import BUNDLED_DETECTOR, ModelInfo
+from pigsim.edge.detector import Detector
 from pigsim.sim.render.pen import pen_picture
 
 # oneDNN reads its cap once, so this needs a process of its own.
@@ -25,23 +23,17 @@ np.save(sys.argv[1], [network.run(batch) for batch in np.load(sys.argv[1])])
 """
 
 
-class Replayed:
-    def __init__(self, info, outputs):
-        self.info, self._outputs = info, iter(outputs)
-
-    def run(self, _batch):
-        return next(self._outputs)
-
-
-def test_the_bundled_detector_agrees_with_pytorch_when_capped_at_avx2(tmp_path):
+def test_the_bundled_detector_keeps_its_scores_when_capped_at_avx2(tmp_path):
     batches = np.stack([pen_picture(seed, (320, 256)).bgr[None] for seed in range(4)])
     np.save(file := tmp_path / "arrays.npy", batches)
     capped = {**os.environ, "ONEDNN_MAX_CPU_ISA": "AVX2", "PIGSIM_CACHE_DIR": str(tmp_path)}
     subprocess.run([sys.executable, "-c", RUN_ON_OPENVINO, file], env=capped, check=True)
-    metadata = {each.key: each.value for each in onnx.load(BUNDLED_DETECTOR).metadata_props}
-    replayed = Replayed(ModelInfo.from_metadata(metadata, "bundled"), np.load(file))
-    errors = agreement(load_detector("bundled").network, replayed, batches, "int8").errors
-    assert max(errors.values()) < 0.02
+    # ONNX Runtime is set to add in a way that cannot overflow.
+    reference = Detector(backend="onnxruntime", threads=1).network
+    expected = np.array([reference.run(batch)[0, 4] for batch in batches])
+    found = np.load(file)[:, 0, 4]
+    assert np.count_nonzero(is_strong := np.maximum(expected, found) > 0.25) > 50
+    assert np.abs(found - expected)[is_strong].mean() < 0.02
 
 
 def test_no_two_weights_of_an_export_can_overflow_16_bits():

@@ -95,7 +95,8 @@ def test_the_narrow_head_leads():
     clip = lone_pig(0)
     girth = (on_black(clip, middle_of(clip)).max(2) > 25).sum(0)
     girth = girth[girth > 0]
-    assert girth[-len(girth) // 8 :].mean() < 0.8 * girth[: len(girth) // 8].mean()
+    # Ears are as wide as hams, so the middle of the bulk is what tells the ends apart.
+    assert np.average(np.linspace(-1, 1, len(girth)), weights=girth) < -0.01
 
 
 def test_a_long_exposure_smears_a_pig_along_its_path():

@@ -1,37 +1,19 @@
 """Things of no particular kind, often as pale, smooth and large as a pig."""
 
-import math
-
 import cv2
 import numpy as np
 
-from pigsim.counting.tables import Floats
 from pigsim.sim.render.layers import Layer, blurred, clouds, filled, grid, patches, shaded
 from pigsim.sim.render.look import between, pick
-from pigsim.sim.render.solids import turn
-from pigsim.sim.render.stage import Stage
 
 _SIDE_PX = 128
 _SIZE = (_SIDE_PX, _SIDE_PX)
 
 
-def oddment(
-    random: np.random.Generator, stage: Stage, place_m: Floats, scale: float, colour: Layer
-) -> None:
-    """A sheet, ledge, heap or hose about `scale` metres across, most often below the pigs."""
-    draw = pick(random, (_sheet, _ledge, _heap, _hose), (4, 2, 3, 2))
-    cover, gain = draw(random)
-    length_m = scale * between(random, 0.5, 2.0)
-    sides_m = (length_m, length_m * between(random, 0.3, 1))
-    if draw is _ledge:
-        sides_m = (scale * between(random, 1.2, 5), scale * between(random, 0.12, 0.45))
-    angle = pick(random, (0, math.pi / 2, random.uniform(0, math.pi)))
-    spans_m = turn(2, angle)[:, :2] * sides_m
-    height_m = scale * pick(random, (random.uniform(0.02, 0.15), 0.7), (6, 1))
-    corner_m = np.append(place_m, height_m) - spans_m.sum(1) / 2
-    picture = shaded(filled(_SIZE, colour), gain)
-    along_m, across_m = spans_m.T
-    stage.put_sheet(picture, cover, corner_m, along_m, across_m, hides_pigs=draw is not _hose)
+def oddment(random: np.random.Generator, colour: Layer) -> Layer:
+    """A picture of a sheet, heap or hose, with its cover as a fourth channel."""
+    cover, gain = pick(random, (_sheet, _heap, _hose), (4, 3, 2))(random)
+    return np.dstack((shaded(filled(_SIZE, colour), gain), 255 * cover))
 
 
 def _sheet(random: np.random.Generator) -> tuple[Layer, Layer]:
@@ -46,15 +28,6 @@ def _sheet(random: np.random.Generator) -> tuple[Layer, Layer]:
     creases = np.abs(clouds(random, _SIZE, 3, 3)) ** 0.5 * random.uniform(0, 0.25)
     slope = random.uniform(0.03, 0.2) * clouds(random, _SIZE, 1, 2)
     return patches(inside, 0.55, 0.15), 0.45 + 0.45 * inside + slope + creases
-
-
-def _ledge(random: np.random.Generator) -> tuple[Layer, Layer]:
-    """The rounded top of a wall, or a duct, with brackets."""
-    x, y = (axis / _SIDE_PX for axis in grid(_SIZE))
-    roundness = 1 - random.uniform(0.1, 0.6) * (2 * y - random.uniform(0.6, 1.4)) ** 2
-    brackets = patches(np.cos(x * random.uniform(3, 30) + y * random.normal()), 0.97, 0.03)
-    gain = roundness * (1 - 0.6 * brackets) + 0.07 * clouds(random, _SIZE, 5, 4)
-    return np.ones(_SIZE, np.float32), gain
 
 
 def _heap(random: np.random.Generator) -> tuple[Layer, Layer]:

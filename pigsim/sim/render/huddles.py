@@ -1,6 +1,7 @@
 """Where pigs stand and lie in a pen: alone, side by side, and in heaps."""
 
 import math
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -23,17 +24,22 @@ class Spot(NamedTuple):
 
 
 def settle(
-    random: np.random.Generator, open_places_m: Floats, pen_m: Floats, length_m: float, count: int
+    random: np.random.Generator,
+    open_places_m: Floats,
+    pen_m: Floats,
+    length_m: float,
+    count: int,
+    others: Sequence[Spot] = (),
 ) -> list[Spot]:
     """Up to `count` pigs that start from `open_places_m` (N, 2) and stay within `pen_m`.
 
-    `pen_m` (2, 2) holds the pen's lowest x and y, and its highest.
+    `pen_m` (2, 2) holds the pen's lowest x and y, and its highest. `others` are there already.
     """
     resting = float(np.clip(random.uniform(-0.25, 1.3), 0, 1))
-    sociability, squeeze = random.uniform(0.2, 0.9), random.uniform(0.01, 0.1)
+    sociability, squeeze = random.uniform(0.2, 0.9), random.uniform(0.02, 0.13)
     unevenness = pick(random, (0.06, 0.1, 0.22), (3, 3, 1))
     spots: list[Spot] = []
-    discs = np.empty((0, 3))  # x, y, radius
+    discs = np.vstack([np.empty((0, 3)), *map(_discs, others)])
     for _ in range(2 * count):
         if len(spots) == count:
             break
@@ -58,9 +64,16 @@ def settle(
             chosen = fitting[0]
             lift_m = max(overlap[chosen] - 0.08, 0) * own_m
             spots.append(Spot(np.append(places_m[chosen], lift_m), angles[chosen], own_m, pose))
-            taken = np.column_stack((centres_m[chosen], np.full(len(_DISCS), radius_m)))
-            discs = np.vstack((discs, taken))
+            discs = np.vstack((discs, _discs(spots[-1])))
     return spots
+
+
+def _discs(spot: Spot) -> Floats:
+    """The x, y and radius of the discs that cover a pig."""
+    heading = (math.cos(spot.angle), math.sin(spot.angle))
+    centres_m = spot.place_m[:2] + np.outer(_DISCS, heading) * spot.length_m
+    radii_m = np.full(len(_DISCS), _HALF_WIDTHS[spot.pose] * spot.length_m)
+    return np.column_stack((centres_m, radii_m))
 
 
 def _beside(random: np.random.Generator, friend: Spot) -> tuple[Floats, Floats]:

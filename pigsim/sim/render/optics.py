@@ -1,4 +1,4 @@
-"""What happens to a still scene on its way into a file: shadows, glare, the lens and the codec."""
+"""What happens to a still scene on its way into a file: exposure, glare, the lens and the codec."""
 
 import cv2
 import numpy as np
@@ -10,49 +10,35 @@ from pigsim.sim.render.layers import (
     any_colour,
     as_image,
     blurred,
-    clouds,
     covered,
     grid,
-    patches,
     shaded,
     size_of,
 )
 from pigsim.sim.render.lighting import colour_cast, illumination
 from pigsim.sim.render.look import Look, between, pick
 
-_HEAT_LAMP = (60, 140, 255)
 
-
-def lit(
-    random: np.random.Generator, picture: Layer, height: Layer, pig_px: float, look: Look
-) -> Layer:
-    """`picture` under the light of `look`. `height` is in lengths of a pig, `pig_px` long."""
-    size = size_of(picture)
-    gain = illumination(random, look, size)
-    if random.random() < 0.4:  # several lamps, and the shadows of things out of sight
-        gain *= np.exp(random.uniform(0.05, 0.25) * clouds(random, size, between(random, 3, 9), 3))
-    height = np.minimum(height, 0.7)
-    for reach, strength in ((0.03, random.uniform(0.8, 3)), (0.14, 2.6 * look.shadows)):
-        below_surroundings = np.maximum(blurred(height, reach * pig_px) - height, 0)
-        gain /= 1 + strength * below_surroundings * 1.6
-    shift = np.column_stack((np.eye(2), random.normal(0, 0.1 * pig_px, 2)))
-    in_shadow = patches(cv2.warpAffine(height, shift, size) - height, 0.2, 0.2)
-    softness_px = between(random, 0.01, 0.08) * pig_px
-    gain *= 1 - blurred(in_shadow, softness_px) * (look.shadows * random.uniform(0, 0.55))
-    if random.random() < 0.2:
-        gain *= 1 + random.uniform(0.3, 1.3) * _sunlight(random, picture)
-    picture = shaded(picture, gain)
-    if random.random() < 0.2:
-        lamp = np.array(_HEAT_LAMP, np.float32) / 150
-        picture = covered(picture, picture * lamp, _glow(random, picture))
-    for _ in range(pick(random, (0, 1, 3), (6, 2, 1))):  # glare, and smears on the lens
-        smear = pick(random, (_HEAT_LAMP, (200, 200, 200), any_colour(random, 0.3)))
+def exposed(random: np.random.Generator, light: Layer, look: Look, size: Size) -> Layer:
+    """A picture of `size`, from 0 to 255, of the `light` that reaches the lens."""
+    light = cv2.resize(light, size, interpolation=cv2.INTER_AREA)
+    light = shaded(light, illumination(random, look, size) ** 2)
+    light *= between(random, 0.08, 0.33) / float(np.minimum(light, 1)[::8, ::8].mean())
+    if random.random() < 0.4:  # bright things bloom
+        light += random.uniform(0.02, 0.2) * blurred(np.minimum(light, 4), between(random, 3, 25))
+    shoulder = random.uniform(0, 0.7)  # at 0, highlights are cut off and not rolled off
+    light = np.maximum(light * (1 + shoulder / 2) / (1 + shoulder * light), 0)
+    picture = 255 * cv2.pow(light, between(random, 0.42, 0.85))
+    grey = cv2.cvtColor(cv2.cvtColor(picture, cv2.COLOR_BGR2GRAY), cv2.COLOR_GRAY2BGR)
+    picture = np.minimum(picture + random.uniform(0, 0.5) * (grey - picture), 255)
+    for _ in range(pick(random, (0, 1, 3), (8, 2, 1))):  # glare, and smears on the lens
+        smear = pick(random, ((20, 20, 20), (200, 200, 200), any_colour(random, 0.3)))
         picture = covered(picture, smear, _glow(random, picture) * random.uniform(0.2, 0.8))
-    picture = np.asarray(cv2.transform(picture, colour_cast(random, look)), np.float32)
-    if random.random() < 0.55:  # automatic exposure, with highlights rolled off
-        picture *= random.uniform(85, 150) / max(float(picture[::8, ::8].mean()), 30)
-        picture -= 0.65 * np.maximum(picture - 200, 0)
-    return picture
+    # A camera's white balance and exposure undo much of the cast.
+    cast = colour_cast(random, look)
+    if look.light != "infrared":
+        cast += random.random() * (np.eye(3, 4) - cast)
+    return np.asarray(cv2.transform(picture, cast), np.float32)
 
 
 def barrel(random: np.random.Generator, picture: Layer) -> tuple[Layer, Layer]:
@@ -77,17 +63,17 @@ def field_of_view(random: np.random.Generator, size: Size) -> Image:
 
 def recorded(random: np.random.Generator, picture: Layer, look: Look) -> Image:
     """`picture` after a camera's focus, sharpening, noise, caption and compression."""
-    picture = blurred(picture, between(random, 0.3, 1.3))
+    picture = blurred(picture, between(random, 0.25, 1.1))
     if random.random() < 0.4:
         picture = picture + random.uniform(0.3, 1.3) * (
             picture - blurred(picture, random.uniform(1, 3))
         )
-    grain = random.standard_normal(picture.shape[:2], np.float32) * (9 * look.noise)
+    grain = random.standard_normal(picture.shape[:2], np.float32) * (
+        9 * look.noise * random.random()
+    )
     image = as_image(picture + cv2.cvtColor(grain, cv2.COLOR_GRAY2BGR))
-    if random.random() < 0.2:
-        caption = "{:02}-{:02} {:02}:{:02}:{:02}".format(*random.integers(60, size=5))
-        x, y = (random.random(2) * size_of(image) * 0.9).astype(int).tolist()
-        cv2.putText(image, caption, (x, y), cv2.FONT_HERSHEY_SIMPLEX, 0.5, (255, 255, 255))
+    for _ in range(pick(random, (0, 2, 8), (6, 3, 1))):
+        _write_on(random, image)
     return compressed(image, int(random.integers(25, 95)))
 
 
@@ -97,21 +83,18 @@ def compressed(image: Image, quality: int) -> Image:
     return decoded
 
 
+def _write_on(random: np.random.Generator, image: Image) -> None:
+    """A recorder's clock, or a number that a program has drawn."""
+    clock = "{:02}-{:02} {:02}:{:02}:{:02}".format(*random.integers(60, size=5))
+    corner = (random.random(2) * size_of(image) * 0.95).astype(int).tolist()
+    colour = pick(random, ((255, 255, 255), (0, 0, 0), any_colour(random).tolist()), (3, 1, 1))
+    text, scale = pick(random, (clock, clock[:2])), between(random, 0.3, 0.8)
+    cv2.putText(image, text, corner, cv2.FONT_HERSHEY_SIMPLEX, scale, colour, pick(random, (1, 2)))
+
+
 def _glow(random: np.random.Generator, picture: Layer) -> Layer:
     width, height = size_of(picture)
     x, y = grid((width, height))
     centre_x, centre_y, spread = random.uniform((0, 0, 0.06), (width, height, 0.25)).tolist()
     across, down = (x - centre_x) / (spread * width), (y - centre_y) / (spread * width)
     return np.asarray(np.exp(-across * across) * np.exp(-down * down))
-
-
-def _sunlight(random: np.random.Generator, picture: Layer) -> Layer:
-    """Patches from windows, striped by bars or not."""
-    size = size_of(picture)
-    sun = np.zeros(size[::-1], np.float32)
-    sides = random.normal(0, 0.16 * size[0], (2, 2))
-    corner = random.random(2) * size
-    for pane in range(random.integers(1, 5)):
-        outline = corner + np.array(((0, 0), (0.8, 0), (0.8, 1), (0, 1))) @ sides + pane * sides[0]
-        cv2.fillConvexPoly(sun, outline.astype(np.int32), (1,))
-    return blurred(sun, between(random, 1, 12)) * patches(clouds(random, size, 4, 2), -1, 1)
