@@ -8,10 +8,12 @@ from typing import Annotated
 import typer
 
 from pigsim.counting.errors import InputError
-from pigsim.detector.bundled.render_workers import PICTURE_SIZE_PX, RenderWorkers
+from pigsim.counting.settings import validated
+from pigsim.detector.bundled.render_workers import RenderWorkers
 from pigsim.detector.datasets.folders import new_folder
 from pigsim.detector.synthetic.photos import load_photos
 from pigsim.detector.synthetic.writing import write_training_set
+from pigsim.detector.training.recipe import Recipe
 
 _VIDEO_SIZE_PX, _PHOTO_SIDE_PX = (512, 288), 640
 
@@ -20,12 +22,28 @@ def main(
     out: Annotated[Path, typer.Argument(help="A new folder for best.pt and yolo-pig.onnx.")],
     minutes: Annotated[float, typer.Option(help="How long to train.")] = 18,
     photos: Annotated[Path | None, typer.Option(help="Real photos with YOLO outlines.")] = None,
+    start_from: Annotated[Path | None, typer.Option(help="Default: a new network.")] = None,
     batch: int = 80,
+    side_px: Annotated[int, typer.Option("--side", help="A multiple of 128.")] = 512,
+    zoom: tuple[float, float] = (0.82, 1.55),
+    learning_rate: float = 0.01,
+    freeze_norms: bool = False,
     validation_pictures: Annotated[int, typer.Option(help="They also calibrate int8.")] = 128,
 ) -> None:
     """Train on pens and corridors that are rendered meanwhile, and export the result as int8."""
-    validation, side_px = out / "validation", max(PICTURE_SIZE_PX)
-    with RenderWorkers(load_photos(photos)) as workers:
+    settings = {
+        "size_px": (side_px, side_px * 3 // 4),
+        "epochs": 1_000_000,
+        "patience": 1_000_000,
+        "batch": batch,
+        "max_minutes": minutes,
+        "learning_rate": learning_rate,
+        "zoom": zoom,
+        "upright_share": 0.6,
+        "freeze_norms": freeze_norms,
+    }
+    recipe, validation = validated(Recipe, settings, "recipe"), out / "validation"
+    with RenderWorkers(load_photos(photos), recipe.size_px) as workers:
         with new_folder(validation) as folder:
             write_training_set(
                 [],
@@ -39,7 +57,7 @@ def main(
         from pigsim.detector.bundled.training import train_bundled
         from pigsim.detector.export.export import export
 
-        best = train_bundled(workers, validation, out, minutes, batch, photos).checkpoint
+        best = train_bundled(workers, validation, out, recipe, start_from, photos).checkpoint
     exported = export(
         best,
         out / "yolo-pig.onnx",

@@ -17,12 +17,12 @@ from pigsim.detector.synthetic.corridors import any_corridor, corridor_stills
 from pigsim.detector.synthetic.handlers import handler_stills
 from pigsim.sim.catalogue import load_scenarios
 from pigsim.sim.render.cutouts import NO_PHOTOS, RealPictures
+from pigsim.sim.render.layers import Size
 from pigsim.sim.render.look import pick, stream
 from pigsim.sim.render.pen import Still, pen_picture
 from pigsim.sim.scenario_values import with_settings
 from pigsim.sim.simulate import simulate
 
-PICTURE_SIZE_PX = (512, 384)
 # Seeds below this are never trained on, so they are left for measuring.
 FIRST_TRAINING_SEED = 10**9
 
@@ -30,14 +30,17 @@ _SEEDS_A_JOB = 16
 _CORRIDOR_WORKER_SHARE = 0.25
 _photos = NO_PHOTOS
 
+Job = Callable[[int, Size], list[Still]]
+
 log = logging.getLogger(__name__)
 
 
 class RenderWorkers(ExitStack):
     """Pens and corridors have workers of their own, so that neither waits for the other."""
 
-    def __init__(self, photos: RealPictures, workers: int | None = None) -> None:
+    def __init__(self, photos: RealPictures, size_px: Size, workers: int | None = None) -> None:
         super().__init__()
+        self._size_px = size_px
         # Pictures travel in files: a pipe would be read in small pieces, each waiting for the GIL.
         self._folder = Path(self.enter_context(tempfile.TemporaryDirectory()))
         self._seeds = count(FIRST_TRAINING_SEED, _SEEDS_A_JOB)
@@ -63,8 +66,8 @@ class RenderWorkers(ExitStack):
             yield from pickle.loads(file.read_bytes())
             file.unlink()
 
-    def _submit(self, pool: ProcessPoolExecutor, job: Callable[[int], list[Still]]) -> None:
-        future = pool.submit(_saved, job, next(self._seeds), self._folder)
+    def _submit(self, pool: ProcessPoolExecutor, job: Job) -> None:
+        future = pool.submit(_saved, job, next(self._seeds), self._size_px, self._folder)
         self._jobs[future] = lambda: self._submit(pool, job)
 
 
@@ -75,18 +78,18 @@ def _prepare(photos_file: Path) -> None:
     os.nice(10)  # the process that feeds the GPU comes first
 
 
-def _saved(job: Callable[[int], list[Still]], seed: int, folder: Path) -> Path:
+def _saved(job: Job, seed: int, size_px: Size, folder: Path) -> Path:
     file = folder / str(seed)
-    file.write_bytes(pickle.dumps([(job is _pens, still) for still in job(seed)]))
+    file.write_bytes(pickle.dumps([(job is _pens, still) for still in job(seed, size_px)]))
     return file
 
 
-def _pens(seed: int) -> list[Still]:
-    return [pen_picture(seed + number, PICTURE_SIZE_PX, _photos) for number in range(6)]
+def _pens(seed: int, size_px: Size) -> list[Still]:
+    return [pen_picture(seed + number, size_px, _photos) for number in range(6)]
 
 
-def _corridors(seed: int) -> list[Still]:
-    random, side_px = stream(seed, "training corridor"), max(PICTURE_SIZE_PX)
+def _corridors(seed: int, size_px: Size) -> list[Still]:
+    random, side_px = stream(seed, "training corridor"), max(size_px)
     suite = pick(random, (None, "paper", "paper/7", "herded"), (8, 3, 3, 2))
     scenario = pick(random, load_scenarios(suite)) if suite else any_corridor(seed)
     if suite is None and random.random() < 0.25:

@@ -11,7 +11,7 @@ import torch
 
 from pigsim.detector.bundled.completion import completed, partly_labelled
 from pigsim.detector.bundled.pool import PicturePool, joined
-from pigsim.detector.bundled.render_workers import PICTURE_SIZE_PX, RenderWorkers
+from pigsim.detector.bundled.render_workers import RenderWorkers
 from pigsim.detector.bundled.restyling import restyled
 from pigsim.detector.training.augmentation import augmented
 from pigsim.detector.training.batches import Batch
@@ -41,35 +41,35 @@ def train_bundled(
     workers: RenderWorkers,
     validation: Path,
     out: Path,
-    minutes: float,
-    batch: int,
+    recipe: Recipe,
+    start_from: Path | None,
     photos: Path | None,
 ) -> Training[Epoch]:
-    """Train for `minutes`. Every few epochs, the network completes the labels of `photos`."""
-    device, side_px = device_named(), max(PICTURE_SIZE_PX)
-    recipe = Recipe(
-        size_px=PICTURE_SIZE_PX,
-        epochs=1_000_000,
-        patience=1_000_000,
-        batch=batch,
-        max_minutes=minutes,
-        zoom=(0.82, 1.55),
-        upright_share=0.6,
-    )
+    """Train a new network, or `start_from`. Now and then it completes the labels of `photos`."""
+    device, side_px = device_named(), max(recipe.size_px)
     mixture = PictureMixture(workers, recipe, device)
     real = partly_labelled(photos, side_px) if photos else []
 
     def after_epoch(epoch: Epoch) -> None:
         if real and epoch.epoch % _LABEL_EVERY == 0:
             network = load_detector(out / LAST_FILE).network.to(device)
-            mixture.real = PicturePool(PICTURE_SIZE_PX, len(real), device)
+            mixture.real = PicturePool(recipe.size_px, len(real), device)
             for still in completed(real, network, side_px, device):
                 mixture.real.add(still)
         pictures = mixture.pens.added, mixture.corridors.added, len(mixture.real)
         log.info("%s; %d steps, %d pens, %d corridors, %d real", epoch, epoch.steps, *pictures)
 
     stream = BatchStream(iter(mixture), _STEPS_AN_EPOCH)
-    return train(validation, out, ARCHITECTURE, recipe, on_epoch=after_epoch, stream=stream)
+    architecture = None if start_from else ARCHITECTURE
+    return train(
+        validation,
+        out,
+        architecture,
+        recipe,
+        start_from=start_from,
+        on_epoch=after_epoch,
+        stream=stream,
+    )
 
 
 class PictureMixture:
@@ -80,10 +80,10 @@ class PictureMixture:
         room = _CPU_POOL_BYTES
         if device.type == "cuda":
             room = torch.cuda.mem_get_info()[0] * _GPU_POOL_SHARE
-        capacity = int(room / (3 * PICTURE_SIZE_PX[0] * PICTURE_SIZE_PX[1]))
-        self.pens = PicturePool(PICTURE_SIZE_PX, capacity, device)
-        self.corridors = PicturePool(PICTURE_SIZE_PX, capacity // 2, device)
-        self.real = PicturePool(PICTURE_SIZE_PX, 0, device)
+        capacity = int(room / (3 * recipe.size_px[0] * recipe.size_px[1]))
+        self.pens = PicturePool(recipe.size_px, capacity, device)
+        self.corridors = PicturePool(recipe.size_px, capacity // 2, device)
+        self.real = PicturePool(recipe.size_px, 0, device)
 
     def __iter__(self) -> Iterator[Batch]:
         random, batch = np.random.default_rng(self._recipe.seed), self._recipe.batch

@@ -7,7 +7,7 @@ import torch
 import pigsim
 from pigsim.detector.bundled.completion import completed, with_found
 from pigsim.detector.bundled.pool import PicturePool
-from pigsim.detector.bundled.render_workers import PICTURE_SIZE_PX, RenderWorkers
+from pigsim.detector.bundled.render_workers import RenderWorkers
 from pigsim.detector.bundled.training import PictureMixture
 from pigsim.detector.evaluation.metrics import accuracy, match
 from pigsim.detector.synthetic.corridors import corridor_stills
@@ -101,11 +101,11 @@ def test_a_full_pool_replaces_its_oldest_picture():
 
 
 def test_the_workers_feed_labelled_batches_of_pens_and_corridors():
-    with RenderWorkers(NO_PHOTOS, workers=2) as workers:
-        mixture = PictureMixture(workers, Recipe(size_px=PICTURE_SIZE_PX, batch=3), CPU)
+    with RenderWorkers(NO_PHOTOS, (256, 192), workers=2) as workers:
+        mixture = PictureMixture(workers, Recipe(size_px=(256, 192), batch=3), CPU)
         batches = list(islice(mixture, 3))
-    assert mixture.pens.stack.sizes_px[0].tolist() == [512, 384]
-    assert mixture.corridors.stack.sizes_px[0].tolist() == [512, 288]
-    assert {batch.size_px for batch in batches} == {PICTURE_SIZE_PX}
+    assert mixture.pens.stack.sizes_px[0].tolist() == [256, 192]
+    assert mixture.corridors.stack.sizes_px[0].tolist() == [256, 144]
+    assert {batch.size_px for batch in batches} == {(256, 192)}
     assert all(0 <= batch.rgb.min() < batch.rgb.max() <= 1 for batch in batches)
     assert sum(len(boxes) for batch in batches for boxes in batch.xyxy_px) > 0
