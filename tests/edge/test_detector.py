@@ -23,13 +23,13 @@ from pigsim.counting.errors import InputError
 from pigsim.counting.gate import Gate
 from pigsim.counting.io.box_files import read_boxes
 from pigsim.detector.evaluation.metrics import accuracy, match
+from pigsim.detector.synthetic.corridors import corridor_stills
 from pigsim.edge.appearance import Reidentifier
 from pigsim.edge.detector import Boxes, Detector
 from pigsim.edge.framing import WHOLE, corridor_of
 from pigsim.edge.model_info import METADATA_KEY, ModelInfo
 from pigsim.edge.photo_views import merged_views
 from pigsim.edge.picture import Picture
-from pigsim.sim.render.pen import pen_picture
 
 BACKENDS = ["openvino", "onnxruntime"]
 
@@ -178,7 +178,7 @@ def test_detect_gives_each_photo_its_own_pixels_and_frame_number(cli, model, tmp
 
 
 def test_a_photos_views_agree_on_where_its_pigs_are(tmp_path):
-    image, true_px = pen_picture(4, (800, 600))
+    image, true_px = next(corridor_stills(pigsim.simulate("herded/20"), 1, 0, 800))
     cv2.imwrite(str(tmp_path / "pen.png"), image)
     pigsim.detect(tmp_path, tmp_path / "boxes.txt")
     found = read_boxes(tmp_path / "boxes.txt", 30)
