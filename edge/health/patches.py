@@ -43,14 +43,19 @@ class PatchCheck:
 
     def gaps_at(self, glimpse: Glimpse, backdrop: Cells) -> list[Gap]:
         last, self._last, patch = self._last, glimpse, self._patch
-        if patch and _changed(patch.first, glimpse)[patch.cells > 0].mean() < _MOST_STIRRED_SHARE:
+        if (
+            patch
+            and _changed(patch.first.grey, glimpse)[patch.cells > 0].mean() < _MOST_STIRRED_SHARE
+        ):
             is_lasting = glimpse.time_s - patch.start_s >= _LEAST_S
             return [Gap(patch.start_s, glimpse.time_s, _REASON)] if is_lasting else []
         self._patch = last and self._new_patch(last, glimpse, backdrop)
         return []
 
     def _new_patch(self, last: Glimpse, glimpse: Glimpse, backdrop: Cells) -> _Patch | None:
-        changed = morphed(_changed(last, glimpse), cv2.MORPH_CLOSE, _SPECKLE)
+        # The floor that a quick pig has just left has also changed at once.
+        changed = _changed(last.grey, glimpse) & _changed(backdrop, glimpse)
+        changed = morphed(changed, cv2.MORPH_CLOSE, _SPECKLE)
         solid = morphed(changed & glimpse.free, cv2.MORPH_OPEN, _SOLID)
         if not cv2.countNonZero(solid & self._line):
             return None
@@ -61,7 +66,7 @@ class PatchCheck:
         return _Patch(cells, glimpse, last.time_s)
 
 
-def _changed(earlier: Glimpse, later: Glimpse) -> Mask:
-    expected = earlier.grey * gain_between(earlier.grey, later.grey, later.free)
+def _changed(earlier: Cells, later: Glimpse) -> Mask:
+    expected = earlier * gain_between(earlier, later.grey, later.free)
     least = max(_LEAST_CHANGE, _CHANGED * mean_of(expected))
     return (difference(later.grey, expected) > least).view(np.uint8)

@@ -114,7 +114,7 @@ SOUND = {
     "a herd": herd(),
     "three abreast": herd(pigs=3, every=0),
     "a queue at one pace, with varied scores": scored(herd(every=3), (0.9, 0.86, 0.93, 0.88)),
-    "pigs that turn back": herd(walk(80, 300, 80)),
+    "pigs that turn back": herd(walk(80, 240, 80)),
     "pigs that cross and return": herd(walk(80, 700, 80), every=60),
     "pigs that use doors": herd(walk(170, 800), every=150),
     "one pig hidden at the line": herd([None if 200 < y < 600 else y for y in DOWN], pigs=1),

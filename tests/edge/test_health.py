@@ -197,6 +197,7 @@ SOUND = {
     "pigs that stand": {"pigs": held_up, "seconds": 15},
     "pigs that stand with no noise": {"pigs": held_up, "seconds": 15, "noise": 0},
     "three frames a second, repeated": {"pigs": lambda time_s: herd(time_s // (1 / 3) / 3)},
+    "pigs at a run": {"pigs": lambda time_s: herd(3 * time_s)[::7]},
     "dim": {"change": lambda picture, _: 0.25 * picture, "during": (0, 9), "noise": 0.5},
     "lights off and on": {"change": lambda picture, _: 0.4 * picture},
     "flicker": {"change": lambda picture, time_s: picture * (1 + 0.15 * np.sin(40 * time_s))},

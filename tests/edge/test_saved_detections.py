@@ -76,11 +76,11 @@ def test_a_gap_in_the_video_makes_its_boxes_count_uncertain(count, counted, tmp_
     video = write_video(
         tmp_path / "v.mp4", times_s[(abs(times_s - 2.5) > 0.2) & (abs(times_s - 0.7) > 0.2)]
     )
-    count(video, "--counter", "hmtc", "--save-detections", tmp_path / "boxes")
+    _, of_video, _ = count(video, "--counter", "hmtc", "--save-detections", tmp_path / "boxes")
     status, result = counted(tmp_path / "boxes")
     assert (status, result["complete"], result["uncertain"]) == (0, True, True)
     assert len(result["gaps"]) == 2
-    assert result["gaps"] == counted(video)[1]["gaps"]
+    assert result["gaps"] == of_video["gaps"]
 
 
 def test_saved_boxes_give_the_json_lines_of_their_video(cli, detect, model, video, tmp_path):
