@@ -68,8 +68,8 @@ class Finishes:
         """Muscle, with ribs and folds that run round the body in places."""
         random, size = self._random, (160, 128)
         muscle = self._noise(size, between(random, 5, 11), 3, 0.5) * random.uniform(0.04, 0.2)
-        folds = random.standard_normal((random.integers(4, 12), random.integers(30, 70), 3))
-        folds = cv2.resize(folds.astype(np.float32), size, interpolation=cv2.INTER_CUBIC)
+        draws = random.standard_normal((random.integers(4, 12), random.integers(30, 70), 3))
+        folds = cv2.resize(draws.astype(np.float32), size, interpolation=cv2.INTER_CUBIC)
         where = patches(clouds(random, size, 4, 2), 0.4, 1.5) * random.uniform(0.02, 0.25)
         return self._bumps(size, muscle + shaded(folds, where))
 

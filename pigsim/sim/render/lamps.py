@@ -130,8 +130,8 @@ class _Lights:
         mean_m, square, lit = cv2.split(
             cv2.remap(
                 moments,
-                x / depth_m - 0.5,
-                y / depth_m - 0.5,
+                np.asarray(x / depth_m - 0.5, np.float32),
+                np.asarray(y / depth_m - 0.5, np.float32),
                 cv2.INTER_LINEAR,
                 None,
                 cv2.BORDER_REPLICATE,
