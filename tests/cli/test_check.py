@@ -42,9 +42,10 @@ def test_an_unchanged_counter_passes_at_any_worker_count(cli):
 
 @pytest.mark.parametrize("band", [0.2, 0], ids=["with a band", "with none"])
 def test_losing_one_crossing_in_200_fails_and_names_scenario_and_seed(check, band):
+    """At this seed no event is optional, so none can make up for the lost one."""
     counter = f"mine.py:Band:band={band}"
     assert (
-        check("long/easy", "--counter", counter, "--seeds", 1, "--seed", 7, "--update").status == 0
+        check("long/easy", "--counter", counter, "--seeds", 1, "--seed", 9, "--update").status == 0
     )
     outputs = ("--junit", "out.xml", "--markdown", "out.md", "--json", "out.json")
     done = check("--counter", f"{counter}:lose_every=200", *outputs)
@@ -52,13 +53,13 @@ def test_losing_one_crossing_in_200_fails_and_names_scenario_and_seed(check, ban
     assert "1 of 1 scenario got worse" in done.out
     result = json.loads(Path("out.json").read_text())
     (finding,) = result["findings"]
-    assert (finding["scenario"], finding["seeds"]) == ("long/easy", [7])
+    assert (finding["scenario"], finding["seeds"]) == ("long/easy", [9])
     assert finding["errors"] == {"before": 0, "now": 1}
     assert [(each["kind"], each["stage"]) for each in result["miscounts"]] == [
         ("missed", "counter")
     ]
     failure = ElementTree.parse("out.xml").find("*/testcase[@name='long/easy']/failure")
-    assert "seed 7" in failure.get("message")
+    assert "seed 9" in failure.get("message")
     assert "| long/easy | worse |" in Path("out.md").read_text()
 
 

@@ -24,7 +24,7 @@ FAMILY = ["sort", "deepsort", "deepsort-p", "deepsort:appearance=false"]
 def clip():
     rough = {"miss_share": 0.12, "drift": 0.06, "double_share": 0.1}
     settings = {"duration_s": 6, "herd.pigs_in_view": 10, "detector": rough}
-    return simulate(with_settings(Scenario(), settings), 3, appearance=True)
+    return simulate(with_settings(Scenario(), settings), 7, appearance=True)
 
 
 def track(name, detections, gate=GATE):
