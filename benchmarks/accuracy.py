@@ -4,7 +4,7 @@
 
 The parts are worlds, crowd, suites, piglets, people, doubts and ablation; by default, all.
 `piglets` needs DATA/piglet-corridor/output.csv, and `people` MOTChallenge folders in DATA/mot17/.
-The peers' settings are in tuned_peers.json. Nothing was fitted or tuned on these inputs.
+The peers' settings are in tuned_peers.json.
 """
 
 import argparse
