@@ -14,7 +14,7 @@ import pigsim
 # The squares walk at a fifth of their usual pace, so that a day takes few frames.
 FPS, SLOWED = 2, 5
 LOOP_S = 60
-WALKERS = ((60, 2, 1), (160, 2.6, 1), (260, 5, -1), (60, 7, 1))
+WALKERS = ((60, 1.3, 1), (160, 2.6, 1), (260, 5, -1), (60, 7, 1))
 LOOPS_BETWEEN_OUTAGES = 25
 
 

@@ -12,7 +12,7 @@ _WAIT_S = 10.0  # a counter lists its doubts late, and not in order
 class DoubtedTime:
     def __init__(self) -> None:
         reason = "the counter is in doubt for much of the time"
-        self.suspicion = Suspicion(reason, limit=12.0, least_in_all=5.0)  # seconds
+        self.suspicion = Suspicion(reason, limit=12.0, least_in_all=6.5)  # seconds
         self._waiting: list[Doubt] = []
         self._weighed_s: float | None = None
 

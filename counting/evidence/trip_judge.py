@@ -38,7 +38,7 @@ class TripJudge:
         # One pig that is hidden at the line vanishes and appears, which makes 2.
         self._lost = Suspicion("pigs vanish before the line or appear after it", 3.0, 2.1)
         self._short = Suspicion(self._lost.reason, math.inf, 0.9)  # if nothing at all is counted
-        self._missed = Suspicion("the detector keeps losing the pigs", 4.0, 2.0)
+        self._missed = Suspicion("the detector keeps losing the pigs", 4.0, 3.0)
         self._along = Suspicion("pigs move along the line, and not across it", 3.0, 1.0)
         self._beside = Suspicion("pigs pass beyond the end of the line", 1.0)
         self._small = Suspicion("the pigs are too small in the picture", 2.0, 1.0)
