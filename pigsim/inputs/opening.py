@@ -34,8 +34,8 @@ def opened(
     Any other source goes on into those of the `following` that continue it.
     """
     stated = _stated(named)
-    # A live source delivers frames from the moment that it is opened, so the model loads first.
-    _ = settings.detector
+    if isinstance(named, NamedStream):
+        _ = settings.detector  # it delivers frames from the moment that it is opened
     decoding = Decoding(settings.hardware_decoding, settings.threads)
 
     def open_next(taken: int) -> Source | None:

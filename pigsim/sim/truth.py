@@ -108,7 +108,11 @@ def true_crossings(
         low, high = perfect.xyxy_px[:, :2], perfect.xyxy_px[:, 2:]
         centre_px, length_px = (low + high) / 2, (high - low).max(axis=1)
     else:
-        centre_px, length_px = bodies.centre_px, bodies.length_px
+        # Along the spine: a pig that curls up is no shorter, and no sooner clear of the line.
+        centre_px = bodies.centre_px
+        length_px = np.sqrt(
+            bodies.length_px * bodies.length_px + 4 * bodies.bend_px * bodies.bend_px
+        )
     pig_ids, pig_of_row = numbered(perfect.track_id)
     sightings = _Sightings(
         perfect.frames.time_s,

@@ -26,8 +26,9 @@ def count(cli, model):
     """Run `pigsim count` with the model for squares. Gives the exit status, JSON and errors."""
 
     def run(*arguments):
-        line = () if "--line" in arguments else ("--line", square_videos.LINE)
-        done = cli("count", "--model", model, *line, "--json", "-", *arguments)
+        usual = {"--model": model, "--line": square_videos.LINE}
+        added = [word for pair in usual.items() if pair[0] not in arguments for word in pair]
+        done = cli("count", *added, "--json", "-", *arguments)
         return done.status, json.loads(done.out or "null"), done.err
 
     return run

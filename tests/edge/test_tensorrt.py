@@ -86,7 +86,9 @@ def test_engines_that_cannot_be_used_say_why(build_engine, model, tmp_path):
 
 def test_acceptance_builds_and_keeps_the_engine(build_engine, cli, model, video, tmp_path):
     options = ("--model", model, "--line", LINE, "--engine", tmp_path / "m.engine", "--json", "-")
-    result = json.loads(cli("accept", video, "--backend", "tensorrt", *options).out)
+    done = cli("accept", video, "--backend", "tensorrt", *options)
+    assert done.out, done.err
+    result = json.loads(done.out)
     assert result["checks"]["counts agree"]
     assert result["checks"]["boxes agree"]
     assert result["profile"]["backend"].startswith("TensorRT")
