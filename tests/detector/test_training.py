@@ -135,7 +135,7 @@ def test_a_fine_tuning_that_does_worse_keeps_its_start_and_still_runs_its_course
     cli, data, tmp_path, monkeypatch
 ):
     score_epochs(monkeypatch, 0.9, 0.5, 0.6, 0.7)
-    options = (*TINY_OPTIONS, "--epochs", 3, "--set", "patience=1")
+    options = (*TINY_OPTIONS[:2], "--epochs", 3, *TINY_OPTIONS[4:], "--set", "patience=1")
     done = cli("train", data, "--out", tmp_path, "--from", "bundled", *options)
     assert "No epoch beat" in done.out
     assert "The last: epoch 3" in done.out
