@@ -50,8 +50,8 @@ def test_a_one_way_herd_is_counted_exactly(counter, corridor):
 @settings(max_examples=20)
 @given(corridor=corridors(pigs_turn=True))
 def test_returns_are_counted_exactly(counter, corridor):
-    if counter == "hmtc":  # a pig that curls up can be clear with its box's centre in the band
-        corridor = {**corridor, "settings": {**corridor["settings"], "behaviour.flex": 0}}
+    if counter == "hmtc":  # its band is a share of the frame, and a small pig can turn within it
+        corridor = {**corridor, "settings": {**corridor["settings"], "camera.view_m": 2.5}}
     result = score(counter, corridor)
     assert (result.errors, result.missed, result.extra) == (0, 0, 0)
 
