@@ -37,7 +37,7 @@ def video():
     pigsim("simulate", "paper/1", "--out", "filmed", "--video", *SMALL_CAMERA)
     expect_paper_1("filmed/video.mp4", "--annotate", "seen.mp4")
     expect_paper_1("filmed/video.mp4", "--backend", "onnxruntime")
-    pigsim("dataset", "frames", "filmed/video.mp4", "--every", "100", "--out", "frames")
+    pigsim("dataset", "frames", "filmed/video.mp4", "--every", "30", "--out", "frames")
     pigsim("dataset", "prelabel", "frames")
     pigsim("dataset", "import", "frames", "--out", "labelled")
 
