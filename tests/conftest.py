@@ -3,6 +3,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import pytest
+from browsers import Screen, chromium
 from hypothesis import HealthCheck, settings
 
 from pigsim.cli.main import main
@@ -58,3 +59,15 @@ def real_data():
     if not folder.is_dir():
         pytest.skip("no real data beside the repository")
     return folder
+
+
+@pytest.fixture(scope="session")
+def browser():
+    with chromium() as opened:
+        yield opened
+
+
+@pytest.fixture
+def screen(browser):
+    yield (screen := Screen(browser))
+    screen.close()

@@ -22,6 +22,7 @@ _EXTRA_OF_MODULE = {
     **dict.fromkeys(
         ("av", "cv2", "defusedxml", "onnxruntime", "openvino", "psutil", "yaml"), "video"
     ),
+    **dict.fromkeys(("starlette", "uvicorn"), "video"),
     **dict.fromkeys(("onnx", "onnxslim", "torch", "torchvision", "ultralytics"), "train"),
     **dict.fromkeys(("cuda", "tensorrt"), "tensorrt"),
     **dict.fromkeys(("dask", "distributed"), "cluster"),

@@ -1,7 +1,5 @@
 """The pages, as headless Chromium shows them."""
 
-import os
-import shutil
 from pathlib import Path
 
 import pytest
@@ -12,33 +10,7 @@ import pigsim
 from pigsim.counting.io.box_files import write_boxes
 from pigsim.sim.scenario import Scenario
 
-QUIET = [
-    "--headless",
-    "--disable-gpu",
-    "--disable-quic",
-    "--no-first-run",
-    "--disable-background-networking",
-    "--disable-component-update",
-    "--disable-sync",
-    "--window-size=1240,1400",
-]
 HOSTILE = "</script><img src=x onerror=\"document.title='run'\"> & {{ 7*7 }}"
-
-
-@pytest.fixture(scope="module")
-def browser():
-    webdriver = pytest.importorskip("selenium.webdriver")
-    chromium, driver = shutil.which("chromium"), shutil.which("chromedriver")
-    if not (chromium and driver):
-        pytest.skip("needs chromium and chromedriver")
-    options = webdriver.ChromeOptions()
-    options.binary_location = chromium
-    is_root = hasattr(os, "geteuid") and os.geteuid() == 0
-    for argument in [*QUIET, *["--no-sandbox"] * is_root]:
-        options.add_argument(argument)
-    options.set_capability("goog:loggingPrefs", {"browser": "SEVERE"})
-    with webdriver.Chrome(options, webdriver.ChromeService(driver)) as opened:
-        yield opened
 
 
 class Page:

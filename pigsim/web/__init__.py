@@ -1,0 +1,1 @@
+"""The local web application: one guarded server, for the review page and the live page."""
