@@ -37,6 +37,11 @@ class Still(NamedTuple):
 
 def pen_picture(seed: int, size: Size = (640, 640), photos: RealPictures = NO_PHOTOS) -> Still:
     """A pen in which pigs are from a sixteenth to two thirds as long as the picture is wide."""
+    return pen_and_owners(seed, size, photos)[0]
+
+
+def pen_and_owners(seed: int, size: Size, photos: RealPictures) -> tuple[Still, Image]:
+    """`pen_picture`, and the number of the pig at each pixel, or 0."""
     random = stream(seed, "squeeze")
     # Recorders and labelling tools often squeeze a wide picture into a squarer one.
     squeeze = math.sqrt(random.uniform(1.15, 1.8)) if random.random() < 0.25 else 1
@@ -54,7 +59,7 @@ def pen_picture(seed: int, size: Size = (640, 640), photos: RealPictures = NO_PH
         picture, owners = shaded(picture, is_shown), owners * is_shown
     is_lit = cv2.cvtColor(picture, cv2.COLOR_BGR2GRAY) > _LEAST_GREY
     boxes = visible_boxes(owners, is_lit, [area_px / _FINER**2 for area_px in areas_px])
-    return Still(optics.recorded(random, picture, look), boxes)
+    return Still(optics.recorded(random, picture, look), boxes), owners
 
 
 def visible_boxes(owners: Image, is_lit: Layer, whole_areas_px: list[float]) -> Floats:
