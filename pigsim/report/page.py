@@ -32,7 +32,10 @@ Block = Headline | Ranking | Chart | Replay | Table | Text | str | object
 
 
 def write_page(path: AnyPath, title: str, *blocks: Block) -> None:
-    """Write the blocks in order. All replays share one player, where the first one stands."""
+    """Write the blocks in order. All replays share one player, where the first one stands.
+
+    A table's cell that holds a replay's title opens that replay.
+    """
     replays = [block for block in blocks if isinstance(block, Replay)]
     sections = [
         section
@@ -52,6 +55,7 @@ def write_page(path: AnyPath, title: str, *blocks: Block) -> None:
         version=version("pigsim"),
         headline=next((block for block in blocks if isinstance(block, Headline)), None),
         sections=sections,
+        replay_of={replay.data["title"]: number for number, replay in enumerate(replays)},
         data={
             "charts": [section["data"] for section in sections if section["kind"] == "chart"],
             "replays": [replay.data for replay in replays],

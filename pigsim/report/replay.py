@@ -36,7 +36,7 @@ _UNITS = 8_000
 _LARGEST = 32_767
 
 
-class Mark(NamedTuple):
+class Bookmark(NamedTuple):
     """A moment that the scrubber jumps to."""
 
     time_s: float
@@ -57,7 +57,7 @@ class Replay:
         """The replay of one or more runs on the same clip, marked at their miscounts."""
         marks = [
             [
-                Mark(
+                Bookmark(
                     each.time_s,
                     each.kind,
                     what_happened(each),
@@ -76,7 +76,7 @@ class Replay:
         by_name = {run.name: run for run in disagreement.runs}
         marks = [
             [
-                Mark(
+                Bookmark(
                     moment.time_s,
                     "extra" if moment.counted_by == run.name else "missed",
                     f"{direction_name(moment.direction)}, frame {moment.frame}",
@@ -99,7 +99,7 @@ def _id_text(number: int | None) -> str | None:
 
 
 def _packed(
-    runs: Sequence[Explanation], marks: list[list[Mark]], title: str | None, mark_name: str
+    runs: Sequence[Explanation], marks: list[list[Bookmark]], title: str | None, mark_name: str
 ) -> dict[str, Any]:
     clip = runs[0].clip
     gate, frames = clip.gate, clip.observed.frames
@@ -190,7 +190,7 @@ def _frames_to_keep(frames: Frames, marks_s: Sequence[float]) -> Ints:
             keep[window], spent = True, spent + more
     keep[:: -(-int(cost.sum()) // (_MOST_ROWS - spent))] = True
     at_marks = np.searchsorted(frames.time_s, marks_s[:_MOST_MARKS])
-    keep[np.minimum(at_marks, len(frames) - 1)] = keep[-1] = True
+    keep[np.clip([at_marks - 1, at_marks], 0, len(frames) - 1)] = keep[-1] = True
     return np.flatnonzero(keep)
 
 

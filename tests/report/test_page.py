@@ -3,6 +3,7 @@
 from pathlib import Path
 
 import pytest
+from browsers import PHONE
 from plain_counters import Band
 from tiny_tracks import tracks_of, walk
 
@@ -77,10 +78,32 @@ def test_the_comparison_page_ranks_and_jumps_to_each_miscount(page):
     assert len(page.all("#cumulative .truth")) == len(page.all("#cumulative .series")) == 2
 
 
-def test_a_replay_opens_on_a_counter_that_miscounted(page):
-    result = pigsim.compare("paper/4", ["hmtc", "line"], seeds=1, report="page.html")
+def test_a_replay_opens_on_a_counter_that_miscounted_and_its_menus_stay_true(page):
+    result = pigsim.compare(["paper/4", "paper/1"], ["hmtc", "line"], seeds=1, report="page.html")
     assert result.total("hmtc").missed == result.total("hmtc").extra == 0
-    assert page.open().texts("#run option:checked") == ["bytetrack + line"]
+    opening = page.open().texts("#replay option:checked, #marks-title")
+    assert opening[:2] == ["paper/4, seed 0", "bytetrack + line"]
+    page.one("#clip option:last-child").click()
+    assert page.texts("#run option:checked") == ["bytetrack + line"]
+    page.one("#run option").click()
+    page.one("#clip option").click()
+    assert page.texts("#run option:checked, #marks-title") == ["bytetrack + hmtc", "No miscounts"]
+    page.browser.execute_script("addEventListener('unload', () => {})")  # so it is loaded anew
+    page.browser.get("about:blank")
+    page.browser.back()
+    assert page.texts("#replay option:checked, #marks-title") == opening
+
+
+def test_a_phone_shows_every_column_and_steps_by_touch(page, screen):
+    pigsim.compare(Scenario(duration_s=6), ["hmtc", "line"], seeds=1, report="page.html")
+    screen.open(Path("page.html").resolve().as_uri(), PHONE)
+    assert screen.fits()
+    assert max(cell.rect["x"] + cell.rect["width"] for cell in screen.all("td")) < 390
+    # Labels are drawn in the page's pixels, so the canvas must not be shrunk.
+    assert screen.one("canvas").get_property("width") <= 2 * screen.one("canvas").size["width"]
+    before_s = page.time_s
+    screen.press("#step-on")
+    assert page.time_s == pytest.approx(before_s + 1 / 30, abs=0.02)
 
 
 def test_each_layer_is_drawn_and_bodies_are_where_the_pigs_are(page):
@@ -101,10 +124,11 @@ def test_each_layer_is_drawn_and_bodies_are_where_the_pigs_are(page):
     assert all(page.colour_at(*share)[0] < 100 for share in in_view)
 
 
-def test_it_plays_and_steps_by_frames(page):
+def test_it_plays_and_steps_by_frames(page, screen):
     pigsim.compare(Scenario(duration_s=6), "hmtc", seeds=1, report="page.html")
-    scrubber = page.open().one("#scrubber")
-    scrubber.send_keys("\ue011", "\ue014", "\ue014")  # Home, right, right
+    page.open()
+    screen.keys("\ue014" * 3)  # right, with the focus nowhere
+    page.one("#step-back").click()
     assert page.time_s == pytest.approx(2 / 30)
     page.one("#play").click()
     page.browser.execute_async_script("setTimeout(arguments[0], 300)")
@@ -133,6 +157,7 @@ def test_the_stress_page_draws_each_curve_and_replays_where_it_breaks(page):
     assert page.texts("#clip option")[0].startswith("camera.fps=2, seed")
     page.one(".chart .legend button").click()
     assert len(page.all(".chart circle")) == 3
+    assert page.browser.switch_to.active_element == page.one(".chart .legend button")
 
 
 def test_the_check_page_replays_the_trial_that_got_worse_in_a_bounded_size(page):
@@ -145,6 +170,10 @@ def test_the_check_page_replays_the_trial_that_got_worse_in_a_bounded_size(page)
     result = pigsim.check(counters=lossy, report="page.html", **options)
     assert page.open().one("header.bad .headline").text == "Failed: 1 of 1 scenario got worse."
     assert page.time_s == pytest.approx(result.miscounts[0].miscount.time_s, abs=1e-3)
+    for _ in range(3):  # the clip is thinned, yet a jump shows the frame at the clock's time
+        frame = int(page.one("#clock").text.rpartition(" ")[2])
+        assert (frame - 1) / 30 == pytest.approx(page.time_s, abs=0.02)
+        page.one("#previous").click()
     assert "Counting rule" in page.one("#marks button").text
     assert Path("page.html").stat().st_size < 1_300_000
 

@@ -14,6 +14,7 @@ function element(tag, attributes = {}, ...children) {
   const made = document.createElementNS(space, tag);
   for (const [key, value] of Object.entries(attributes)) {
     if (key.startsWith("on")) made[key] = value;
+    else if (key === "style") made.style.cssText = value;
     else made.setAttribute(key, value);
   }
   made.append(...children);
@@ -79,7 +80,7 @@ function drawLines(box, chart, hidden = new Set()) {
   const y0 = 1 - 1.08 * (1 - Math.min(0.99, chart.target ?? 1, ...accuracies));
   const { svg, x, y } = axes(
     box.clientWidth, 250, [x0, x1], [y0, 1],
-    areNumbers ? ticks(x0, x1, 8).map((v) => [v, tidy(v)]) : xs.map((v, at) => [at, String(v)]),
+    areNumbers ? ticks(x0, x1, Math.min(8, box.clientWidth / 60)).map((v) => [v, tidy(v)]) : xs.map((v, at) => [at, String(v)]),
     ticks(y0, 1, 6).map((v) => [v, `${tidy(100 * v)}%`]),
     chart.x_label,
   );
@@ -101,10 +102,11 @@ function drawLines(box, chart, hidden = new Set()) {
       element("circle", { cx: x(place(at)), cy: y(accuracy), r: 3.6, fill: colour, opacity: 0.85 },
         element("title", {}, `${name}: ${percent(accuracy)} ${label ? `on ${label}` : `at ${at}`}`))));
   }
-  const keys = chart.series.map(([name]) => {
+  const keys = chart.series.map(([name], at) => {
     const onclick = () => {
       if (!hidden.delete(name)) hidden.add(name);
       drawLines(box, chart, hidden);
+      box.querySelectorAll(".legend button")[at].focus();
     };
     return element("button", { "aria-pressed": !hidden.has(name), onclick }, swatch(colourOf(name)), name);
   });

@@ -115,33 +115,46 @@ function drawGate(pen, clip, zones, unit) {
   }
 }
 
+// The zones that a user's counter declares, by name. One of two points is a line.
+function drawOutlines(pen, outlines, unit) {
+  for (const [name, points] of Object.entries(outlines)) {
+    trace(pen, points);
+    pen.closePath();
+    fill(pen, "#8fb8ff22");
+    stroke(pen, "#8fb8ff", 1.5 * unit);
+    const middle = (axis) => points.reduce((sum, point) => sum + point[axis], 0) / points.length;
+    drawLabel(pen, name, middle(0), middle(1) - 7 * unit, "#8fb8ff", unit);
+  }
+}
+
 function trackColour(id) {
   const turn = [...id].reduce((sum, digit) => (sum * 10 + digit.charCodeAt(0)) % 9973, 0);
   return id ? `hsl(${(turn * 137.5) % 360} 85% 72%)` : "#aab2ba";
 }
 
-function drawPicture(canvas, clip, run, frame, layers, mark) {
+// `marked` has a colour for each track that stands out, and `photo` is the video's own frame.
+function drawPicture(canvas, clip, { tracks, zones, outlines = {}, frame, layers, mark, marked, photo }) {
   const [width, height] = clip.size;
-  const zoom = Math.min(1600 / width, 920 / height);
-  [canvas.width, canvas.height] = [Math.max(1, width * zoom), Math.max(1, height * zoom)];
+  [canvas.width, canvas.height] = [canvas.clientWidth, canvas.clientHeight].map((side) => Math.max(1, side * devicePixelRatio));
   const pen = canvas.getContext("2d");
-  const [left, top, share] = layers.whole ? [0, 0, 1] : clip.closeUp;
-  pen.scale(zoom / share, zoom / share);
+  const [left, top, share] = (!layers.whole && clip.closeUp) || [0, 0, 1];
+  pen.scale(canvas.width / width / share, canvas.height / height / share);
   pen.translate(-left, -top);
-  const unit = (2 * share) / zoom; // about one pixel of the screen
+  const unit = (share * height * devicePixelRatio) / canvas.height; // one pixel of the page
+  if (photo) pen.drawImage(photo, 0, 0, width, height);
   drawFloor(pen, clip, frame, unit);
   const pigs = layers.pigs ? drawPigs(pen, clip, frame, mark, unit) : [];
-  drawGate(pen, clip, layers.zones ? run.zones : [], unit);
+  drawGate(pen, clip, layers.zones ? zones : [], unit);
+  if (layers.zones) drawOutlines(pen, outlines, unit);
   for (const { values } of layers.detections ? rowsOf(clip, clip.detections, frame) : []) {
     traceBox(pen, values, 0);
     stroke(pen, "#ffffffcc", unit, [3 * unit, 3 * unit]);
   }
   const labels = [];
-  for (const { id, values } of layers.tracks ? rowsOf(clip, clip.layers[run.tracks], frame) : []) {
-    const isMarked = id === mark?.track;
-    const colour = isMarked ? MARK_COLOURS[mark.kind] : trackColour(id);
+  for (const { id, values } of layers.tracks ? rowsOf(clip, tracks, frame) : []) {
+    const colour = marked[id] ?? trackColour(id);
     traceBox(pen, values, 2 * unit);
-    stroke(pen, colour, (isMarked ? 3 : 1.2) * unit);
+    stroke(pen, colour, (marked[id] ? 3.5 : 1.2) * unit);
     pen.beginPath();
     pen.arc((values[0] + values[2]) / 2, (values[1] + values[3]) / 2, 2.5 * unit, 0, 7);
     fill(pen, colour);

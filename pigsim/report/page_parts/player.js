@@ -1,7 +1,12 @@
-// The replay's controls, its list of marks, and its chart of cumulative counts.
-const AT_FAULT = { detector: "Detector", tracker: "Tracker", counter: "Counting rule" };
+// The player that every page shares: a picture, a scrubber, buttons, layers and keys.
 const DIRECTIONS = ["forward", "backward"];
-const MARK_SHOWN_S = 3;
+const LAYER_NAMES = { pigs: "Pigs", detections: "Detections", tracks: "Tracks", ids: "Ids", zones: "Zones", whole: "Whole frame" };
+// A page that was hidden or held up goes on from where it was, so nothing passes unseen.
+const LONGEST_TICK_S = 0.1;
+const LONGEST_LEAP_S = 0.3;
+
+const part = (id) => document.getElementById(id);
+const figure = (value, label) => element("div", {}, element("dt", {}, label), element("dd", {}, value));
 
 function clockText(seconds) {
   const tenths = Math.round(10 * Math.max(seconds, 0));
@@ -21,152 +26,118 @@ function countUpTo(times, time) {
   return low;
 }
 
-// Draws the chart, and returns a function that moves its playhead.
-function drawCumulative(box, clip, run, span, showMark) {
-  const required = clip.truth?.required ?? [];
-  const tally = clip.truth?.tally ?? [];
-  const most = Math.max(1, ...[...required, ...run.counted].map((times) => times.length), ...tally);
-  const { svg, x, y } = axes(
-    box.clientWidth, 170, span, [0, most * 1.12],
-    ticks(...span, box.clientWidth / 90, 0.1).map((v) => [v, tidy(v)]),
-    ticks(0, most, 4, 1).map((v) => [v, tidy(v)]),
-    "seconds",
-  );
-  const steps = (times) =>
-    `M${x(span[0])},${y(0)}${times.map((time, n) => `H${x(time).toFixed(1)}V${y(n + 1).toFixed(1)}`).join("")}H${x(span[1])}`;
-  const colour = colourOf(run.name);
-  const playhead = element("line", { class: "playhead", y1: y(0), y2: y(most * 1.12) });
-  svg.append(
-    ...required.map((times) => element("path", { class: "truth", d: steps(times) })),
-    ...tally.map((total) => element("path", { class: "truth", d: `M${x(span[0])},${y(total)}H${x(span[1])}` })),
-    ...run.counted.map((times, backward) =>
-      element("path", { class: "series", d: steps(times), stroke: colour, "stroke-dasharray": backward ? "4 3" : "none" })),
-    ...run.marks.map((mark) =>
-      element("path", { class: mark.kind, d: `M${x(mark.time_s)},12l-6,-11h12z`, onclick: () => showMark(mark) },
-        element("title", {}, mark.text))),
-    playhead,
-  );
-  const optional = clip.truth?.optional ? ` (and ${clip.truth.optional} optional events, not drawn)` : "";
-  const keys = [[colour, `${run.name}: forward solid, backward dashed`]];
-  if (clip.truth) keys.push(["#b4b9be", tally.length ? "the tally" : `true crossings${optional}`]);
-  if (clip.markName === "miscount" && run.marks.length) keys.push(["#e5484d", "missed"], ["#f0a020", "extra"]);
-  const legend = keys.map(([key, text]) => element("span", {}, swatch(key), text));
-  box.replaceChildren(svg, element("div", { class: "legend" }, ...legend));
-  return (time) => ["x1", "x2"].forEach((end) => playhead.setAttribute(end, x(time)));
+// The position of the one of some rising times that is nearest to `time`.
+function nearest(times, time) {
+  const before = Math.max(0, countUpTo(times, time) - 1);
+  return times[before + 1] - time < time - times[before] ? before + 1 : before;
 }
 
-function startPlayer(clips) {
-  const part = (id) => document.getElementById(id);
-  const options = (names) => names.map((name, value) => element("option", { value }, name));
-  let clip, run, span, time, chosenMark, movePlayhead, playback;
+// Fills `box`. `draw(frame)` may return a promise, and playing waits for it. `keys` adds actions,
+// and `onward(time, seconds)` gives the time after playing for so long, or null to pause.
+function makePlayer(box, { layers, speeds, keys, draw, onward = (time, seconds) => time + seconds, onPause }) {
+  const button = (id, text, label, onclick) => element("button", { id, title: label, "aria-label": label, onclick }, text);
+  const canvas = element("canvas", { id: "picture", role: "img", "aria-label": "The corridor from above" });
+  const stage = element("div", { id: "stage" }, canvas);
+  const scrubber = element("input", { id: "scrubber", type: "range", step: "any", "aria-label": "Time in seconds" });
+  const playButton = element("button", { id: "play", class: "primary", title: "Space", onclick: toggle }, "Play");
+  const speed = element("select", { id: "speed", "aria-label": "Speed" }, ...speeds.map((value) => element("option", { value }, `${value}\u00d7`)));
+  const clock = element("span", { id: "clock" });
+  const switches = Object.entries(layers).map(([name, isOn]) => {
+    const onchange = ({ target }) => {
+      layers[name] = target.checked;
+      player.redraw();
+    };
+    return element("label", {}, element("input", { type: "checkbox", name, onchange, ...(isOn && { checked: "" }) }), LAYER_NAMES[name]);
+  });
+  speed.value = 1;
+  box.replaceChildren(
+    element("div", { id: "screen" }, stage),
+    scrubber,
+    element("div", { class: "bar" },
+      button("step-back", "\u2039", "Back a frame (left arrow)", () => step(-1)),
+      playButton,
+      button("step-on", "\u203a", "On a frame (right arrow)", () => step(1)),
+      speed, clock),
+    element("div", { id: "layers" }, ...switches),
+  );
 
-  const frameAt = () => Math.max(0, countUpTo(clip.times, time) - 1);
+  let clip, playing;
+  const player = {
+    canvas, stage, layers, time: 0, span: [0, 1], play, pause,
+    get frame() { return nearest(clip.times, player.time); },
+    get isPlaying() { return Boolean(playing); },
+    redraw: () => clip && show(player.time),
+    seek(seconds) {
+      if (playing) {
+        pause();
+        show(seconds);
+        play();
+      } else show(seconds);
+    },
+    load(loaded) {
+      pause();
+      clip = loaded;
+      player.time = clip.times[0] ?? 0;
+      player.span = [player.time, Math.max(clip.times.at(-1) ?? 0, player.time + 0.1)];
+      [scrubber.min, scrubber.max] = player.span;
+      stage.style.setProperty("--shape", clip.shape ?? clip.size[0] / clip.size[1]);
+    },
+  };
 
-  function seek(seconds) {
-    time = Math.min(Math.max(seconds, span[0]), span[1]);
-    const boxes = [...part("layers").querySelectorAll("input")];
-    const layers = Object.fromEntries(boxes.map((box) => [box.name, box.checked]));
-    const distance = (mark) => Math.abs(mark.time_s - time);
-    const near = run.marks.filter((mark) => distance(mark) <= MARK_SHOWN_S);
-    const mark = near.includes(chosenMark) ? chosenMark : near.sort((a, b) => distance(a) - distance(b))[0];
-    drawPicture(part("picture"), clip, run, frameAt(), layers, mark);
-    part("scrubber").value = time;
-    part("clock").value = `${clockText(time)} of ${clockText(span[1])}, frame ${clip.frameNumbers[frameAt()] ?? 0}`;
-    part("marks").querySelectorAll("button").forEach((button, at) => button.setAttribute("aria-current", run.marks[at] === mark));
-    part("totals").replaceChildren(...DIRECTIONS.map((direction, side) => {
-      const truth = clip.truth?.required ? countUpTo(clip.truth.required[side], time) : clip.truth?.tally[side];
-      const label = truth === undefined ? direction : `${direction}, ${clip.truth.tally ? "tally" : "true"} ${truth}`;
-      return element("div", {}, element("dt", {}, label), element("dd", {}, countUpTo(run.counted[side], time)));
-    }));
-    movePlayhead(time);
-  }
-
-  function showMark(mark) {
-    pause();
-    chosenMark = mark;
-    seek(mark.time_s);
-    const item = part("marks").children[run.marks.indexOf(mark)];
-    part("marks").scrollTop = item.offsetTop - part("marks").clientHeight / 3;
-  }
-
-  function jump(step) {
-    const { marks } = run;
-    const isAtMark = chosenMark && Math.abs(Math.min(chosenMark.time_s, span[1]) - time) < 1e-3;
-    const passed = marks.filter((mark) => mark.time_s < time).length;
-    const to = isAtMark ? marks.indexOf(chosenMark) + step : passed - (step < 0);
-    showMark(marks[(to + marks.length) % marks.length]);
+  function show(seconds) {
+    scrubber.value = player.time = Math.min(Math.max(seconds, player.span[0]), player.span[1]);
+    const { frame } = player;
+    clock.textContent = `${clockText(clip.times[frame] ?? 0)} of ${clockText(player.span[1])}, frame ${clip.frameNumbers[frame] ?? 0}`;
+    return draw(frame);
   }
 
   function pause() {
-    cancelAnimationFrame(playback);
-    playback = null;
-    part("play").textContent = "Play";
+    const wasPlaying = playing;
+    playing = null;
+    playButton.textContent = "Play";
+    if (wasPlaying) onPause?.();
   }
 
-  function play() {
-    if (time >= span[1]) time = span[0];
-    part("play").textContent = "Pause";
-    let before;
-    const advance = (now) => {
-      seek(time + (part("speed").value * (now - (before ?? now))) / 1000);
+  async function play() {
+    if (playing) return;
+    const turn = (playing = {});
+    playButton.textContent = "Pause";
+    await show(player.time);
+    for (let before = performance.now(); turn === playing; ) {
+      await new Promise(requestAnimationFrame);
+      if (turn !== playing) return;
+      const now = performance.now();
+      const seconds = Math.min(speed.value * Math.min((now - before) / 1000, LONGEST_TICK_S), LONGEST_LEAP_S);
       before = now;
-      if (time < span[1]) playback = requestAnimationFrame(advance);
-      else pause();
-    };
-    playback = requestAnimationFrame(advance);
+      const time = onward(player.time, seconds);
+      if (time === null || player.time >= player.span[1]) return pause();
+      await show(time);
+    }
   }
 
-  function redraw() {
-    movePlayhead = drawCumulative(part("cumulative"), clip, run, span, showMark);
-    seek(time);
+  function toggle() {
+    if (playing) return pause();
+    if (player.time >= player.span[1]) show(player.span[0]);
+    play();
   }
 
-  function chooseRun() {
-    run = clip.runs[part("run").value];
-    chosenMark = undefined;
-    const listed = run.markCount > run.marks.length ? `, of which the first ${run.marks.length}:` : "";
-    const count = `${run.markCount || "No"} ${clip.markName}${run.markCount === 1 ? "" : "s"}${listed}`;
-    const isTally = clip.truth?.tally && !run.markCount;
-    part("marks-title").textContent = run.failure ?? (isTally ? "A tally does not say when a count went wrong." : count);
-    part("marks").replaceChildren(...run.marks.map((mark) => {
-      const cause = mark.stage ? [element("b", {}, AT_FAULT[mark.stage]), `: ${mark.cause}`] : [mark.cause];
-      return element("li", {}, element("button", { class: mark.kind, onclick: () => showMark(mark) },
-        element("b", {}, clockText(mark.time_s)), ` ${mark.text}`, element("small", {}, ...cause)));
-    }));
-    part("previous").disabled = part("next").disabled = !run.marks.length;
-    redraw();
-  }
-
-  function chooseClip() {
+  function step(frames, seconds = 0) {
     pause();
-    clip = clips[part("clip").value];
-    time = clip.times[0] ?? 0;
-    span = [time, Math.max(clip.times.at(-1) ?? 0, time + 0.1)];
-    [part("scrubber").min, part("scrubber").max] = span;
-    part("run").replaceChildren(...options(clip.runs.map((each) => each.name)));
-    part("run").value = Math.max(0, clip.runs.findIndex((each) => each.marks.length));
-    part("cumulative-title").textContent = `Cumulative counts${clip.truth ? " against the truth" : ""}`;
-    part("next").textContent = `Next ${clip.markName} \u203a`;
-    for (const layer of ["pigs", "detections"]) part("layers").querySelector(`[name=${layer}]`).disabled = !clip[layer];
-    chooseRun();
-    if (run.marks.length) showMark(run.marks[0]);
+    show(seconds ? player.time + seconds : clip.times[player.frame + frames] ?? player.time);
   }
 
-  part("clip").append(...options(clips.map((each) => each.title)));
-  part("clip").onchange = chooseClip;
-  part("run").onchange = chooseRun;
-  part("layers").onchange = () => seek(time);
-  part("play").onclick = () => (playback ? pause() : play());
-  part("previous").onclick = () => jump(-1);
-  part("next").onclick = () => jump(1);
-  part("scrubber").oninput = () => seek(Number(part("scrubber").value));
-  part("scrubber").onkeydown = (event) => {
-    const step = { ArrowLeft: -1, ArrowRight: 1 }[event.key];
-    if (!step) return;
+  scrubber.oninput = () => player.seek(Number(scrubber.value));
+  // A clicked button takes no focus, so Space goes on meaning play and does not press it again.
+  addEventListener("mousedown", (event) => event.target.closest("button") && event.preventDefault());
+  addEventListener("keydown", (event) => {
+    if (!clip || event.defaultPrevented || event.ctrlKey || event.metaKey || event.altKey) return;
+    const way = { ArrowLeft: -1, ArrowRight: 1 }[event.key];
+    const { top, bottom } = box.getBoundingClientRect();
+    const isSpaceFree = bottom > 0 && top < innerHeight && !event.target.matches("button, select, [type=checkbox]");
+    const action = way ? () => step(way, event.shiftKey * way) : event.key === " " ? isSpaceFree && toggle : keys[event.key.toLowerCase()];
+    if (!action) return;
     event.preventDefault();
-    pause();
-    seek(clip.times[frameAt() + step] ?? time);
-  };
-  addEventListener("resize", redraw);
-  chooseClip();
+    if (way || !event.repeat) action();
+  });
+  return player;
 }
