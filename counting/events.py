@@ -64,7 +64,7 @@ class EventStream(Listener[Seen]):
             self._announce("crossing", {**event, **self._totals, "net": net}, event["time_s"])
 
     def on_doubt(self, doubt: Doubt) -> None:
-        self._announce("review", doubt._asdict(), doubt.start_s)
+        self._announce("review", doubt.as_json(), doubt.start_s)
 
     def on_gap(self, gap: Gap) -> None:
         """An open gap is announced when it opens and closes, and any other once a second."""

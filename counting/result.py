@@ -112,7 +112,7 @@ class Count:
             "gaps": [gap.as_json() for gap in self.gaps],
             **(self.video.as_json() if self.video else {}),
             "events": self.events.as_records(),
-            "review": [doubt._asdict() for doubt in self.doubts],
+            "review": [doubt.as_json() for doubt in self.doubts],
         }
 
 

@@ -23,7 +23,7 @@ class DoubtedTime:
         """The footage so far runs from `first_s` to `now_s`."""
         weighed_s = first_s if self._weighed_s is None else self._weighed_s
         while self._waiting and (is_over or self._waiting[0].start_s < now_s - _WAIT_S):
-            start_s, end_s, _ = heapq.heappop(self._waiting)
+            start_s, end_s, *_ = heapq.heappop(self._waiting)
             start_s = max(start_s, weighed_s)
             if end_s > start_s:
                 self.suspicion.credit(_CLEAR_WEIGHT * (start_s - weighed_s))

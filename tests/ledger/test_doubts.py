@@ -113,7 +113,7 @@ def test_overlapping_doubts_are_one_within_the_footage():
     buffer = DoubtBuffer.allocate()
     for doubt in (8.0, 11.0, 2), (1.0, 3.0, 1), (-1.0, 2.0, 0), (2.0, 4.0, 0):
         add_doubt(buffer, *doubt)
-    assert buffer.take("abc", 0, 10) == [Doubt(0, 4, "a; b"), Doubt(8, 10, "c")]
+    assert buffer.take("abc", 0, 10) == [Doubt(0, 4, "a; b", 3), Doubt(8, 10, "c")]
 
 
 def test_doubts_that_nobody_takes_are_bounded_and_none_is_lost():
