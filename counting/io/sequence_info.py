@@ -34,6 +34,7 @@ class SequenceInfo:
     detector_scale: float = 1.0  # the detector's pixels for each of the picture's
     region: Region | None = None  # the only part of the picture that a detector was shown
     is_complete: bool = False  # pigsim wrote it, so it would say if any frames were not seen
+    is_simulated: bool = False
 
     def gate(self, place: AnyPath, spec: GateSpec) -> Gate:
         """The gate from these facts, each of which `spec` overrides."""
@@ -70,6 +71,7 @@ class _InfoKeys:
     detectorscale: float = 1.0
     seenregion: Region | None = None
     pigsimversion: int = 0
+    simulated: bool = False
 
 
 def info_file(place: AnyPath) -> Path:
@@ -119,6 +121,7 @@ def read_info(source: AnyPath) -> SequenceInfo:
         keys.detectorscale,
         keys.seenregion,
         keys.pigsimversion > 0,
+        keys.simulated,
     )
 
 
@@ -149,6 +152,7 @@ def write_info(
     gaps: Iterable[Gap] = (),
     detector_scale: float | None = None,
     region: Region | None = None,
+    is_simulated: bool = False,
 ) -> None:
     """Describe a folder, or a file of boxes that exists. See `SequenceInfo`."""
     keys = {
@@ -164,6 +168,7 @@ def write_info(
         "sourceGaps": _as_json((float(gap.start_s), float(gap.end_s), gap.reason) for gap in gaps),
         "detectorScale": detector_scale and f"{detector_scale:.6g}",
         "seenRegion": region and ",".join(f"{share:.4f}" for share in region),
+        "simulated": "true" if is_simulated else None,
         "pigsimVersion": FORMAT_VERSION,
     }
     lines = "".join(

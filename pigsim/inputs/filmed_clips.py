@@ -62,7 +62,8 @@ class ClipDetector:
         frames = (clip.observed if clip.perfect is None else clip.perfect).frames
         seen = corridor_of(clip.gate).region if self.settings.crop else WHOLE
         region = None if seen == WHOLE else seen
-        write_info(folder, clip.name, clip.gate, int(frames.index[-1]) + 1, region=region)
+        about = folder, clip.name, clip.gate, int(frames.index[-1]) + 1
+        write_info(*about, region=region, is_simulated=clip.is_simulated)
 
 
 def kept_files(source: object, folder: Path) -> list[kinds.PlannedFile]:

@@ -12,6 +12,7 @@ from pigsim.counting.gate import GateSpec, Line
 from pigsim.counting.io.box_files import TRUTH_FILE
 from pigsim.counting.io.layout import BoxLayout, Names
 from pigsim.counting.io.recording import read_recording
+from pigsim.counting.io.sequence_info import read_info
 from pigsim.counting.settings import as_list
 from pigsim.harness.trials.case import load_case
 from pigsim.harness.trials.trial import ClipSource
@@ -124,7 +125,8 @@ def read_log(log: Log, options: ScenarioOptions) -> Clip:
         )
     spec, layout = log.spec.over(options.spec), log.layout.over(options.layout)
     recording = read_recording(log.source.path, spec, layout)
-    return log.clip(recording.gate, recording.boxes)
+    clip = log.clip(recording.gate, recording.boxes)
+    return replace(clip, gaps=recording.gaps, is_simulated=read_info(log.source.path).is_simulated)
 
 
 def _resolved(name: ScenarioName) -> NamedScenarios:

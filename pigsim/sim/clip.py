@@ -3,6 +3,7 @@
 import hashlib
 from dataclasses import dataclass, replace
 
+from pigsim.counting.gap import Gap
 from pigsim.counting.gate import Gate
 from pigsim.counting.tables import Detections, Ints, Tracks
 from pigsim.sim.bodies import Bodies, Visibility
@@ -32,6 +33,8 @@ class Clip:
     visibility: Visibility | None = None
     # The detector model's boxes of the class person. Those of `observed` are of the class pig.
     people: Detections | None = None
+    gaps: tuple[Gap, ...] = ()  # the stretches of a recording that were not seen
+    is_simulated: bool = False
 
     @property
     def visible(self) -> Tracks | None:

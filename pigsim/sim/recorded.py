@@ -11,7 +11,7 @@ from pigsim.counting.gate import GateSpec
 from pigsim.counting.io.box_files import DETECTIONS_FILE, TRUTH_FILE, write_boxes
 from pigsim.counting.io.layout import BoxLayout
 from pigsim.counting.io.recording import BoxRecording, read_recording
-from pigsim.counting.io.sequence_info import write_info
+from pigsim.counting.io.sequence_info import read_info, write_info
 from pigsim.counting.tables import NO_ID, Tracks, direction_name
 from pigsim.sim.clip import Clip
 from pigsim.sim.ignored import ignored_boxes
@@ -48,7 +48,8 @@ def read_clip(
     require_room(gate, length_px, str(folder), "Move --line toward the middle.")
     truth, ignored = true_crossings(gate, perfect), ignored_boxes(labelled)
     observed = read_detections(folder, labelled, layout) if has_detections else labelled
-    return Clip(str(folder), 0, observed.gate, truth, observed.boxes, perfect, ignored=ignored)
+    clip = Clip(str(folder), 0, observed.gate, truth, observed.boxes, perfect, ignored=ignored)
+    return replace(clip, gaps=observed.gaps, is_simulated=read_info(folder).is_simulated)
 
 
 def read_labels(folder: Path, spec: GateSpec | None, layout: BoxLayout | None) -> BoxRecording:
@@ -96,7 +97,8 @@ def write_clip(clip: Clip, folder: AnyPath) -> None:
     )
     # A fault may have dropped the last frames of what was observed.
     frames = (clip.observed if clip.perfect is None else clip.perfect).frames
-    write_info(folder, clip.name, clip.gate, int(frames.index.max(initial=-1)) + 1)
+    frame_count = int(frames.index.max(initial=-1)) + 1
+    write_info(folder, clip.name, clip.gate, frame_count, is_simulated=clip.is_simulated)
     write_boxes(folder / DETECTIONS_FILE, clip.observed)
     if clip.perfect is not None:
         write_boxes(folder / TRUTH_FILE, clip.perfect, as_labels=True)

@@ -47,7 +47,7 @@ def simulate(scenario: Scenario, seed: int, *, appearance: bool = False) -> Clip
         if appearance:
             observed = with_appearance(detected, scenario.detector, stream)
     clip = Clip(scenario.name, seed, site.gate, truth, observed, perfect, pig_id, bodies, scenery)
-    return replace(clip, visibility=visibility, people=people)
+    return replace(clip, visibility=visibility, people=people, is_simulated=True)
 
 
 def prepare(scenario: Scenario) -> tuple[Scenario, Site]:

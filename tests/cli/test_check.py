@@ -188,7 +188,7 @@ def test_bad_input_is_refused_and_loses_nothing(check, arguments, message):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        (lambda values: values.update(version=2), "Upgrade pigsim"),
+        (lambda values: values.update(version=99), "Upgrade pigsim"),
         (lambda values: values["scenarios"]["scene"]["inputs"].pop(), "as many errors"),
         (lambda values: values["plan"].update(seeds="many"), "plan.seeds"),
     ],

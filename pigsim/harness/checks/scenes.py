@@ -111,7 +111,8 @@ class Shot:
         shape = (length_px, length_px / LENGTH_PER_WIDTH, *np.zeros((2, rows)))
         bodies = Bodies(frames, pig + 1, centre_px[is_seen], heading, *shape)
         truth = true_crossings(self.gate, perfect, bodies)
-        return Clip(name, 0, self.gate, truth, perfect, perfect, perfect.track_id, bodies)
+        clip = Clip(name, 0, self.gate, truth, perfect, perfect, perfect.track_id, bodies)
+        return replace(clip, is_simulated=True)
 
     def boxes(self, lane: Floats, ahead: Floats) -> tuple[Floats, Floats]:
         """The centres and boxes of pigs that lie square to the line, `ahead` of it."""

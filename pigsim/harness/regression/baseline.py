@@ -20,7 +20,7 @@ from pigsim.sim.scenario_values import plain_values
 from pigsim.sim.simulate import SIMULATOR_VERSION
 
 FORMAT = "pigsim baseline"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MAX_FILE_BYTES = 100_000_000
 
 _HASH_DIGITS = 8

@@ -187,7 +187,8 @@ def _clip_of(stored: _StoredCase, name: str) -> Clip:
     perfect = Tracks(pig_frames, _column(pigs, "xyxy_px"), np.ones(len(pigs)), pig_id)
     observed_pig = _column(rows, "pig_id").astype(np.int64)
     is_known = (observed_pig != NO_ID).any()
-    return Clip(name, 0, gate, truth, observed, perfect, observed_pig if is_known else None, bodies)
+    known = perfect, observed_pig if is_known else None, bodies
+    return Clip(name, 0, gate, truth, observed, *known, is_simulated=bodies is not None)
 
 
 def _flattened(frames: list[tuple[int, float, list[Any]]]) -> tuple[Frames, list[Any]]:

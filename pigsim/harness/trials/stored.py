@@ -16,14 +16,14 @@ Model = TypeVar("Model")
 def read_stored(
     path: AnyPath, model: type[Model], format_name: str, version: int, max_bytes: int
 ) -> Model:
-    """All but the `format` and `version` of a file, which must be the ones given."""
+    """All but the `format` and `version` of a file, which may be of any version so far."""
     try:
         values = msgspec.json.decode(read_text(path, max_bytes))
         if not isinstance(values, dict) or values.pop("format", None) != format_name:
             raise InputError(f"{path}: not a {format_name}. Give a file that pigsim saved as one.")
         found = values.pop("version", None)
         refuse_newer(path, found, version)
-        if found != version:
+        if found not in range(1, version + 1):
             raise InputError(f'{path}: needs the key "version": {version}.')
         # `validated` words the fault, but looks at every number, which is slow for a case.
         with suppress(msgspec.ValidationError):

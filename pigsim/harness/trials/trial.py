@@ -1,11 +1,13 @@
 """A trial: one clip, counted by every contender and scored."""
 
+import zlib
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 from pigsim.counting.errors import InputError
+from pigsim.counting.gap import Gap
 from pigsim.counting.gate import Gate
 from pigsim.counting.stages import CounterFactory, StageFailure, TrackerFactory
 from pigsim.counting.supports import Supports, supports_of
@@ -18,6 +20,7 @@ from pigsim.sim.clip import Clip
 from pigsim.sim.scenario import Scenario
 from pigsim.sim.scenario_values import with_settings
 from pigsim.sim.simulate import simulate
+from pigsim.sim.truth import Truth
 
 MAX_TRIALS = 100_000  # each is kept
 MAX_SEEDS = 100_000
@@ -82,6 +85,8 @@ class Outcome:
     failure: str | None = None
     saved_input: str | None = None  # the case that holds what it failed on
     tracker: str | None = None  # None if none ran
+    delay_s: float = 0.0  # the counter's
+    tracks_hash: int | None = None  # of what the counter was given
 
     def as_json(self) -> dict[str, Any]:
         about = {"tracker": self.tracker, "failure": self.failure, "saved_input": self.saved_input}
@@ -100,12 +105,18 @@ class Trial:
     tracking: dict[str, TrackingScore] = field(default_factory=dict, kw_only=True)  # by tracker
     # The fitted file of which the scenario is one variant, if it is.
     fit: str | None = field(default=None, kw_only=True)
+    truth: Truth = field(kw_only=True)
+    gaps: tuple[Gap, ...] = field(kw_only=True)
+    is_simulated: bool = field(kw_only=True)
+    is_traceable: bool = field(kw_only=True)  # the pigs' true boxes are known
 
     def as_json(self) -> dict[str, Any]:
         return {
             "scenario": self.scenario,
             "seed": self.seed,
             "input_hash": self.input_hash,
+            "simulated": self.is_simulated,
+            "gaps": [gap.as_json() for gap in self.gaps],
             "pigs_in_view": self.pigs_in_view,
             "counters": {name: outcome.as_json() for name, outcome in self.outcomes.items()},
         }
@@ -180,7 +191,9 @@ def count_tracks(clip: Clip, tracks: Tracks, make_counter: CounterFactory) -> Ou
     counter = make_counter(clip.gate)
     crossings = counter.count(tracks)
     counts = supports_of(make_counter).counts
-    return Outcome(score_events(clip.truth, crossings, counter.delay_s, counts), crossings)
+    score = score_events(clip.truth, crossings, counter.delay_s, counts)
+    tracks_hash = zlib.crc32(tracks.xyxy_px.data, zlib.crc32(tracks.track_id.data))
+    return Outcome(score, crossings, delay_s=counter.delay_s, tracks_hash=tracks_hash)
 
 
 def failed_outcome(clip: Clip, make_counter: CounterFactory, failure: StageFailure) -> Outcome:
@@ -213,7 +226,13 @@ def run_trial(
     }
     fit = source.name.rpartition("/")[0] if isinstance(source, Scenario) and source.fitted else None
     return Trial(
-        clip.name, clip.seed, clip.input_hash(), outcomes, pigs_in_view, tracking=scores, fit=fit
+        *(clip.name, clip.seed, clip.input_hash(), outcomes, pigs_in_view),
+        tracking=scores,
+        fit=fit,
+        truth=clip.truth,
+        gaps=clip.gaps,
+        is_simulated=clip.is_simulated,
+        is_traceable=clip.perfect is not None,
     )
 
 
