@@ -4,13 +4,14 @@ Both advance by any number of frames, and any split of the input gives the same 
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from pathlib import Path
+from types import MappingProxyType
 from typing import NamedTuple
 
 from pigsim.counting.doubt import Doubt
 from pigsim.counting.errors import StageFailure as StageFailure
-from pigsim.counting.gate import Gate
+from pigsim.counting.gate import Gate, Point
 from pigsim.counting.tables import NO_CROSSINGS, Crossings, Detections, Tracks
 
 
@@ -31,6 +32,8 @@ class Counter(ABC):
     delay_s: float = 0.0
     # The edges of any fixed zones, in pixels forward of the line, for previews and replays.
     zone_edges_px: tuple[float, ...] = ()
+    # By name, the corners of any zones that a user's counter declares, for replays.
+    zones_px: Mapping[str, tuple[Point, ...]] = MappingProxyType({})
 
     @abstractmethod
     def advance(self, tracks: Tracks) -> Crossings:

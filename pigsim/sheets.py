@@ -43,6 +43,7 @@ class SheetForm(NamedTuple):
     optional: Sequence[str]
     other_names: Mapping[str, str]  # headings that stand in for one that is absent
     max_bytes: int
+    one_of: Sequence[str] = ()  # optional headings, of which at least one is needed
 
     def rows(self, path: Path) -> Iterator[SheetRow]:
         lines = read_text(path, self.max_bytes).splitlines(keepends=True)
@@ -65,12 +66,13 @@ class SheetForm(NamedTuple):
             typed = [cell.strip().lower() for cell in cells]
             renamed = {old: new for old, new in self.other_names.items() if new not in typed}
             headings = [renamed.get(each, each) for each in typed]
-            if set(self.required) <= set(headings):
+            has_one = not self.one_of or set(self.one_of) & set(headings)
+            if has_one and set(self.required) <= set(headings):
                 for heading in (*self.required, *self.optional):
                     if headings.count(heading) > 1:
                         raise InputError(f"{path}: has two columns headed {heading}. Keep one.")
                 return at, separator, headings
-        needed = ",".join(self.required)
+        needed = ",".join(self.required) + f" and {' or '.join(self.one_of)}" * bool(self.one_of)
         raise InputError(f"{path}: {self.name} needs a row with the headings {needed}.")
 
 

@@ -79,7 +79,7 @@ class AdaptedFactory:
         construct = partial(self.code.load(), gate, **self.settings)
         if self.role == "counter":
             return FrameCounter(construct, self.watchdog, self.supports.counts)
-        return FrameTracker(construct, self.watchdog, self.supports.appearance)
+        return FrameTracker(construct, self.watchdog, self.supports)
 
     def started_ahead(self) -> "AdaptedFactory":
         if isinstance(self.code, ProgramCode):

@@ -5,7 +5,7 @@ Each frame's arrays are copies: a slice would lead through its `base` to later f
 
 import contextlib
 import reprlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from numbers import Real
 from typing import Any, NamedTuple
 
@@ -13,9 +13,11 @@ import numpy as np
 
 from pigsim.adapters.program import Program
 from pigsim.adapters.watchdog import Nonsense, Watchdog, shortened
+from pigsim.counting.gate import Point
 from pigsim.counting.limits import MAX_BOXES_PER_FRAME, MAX_COORDINATE_PX
+from pigsim.counting.people import PERSON, PIG, ClassedTracks, classes_of
 from pigsim.counting.stages import Counter, Tracker
-from pigsim.counting.supports import Counts
+from pigsim.counting.supports import Counts, Supports
 from pigsim.counting.tables import (
     BACKWARD,
     FORWARD,
@@ -36,16 +38,28 @@ _SLACK_TO_START = 6
 # Totals beyond this many for each box and frame so far are no miscount, and would fill memory.
 _MOST_EVENTS_EACH = 10
 _MOST_EVENTS_AT_START = 1_000
+_MOST_ZONES, _MOST_CORNERS = 50, 1_000
 
 
-class DetectionFrame(NamedTuple):
-    """One frame of detections, as a user's tracker sees it."""
-
+class _DetectionColumns(NamedTuple):
     index: int  # type: ignore[assignment]
     time_s: float
     xyxy_px: Floats  # (N, 4)
     score: Floats  # (N,)
     appearance: Vectors  # (N, D); D is 0 unless the tracker declares that it reads them
+
+
+# `class_id` is no item of these tuples, since users' code may unpack them.
+class DetectionFrame(_DetectionColumns):
+    """One frame of detections, as a user's tracker sees it."""
+
+    class_id: Ints  # (N,)
+
+
+class TrackFrame(Frame):
+    """One frame of tracks, as a user's counter sees it."""
+
+    class_id: Ints  # (N,)
 
 
 class _Adapter:
@@ -78,6 +92,7 @@ class FrameCounter(_Adapter, Counter):
         self._time_s = 0.0
         self._most_events = _MOST_EVENTS_AT_START
         self._rises: list[tuple[float, int, int]] = []
+        self.zones_px = watchdog.run(lambda: _zones_of(self.wrapped), lambda: "while starting")
 
     def advance(self, tracks: Tracks) -> Crossings:
         self._most_events += _MOST_EVENTS_EACH * (len(tracks) + len(tracks.frames))
@@ -95,10 +110,12 @@ class FrameCounter(_Adapter, Counter):
             self._note(self.wrapped.finish())
 
     def _update_all(self, tracks: Tracks) -> None:
-        update = self.wrapped.update
+        update, class_id, row = self.wrapped.update, classes_of(tracks), 0
         for index, time_s, track_id, xyxy_px, score in tracks:
             self._index, self._time_s = index, time_s
-            self._note(update(Frame(index, time_s, track_id.copy(), xyxy_px.copy(), score.copy())))
+            frame = TrackFrame(index, time_s, track_id.copy(), xyxy_px.copy(), score.copy())
+            frame.class_id = class_id[row : (row := row + len(score))].copy()
+            self._note(update(frame))
 
     def _note(self, answer: Any) -> None:
         totals = self._totals_in(answer)
@@ -148,22 +165,25 @@ class FrameCounter(_Adapter, Counter):
 
 
 class FrameTracker(_Adapter, Tracker):
-    """Collects the ids and boxes of each frame. Their scores are 1 unless they are returned too."""
+    """Collects each frame's ids and boxes, which are pigs' of score 1 unless it returns more."""
 
-    def __init__(self, construct: Callable[[], Any], watchdog: Watchdog, appearance: bool) -> None:
+    def __init__(self, construct: Callable[[], Any], watchdog: Watchdog, about: Supports) -> None:
         super().__init__(construct, watchdog)
-        self.needs_appearance = appearance
+        self.needs_appearance, self._sees_people = about.appearance, about.people
 
     def advance(self, detections: Detections) -> Tracks:
         with self._dropping_on_failure():
             answers = self._watchdog.run(lambda: self._update_all(detections), self._in_frame)
         given = detections.frames
-        frames = Frames.of_sizes(given.index, given.time_s, [len(ids) for ids, _, _ in answers])
-        track_id, xyxy_px, score = map(np.concatenate, zip(_NO_TRACKS, *answers, strict=True))
+        frames = Frames.of_sizes(given.index, given.time_s, [len(ids) for ids, *_ in answers])
+        columns = map(np.concatenate, zip(_NO_TRACKS, *answers, strict=True))
+        track_id, xyxy_px, score, class_id = columns
+        if self._sees_people:
+            return ClassedTracks(frames, xyxy_px, score, track_id, class_id)
         return Tracks(frames, xyxy_px, score, track_id)
 
-    def _update_all(self, detections: Detections) -> list[tuple[Ints, Floats, Floats]]:
-        frames, answers = detections.frames, []
+    def _update_all(self, detections: Detections) -> list[tuple[Ints, Floats, Floats, Ints]]:
+        frames, class_id, answers = detections.frames, classes_of(detections), []
         bounds, times_s = frames.first_row.tolist(), frames.time_s.tolist()
         # Otherwise a tracker would see them or not, depending on who else is in the trial.
         appearance = detections.appearance[:, : None if self.needs_appearance else 0]
@@ -172,23 +192,43 @@ class FrameTracker(_Adapter, Tracker):
             rows = slice(bounds[position], bounds[position + 1])
             copies = (column[rows].copy() for column in columns)
             frame = DetectionFrame(self._index, times_s[position], *copies)
+            frame.class_id = class_id[rows].copy()
             answers.append(_tracks_in(self.wrapped.update(frame)))
         return answers
 
 
-_NO_TRACKS = (np.empty(0, np.int64), np.empty((0, 4)), np.empty(0))
+_NO_TRACKS = (np.empty(0, np.int64), np.empty((0, 4)), np.empty(0), np.empty(0, np.int64))
 
 
-def _tracks_in(answer: Any) -> tuple[Ints, Floats, Floats]:
+def _zones_of(counter: object) -> dict[str, tuple[Point, ...]]:
+    given = getattr(counter, "zones_px", {})
+    with contextlib.suppress(TypeError, ValueError, OverflowError):
+        if isinstance(given, Mapping) and len(given) <= _MOST_ZONES:
+            zones = {shortened(name): np.array(each, np.float64) for name, each in given.items()}
+            if all(map(_is_outline, zones.values())):
+                return {name: tuple(map(tuple, each.tolist())) for name, each in zones.items()}
+    raise Nonsense(
+        f"has {_shown(given)} as zones_px, in place of up to {_MOST_ZONES} names that each have "
+        f"2 to {_MOST_CORNERS:,} corners, such as {{'A': [(0, 300), (1920, 300), (1920, 400)]}}"
+    )
+
+
+def _is_outline(corners_px: Floats) -> bool:
+    has_shape = corners_px.shape[1:] == (2,) and 2 <= len(corners_px) <= _MOST_CORNERS
+    return has_shape and bool(abs(corners_px).max() <= MAX_COORDINATE_PX)
+
+
+def _tracks_in(answer: Any) -> tuple[Ints, Floats, Floats, Ints]:
     """Checked copies of a tracker's answer, which it may go on changing."""
     try:
-        given_id, given_px, *given_score = answer
+        given_id, given_px, *more = answer
         count = len(given_id)
         if count == len(given_px) == 0:
             return _NO_TRACKS
         ids, xyxy_px = np.asarray(given_id), np.array(given_px, np.float64)
-        (score,) = [np.array(score, np.float64) for score in given_score] or [np.ones(count)]
-        if (ids.shape, xyxy_px.shape, score.shape) != ((count,), (count, 4), (count,)):
+        left_out = [np.ones(count), np.full(count, PIG)][len(more) :]
+        score, class_id = (np.array(column, np.float64) for column in (*more, *left_out))
+        if xyxy_px.shape != (count, 4) or {ids.shape, score.shape, class_id.shape} != {(count,)}:
             raise ValueError
     except (TypeError, ValueError, OverflowError):
         raise Nonsense(
@@ -204,7 +244,9 @@ def _tracks_in(answer: Any) -> tuple[Ints, Floats, Floats]:
     is_sound = (xyxy_px[:, :2] <= xyxy_px[:, 2:]).all() and abs(xyxy_px).max() <= MAX_COORDINATE_PX
     if not (is_sound and np.isfinite(score).all()):
         raise Nonsense("returned a box that is inverted, far out of any picture or not a number")
-    return ids.astype(np.int64), xyxy_px, score
+    if not {*class_id.tolist()} <= {PIG, PERSON}:
+        raise Nonsense(f"returned a class_id that is neither {PIG} (pig) nor {PERSON} (person)")
+    return ids.astype(np.int64), xyxy_px, score, class_id.astype(np.int64)
 
 
 def _is_whole(value: Any) -> bool:

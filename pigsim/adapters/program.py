@@ -9,6 +9,7 @@ import shlex
 import shutil
 import signal
 import subprocess
+import sys
 import threading
 import time
 import weakref
@@ -45,6 +46,7 @@ class Program:
             raise InputError(f"{command[0]}: cannot be run: {error.strerror}.") from None
         self.pigsim_kill = weakref.finalize(self, _end, self._process)
         self.state_bytes: int | None = None
+        self.zones_px: Any = {}
 
     def greet(self, role: str) -> Any:
         """Agree on the protocol, and return what the program declares."""
@@ -58,11 +60,12 @@ class Program:
 
     def start(self, role: str, gate: Gate, settings: dict[str, Any]) -> "Program":
         self.greet(role)
-        self._ask({"type": "start", "gate": asdict(gate), "settings": settings})
+        answer = self._ask({"type": "start", "gate": asdict(gate), "settings": settings})
+        self.zones_px = answer.get("zones_px", {})
         return self
 
     def _ask_about(self, frame: Any) -> dict[str, Any]:
-        return self._ask({"type": "frame", **frame._asdict()})
+        return self._ask({"type": "frame", **frame._asdict(), "class_id": frame.class_id})
 
     def _ask(self, message: dict[str, Any]) -> dict[str, Any]:
         process: Any = self._process
@@ -112,7 +115,11 @@ class ProgramTracker(Program):
         answer = self._ask_about(frame)
         if not {"track_id", "xyxy_px"} <= answer.keys():
             raise Nonsense(f"answered {shortened(answer)}, without track_id and xyxy_px")
-        return [answer[key] for key in ("track_id", "xyxy_px", "score") if key in answer]
+        ids = answer["track_id"]
+        if "class_id" in answer and isinstance(ids, list):
+            answer.setdefault("score", [1] * len(ids))
+        keys = ("track_id", "xyxy_px", "score", "class_id")
+        return [answer[key] for key in keys if key in answer]
 
 
 class Spares:
@@ -157,12 +164,21 @@ class Spares:
         self._waiting.clear()
 
 
-def parse_command(text: str, place: str) -> list[str]:
+def words_of(text: str, place: str) -> list[str]:
     """A command's words, split as a shell would. No shell runs it."""
+    splitter = shlex.shlex(text, posix=True)
+    splitter.whitespace_split, splitter.commenters = True, ""
+    if sys.platform == "win32":
+        splitter.escape = ""  # there, backslashes part a path's folders
     try:
-        command = shlex.split(text)
+        return list(splitter)
     except ValueError as error:
         raise InputError(f"{place}: {str(error).lower()}.") from None
+
+
+def parse_command(text: str, place: str) -> list[str]:
+    """The words of a command whose program exists."""
+    command = words_of(text, place)
     if not command or not shutil.which(command[0]):
         raise InputError(
             f"{place}: no such program. Start with one that is on the PATH, such as node, "

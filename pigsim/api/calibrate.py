@@ -9,6 +9,7 @@ from pigsim.counting.gate import GateSpec, Line
 from pigsim.counting.io.layout import BoxLayout, Names
 from pigsim.counting.registry import DEFAULT_COUNTER, DEFAULT_TRACKER
 from pigsim.counting.settings import as_list
+from pigsim.counting.supports import Totals
 from pigsim.counting.tables import Tracks
 from pigsim.harness.calibration.calibration import Calibration, Method, calibrated
 from pigsim.harness.trials.parallel import Progress
@@ -38,7 +39,7 @@ def calibrate(
     weight_kg: float = DEFAULT_WEIGHT_KG,
     tracker: StageName | None = None,
     counters: StageName | Sequence[StageName] = BACK_TESTED,
-    tally: tuple[int, int] | None = None,
+    tally: Totals | None = None,
     frame_size_px: tuple[int, int] | None = None,
     fps: float | None = None,
     columns: Names = None,
@@ -59,10 +60,12 @@ def calibrate(
     if budget not in _BUDGETS:
         raise InputError(f"budget: give {_BUDGETS[0]} to {_BUDGETS[-1]:,} clips, not {budget}.")
     counters, follower = as_list(counters), tracker_for(DEFAULT_COUNTER, tracker or DEFAULT_TRACKER)
+    # Predictions must be of what the tally can judge.
+    judged = {"supports.counts": "net"} if isinstance(tally, int) else None
     method = Method(
         tracker_factory(follower),
         make_contender(DEFAULT_COUNTER, DEFAULT_TRACKER),
-        [make_contender(each, DEFAULT_TRACKER) for each in dict.fromkeys(counters)],
+        [make_contender(each, DEFAULT_TRACKER, None, judged) for each in dict.fromkeys(counters)],
         budget,
         seed_range(1, seed).start,
         workers_for([follower, *counters], workers),
@@ -71,7 +74,7 @@ def calibrate(
 
     named, spec = resolve_source(source), GateSpec(line, frame_size_px, fps)
     layout = BoxLayout.of(columns, classes)
-    tally = Log(named.name, named).with_totals(*tally).totals if tally else None
+    tally = Log(named.name, named).with_totals(tally).totals if tally is not None else None
     if isinstance(named, NamedStream):
         raise InputError(f"{named.name} is live. Save its boxes with `pigsim detect`.")
     if isinstance(named, NamedBoxes):

@@ -7,6 +7,7 @@ from typing import Any
 from pigsim.counting.files import AnyPath
 from pigsim.counting.gate import Line
 from pigsim.counting.io.layout import Names
+from pigsim.counting.supports import Totals
 from pigsim.harness.regression.findings import Allowance, BaselineCheck, checked
 from pigsim.harness.trials.parallel import Progress
 from pigsim.inputs.baselines import NamedCheck, accepted_baseline
@@ -34,7 +35,7 @@ def check(
     fps: float | None = None,
     columns: Names = None,
     classes: Names = None,
-    tally: tuple[int, int] | None = None,
+    tally: Totals | None = None,
     report: AnyPath | None = None,
     workers: int | None = None,
     progress: Progress | None = None,

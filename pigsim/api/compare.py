@@ -10,6 +10,7 @@ from pigsim.counting.gate import Line
 from pigsim.counting.io.layout import Names
 from pigsim.counting.registry import DEFAULT_TRACKER
 from pigsim.counting.settings import as_list
+from pigsim.counting.supports import Totals
 from pigsim.harness.explain.disagreements import Disagreement, disagreement_on
 from pigsim.harness.ranking.comparison import Comparison
 from pigsim.harness.trials.parallel import Progress
@@ -47,7 +48,7 @@ def compare(
     fps: float | None = None,
     columns: Names = None,
     classes: Names = None,
-    tally: tuple[int, int] | None = None,
+    tally: Totals | None = None,
     tracking: bool = False,
     why: bool = False,
     report: AnyPath | None = None,
@@ -60,10 +61,11 @@ def compare(
     Each runs behind the tracker that `count` gives it. Name `trackers` to give all the same tracks.
 
     `scenarios` are TOML files, built-in names, suites, saved cases, MOTChallenge folders with
-    truth, tally sheets, or one log whose forward and backward totals are `tally`. Each scenario
-    runs at `seeds` seeds from `first_seed`, changed by the dotted keys of `settings`. `line`,
-    `frame_size_px` and `fps` apply to recordings, as do the `columns` of their files and the
-    `classes` that are pigs. The result does not depend on `workers`.
+    truth, tally sheets, or one log whose `tally` is its forward and backward totals, or its net
+    total. Each scenario runs at `seeds` seeds from `first_seed`, changed by the dotted keys of
+    `settings`. `line`, `frame_size_px` and `fps` apply to recordings, as do the `columns` of their
+    files and the `classes` that are pigs.
+    The result does not depend on `workers`.
 
     With `tracking`, it also holds each tracker's MOTA, MOTP, IDF1, IDSW and HOTA, and with `why`,
     every miscount and the stage at fault. `report` is an HTML file to write, and `force` lets it
@@ -126,15 +128,25 @@ def disagreements(
 
 def tallied_log(
     log: AnyPath,
-    forward: int,
-    backward: int,
+    forward: int | None = None,
+    backward: int | None = None,
     *,
+    net: int | None = None,
     line: Line | None = None,
     frame_size_px: tuple[int, int] | None = None,
     fps: float | None = None,
     columns: Names = None,
     classes: Names = None,
 ) -> Clip:
-    """A MOTChallenge file or folder with the totals that a person counted, as a scenario."""
+    """A MOTChallenge file or folder with the totals that a person counted, as a scenario.
+
+    Give `forward` and `backward`, or `net` alone.
+    """
+    if net is None and forward is not None and backward is not None:
+        totals: Totals = forward, backward
+    elif net is not None and forward is None and backward is None:
+        totals = net
+    else:
+        raise InputError(f"{log}: give its forward and backward totals, or its net total alone.")
     options = ScenarioOptions.of(None, (line, frame_size_px, fps), columns, classes)
-    return read_log(log_at(log).with_totals(forward, backward), options)
+    return read_log(log_at(log).with_totals(totals), options)

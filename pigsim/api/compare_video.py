@@ -71,7 +71,9 @@ def compare_video(
         raise InputError("--look does not apply to recordings, which are not rendered.")
     if video.reid_model and not detector.appearance:
         raise InputError("--reid does not apply to these trackers, which use no appearance.")
-    logs = [each for each in named.scenarios.items if isinstance(each, Log) and each.totals]
+    logs = [
+        each for each in named.scenarios.items if isinstance(each, Log) and each.totals is not None
+    ]
     others = NamedScenarios(tuple(each for each in named.scenarios.items if each not in logs))
     planned = plan_trials(others.load(options), seed_range(seeds, first_seed))
     plan: list[tuple[ClipSource | Log, int]] = [*planned, *((log, 0) for log in logs)]

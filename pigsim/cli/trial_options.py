@@ -26,15 +26,20 @@ TrackersOption = Annotated[
 ]
 TallyOption = Annotated[
     str | None,
-    option("The true totals of a log that has no labels.", "FORWARD,BACKWARD", name="--tally"),
+    option("The true totals of a log that has no labels.", "FORWARD,BACKWARD|NET", name="--tally"),
 ]
 
 
-def parse_tally(text: str | None) -> tuple[int, int] | None:
+def parse_tally(text: str | None) -> tuple[int, int] | int | None:
     if text is None:
         return None
+    if net := re.fullmatch(r"\s*(?:net\s*[=:]?\s*)?([+-]?[0-9]{1,9})\s*", text, re.IGNORECASE):
+        return int(net[1])
     if not (match := re.fullmatch(r"\s*([0-9]{1,9})\s*[,;/ ]\s*(0|[1-9][0-9]{0,8})\s*", text)):
-        raise InputError(f"--tally {text!r}: give the forward and backward totals, such as 212,3.")
+        raise InputError(
+            f"--tally {text!r}: give the forward and backward totals, such as 212,3, or the net "
+            "total, such as 209."
+        )
     return int(match[1]), int(match[2])
 
 

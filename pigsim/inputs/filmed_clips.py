@@ -42,7 +42,7 @@ class ClipDetector:
             seen, drawn = found.frames, clip.bodies.frames
             frames = Frames(drawn.index[seen.index], drawn.time_s[seen.index], seen.first_row)
             found = replace(found, frames=frames)
-        return replace(clip, gate=gate, observed=found, observed_pig=None)
+        return replace(clip, gate=gate, observed=found, observed_pig=None, people=None)
 
     def detections(self, source: AnyPath, spec: GateSpec) -> tuple[Gate, Detections]:
         with opened(resolve_pictures(source), self.settings, spec) as (pictures, gate):

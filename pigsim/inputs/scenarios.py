@@ -14,6 +14,7 @@ from pigsim.counting.io.layout import BoxLayout, Names
 from pigsim.counting.io.recording import read_recording
 from pigsim.counting.io.sequence_info import read_info
 from pigsim.counting.settings import as_list
+from pigsim.counting.supports import Totals
 from pigsim.harness.trials.case import load_case
 from pigsim.harness.trials.trial import ClipSource
 from pigsim.inputs.sources import SEQUENCE_VIDEO, TEXT_SUFFIXES, NamedBoxes, resolve_source
@@ -36,7 +37,7 @@ class ScenarioOptions(NamedTuple):
     settings: Mapping[str, Any] | None = None
     spec: GateSpec = GateSpec()
     layout: BoxLayout = BoxLayout()
-    tally: tuple[int, int] | None = None  # the totals of the one log that has no truth
+    tally: Totals | None = None  # the totals of the one log that has no truth
 
     @classmethod
     def of(
@@ -45,7 +46,7 @@ class ScenarioOptions(NamedTuple):
         gate: tuple[Line | None, tuple[int, int] | None, float | None],
         columns: Names = None,
         classes: Names = None,
-        tally: tuple[int, int] | None = None,
+        tally: Totals | None = None,
     ) -> "ScenarioOptions":
         return cls(settings, GateSpec(*gate), BoxLayout.of(columns, classes), tally)
 
@@ -157,12 +158,13 @@ def _loaded(item: Scenario | Clip | LabelledFolder | Log, options: ScenarioOptio
         return read_clip(item.path, options.spec, options.layout)
     if not isinstance(item, Log):
         return with_settings(item, options.settings or {}) if isinstance(item, Scenario) else item
-    if (totals := item.totals or options.tally) is None:
+    if (totals := options.tally if item.totals is None else item.totals) is None:
         raise InputError(
-            f"{item.name}: has no truth to score against. Add --tally FORWARD,BACKWARD or list it "
-            "in a tally sheet. Given alone to `pigsim compare`, it shows where counters disagree."
+            f"{item.name}: has no truth to score against. Add --tally FORWARD,BACKWARD or "
+            "--tally NET, or list it in a tally sheet. Given alone to `pigsim compare`, it shows "
+            "where counters disagree."
         )
-    return read_log(item.with_totals(*totals), options)
+    return read_log(item.with_totals(totals), options)
 
 
 def _is_same(one: ClipSource, other: ClipSource) -> bool:

@@ -2,34 +2,40 @@
 
 log,forward,backward,x1,y1,x2,y2,width,height,fps
 monday.txt,212,3,0,360,1920,360,1920,1080,25
+
+A row may give `net` in place of `forward` and `backward`.
 """
 
 import re
 from dataclasses import dataclass, replace
+from numbers import Integral
 from pathlib import Path
 
 from pigsim.counting.errors import InputError
 from pigsim.counting.files import AnyPath
 from pigsim.counting.gate import Gate, GateSpec
 from pigsim.counting.io.layout import BoxLayout
+from pigsim.counting.supports import Totals
 from pigsim.counting.tables import Detections, Tracks
+from pigsim.harness.scoring.totals import tallied
 from pigsim.inputs.sources import NamedSource, resolve_source
 from pigsim.sheets import LINE_HEADINGS, SheetForm, SheetRow, decimal, start_of, whole
 from pigsim.sim.clip import Clip
-from pigsim.sim.truth import Truth
 
 MAX_TALLY = 1_000_000
 MAX_SHEET_BYTES = 2_000_000
 
-_SIZE = ("width", "height")
+_WAYS, _SIZE = ("forward", "backward"), ("width", "height")
 _FORM = SheetForm(
     "a tally sheet",
-    ("log", "forward", "backward"),
-    (*LINE_HEADINGS, *_SIZE, "fps", "columns", "classes"),
+    ("log",),
+    (*_WAYS, "net", *LINE_HEADINGS, *_SIZE, "fps", "columns", "classes"),
     {"video": "log", "file": "log"},
     MAX_SHEET_BYTES,
+    one_of=("forward", "net"),
 )
-_HEADING = re.compile(rb'[,;\t|][ "]*(for|back)ward[ "]*([,;\t|\r\n]|$)')
+# A heading may be the first thing after a byte order mark.
+_HEADING = re.compile(rb'(^|[,;\t|\r\n\xbf\xfe])[ "]*(forward|backward|net)[ "]*([,;\t|\r\n]|$)')
 
 
 @dataclass(frozen=True)
@@ -38,17 +44,20 @@ class Log:
 
     name: str  # as the user or the sheet names it
     source: NamedSource
-    totals: tuple[int, int] | None = None  # forward and backward, as a person counted
+    totals: Totals | None = None  # as a person counted
     spec: GateSpec = GateSpec()  # noqa: RUF009
     layout: BoxLayout = BoxLayout()  # noqa: RUF009
 
-    def with_totals(self, *totals: int) -> "Log":
-        forward, backward = (_checked(total, f"{self.name}: tally") for total in totals)
+    def with_totals(self, totals: Totals) -> "Log":
+        place = f"{self.name}: tally"
+        if isinstance(totals, Integral):
+            return replace(self, totals=_checked(int(totals), place, -MAX_TALLY))
+        forward, backward = (_checked(total, place) for total in totals)  # type: ignore[union-attr]
         return replace(self, totals=(forward, backward))
 
     def clip(self, gate: Gate, boxes: Detections | Tracks) -> Clip:
         first_s, last_s = boxes.frames.time_s[[0, -1]]
-        truth = Truth.of_tally(*self.totals or (0, 0), first_s, last_s)
+        truth = tallied((0, 0) if self.totals is None else self.totals, first_s, last_s)
         return Clip(self.name, 0, gate, truth, boxes)
 
 
@@ -74,10 +83,25 @@ def read_tallies(path: AnyPath) -> list[Log]:
     return list(tallies.values())
 
 
-def _checked(total: int, place: str) -> int:
-    if not 0 <= total <= MAX_TALLY:
-        raise InputError(f"{place}: a total is from 0 to {MAX_TALLY:,}, not {total}.")
+def _checked(total: int, place: str, least: int = 0) -> int:
+    if not least <= total <= MAX_TALLY:
+        raise InputError(f"{place}: a total is from {least:,} to {MAX_TALLY:,}, not {total}.")
     return total
+
+
+def _totals(row: SheetRow) -> Totals:
+    if not any(map(row.cells.get, (*_WAYS, "net"))):
+        raise InputError(f"{row.place}: has no total. Fill in forward and backward, or net.")
+    net = None
+    if row.cells.get("net"):
+        (cell,) = row.filled("net")
+        net = _checked(whole(*cell), cell[1], -MAX_TALLY)
+        if not any(map(row.cells.get, _WAYS)):
+            return net
+    forward, backward = (_checked(whole(*cell), cell[1]) for cell in row.filled(*_WAYS))
+    if net not in (None, forward - backward):
+        raise InputError(f"{row.place}: net is {net}, but forward less backward is not. Mend one.")
+    return forward, backward
 
 
 def _tally(row: SheetRow, sheet: Path) -> Log:
@@ -85,8 +109,7 @@ def _tally(row: SheetRow, sheet: Path) -> Log:
     name = filled("log")[0][0].replace("\\", "/")
     if not (sheet.parent / name).exists():
         raise InputError(f"{place}: there is no {name!r} in the sheet's folder. Correct the row.")
-    totals = [_checked(whole(*cell), cell[1]) for cell in filled("forward", "backward")]
-    line, size = row.line(), None
+    totals, line, size = _totals(row), row.line(), None
     if any(map(cells.get, _SIZE)):
         width, height = (whole(*cell) for cell in filled(*_SIZE))
         size = width, height
@@ -96,4 +119,4 @@ def _tally(row: SheetRow, sheet: Path) -> Log:
     except InputError as error:
         raise InputError(f"{place}: {error}") from None
     source = resolve_source(sheet.parent / name)
-    return Log(name, source, (totals[0], totals[1]), GateSpec(line, size, fps), layout)
+    return Log(name, source, totals, GateSpec(line, size, fps), layout)

@@ -7,7 +7,9 @@ from rich.text import Text
 
 from pigsim.harness.calibration.back_test import Prediction
 from pigsim.harness.calibration.calibration import Calibration
+from pigsim.harness.scoring.totals import NetTally
 from pigsim.report.tables import counted, plain_table
+from pigsim.sim.truth import Truth
 
 _ENOUGH_PIGS = 50
 _TRUSTED_MISS = 0.1
@@ -16,6 +18,12 @@ _TRUTHS = {
     "labels": "the labels",
     "count": "the default counter's count of the whole log, since there is no --tally",
 }
+
+
+def _totals(truth: Truth) -> str:
+    if isinstance(truth, NetTally):
+        return f"net {truth.forward - truth.backward}"
+    return f"{truth.forward} forward and {truth.backward} backward"
 
 
 def calibration_tables(calibration: Calibration) -> Iterator[RenderableType]:
@@ -69,8 +77,7 @@ def _back_test(calibration: Calibration) -> Iterator[RenderableType]:
         table.add_row(*_cells(each), style=None if each.holds else "yellow")
     yield table
     yield Text(
-        f"The true totals, {truth.forward} forward and {truth.backward} backward, are "
-        f"{_TRUTHS[calibration.truth_source]}.",
+        f"The true totals, {_totals(truth)}, are {_TRUTHS[calibration.truth_source]}.",
         style="dim",
     )
     holding = sum(each.holds for each in predictions)

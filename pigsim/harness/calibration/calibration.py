@@ -6,12 +6,14 @@ from typing import Any, Literal, NamedTuple
 
 from pigsim.counting.gate import Gate
 from pigsim.counting.stages import TrackerFactory
+from pigsim.counting.supports import Totals
 from pigsim.counting.tables import Detections, Tracks
 from pigsim.harness.calibration.back_test import Prediction, back_test, thinnings
 from pigsim.harness.calibration.first_guess import first_guess
 from pigsim.harness.calibration.fit import Fit, FittedMeasure, fit
 from pigsim.harness.calibration.herd_samples import Ruler
 from pigsim.harness.calibration.paths import Paths
+from pigsim.harness.scoring.totals import tallied
 from pigsim.harness.trials.parallel import Progress, Workers
 from pigsim.harness.trials.trial import Contender, tracks_for
 from pigsim.sim.clip import Clip
@@ -34,7 +36,7 @@ class CorridorLog(NamedTuple):
     boxes: Detections | Tracks
     labels: Tracks | None = None
     ignored: IgnoredBoxes | None = None
-    tally: tuple[int, int] | None = None
+    tally: Totals | None = None
 
 
 class Method(NamedTuple):
@@ -137,7 +139,7 @@ def calibrated(
 def _truth(log: CorridorLog, clip: Clip, reference: Contender) -> tuple[Truth, TruthSource]:
     start_s, end_s = clip.observed.frames.time_s[[0, -1]]
     if log.tally is not None:
-        return Truth.of_tally(*log.tally, start_s, end_s), "tally"
+        return tallied(log.tally, start_s, end_s), "tally"
     if log.labels is not None:
         return true_crossings(clip.gate, log.labels), "labels"
     counted = reference.make_counter(clip.gate).count(tracks_for(clip, reference.make_tracker))

@@ -51,6 +51,7 @@ class Shot:
             size_px=supports.frame_size_px or self.size_px,
             fps=supports.fps or self.fps,
             flow_deg=FLOW_DEG_OF_LINE.get(supports.line, self.flow_deg),
+            position=supports.position or self.position,
             line_lengths=None if supports.edge_to_edge else self.line_lengths,
         )
 

@@ -6,18 +6,20 @@ perfect boxes -> tracker -> counter   now right: the detector; still wrong: the 
 """
 
 from bisect import bisect_left, bisect_right
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
+from pigsim.counting.gate import Point
 from pigsim.counting.stages import StageFailure
 from pigsim.counting.supports import supports_of
 from pigsim.counting.tables import NO_CROSSINGS, NO_ID, Crossings, Detections, Tracks
 from pigsim.harness.explain.miscounts import Miscount, StageAtFault, find_miscounts
 from pigsim.harness.scoring.score import Score, one_way_only, score_events
-from pigsim.harness.trials.trial import Contender, label_of, tracks_for
+from pigsim.harness.trials.trial import Contender, label_of, shown_to, tracks_for
 from pigsim.sim.clip import Clip
 
 # Two runs make the same extra count if it is this near in time, for the same pig or for none.
@@ -39,6 +41,7 @@ class Explanation:
     miscounts: tuple[Miscount, ...] = ()  # none for a tally, which says nothing of times
     failure: str | None = None
     delay_s: float = 0.0  # the counter's
+    zones_px: Mapping[str, tuple[Point, ...]] = field(default_factory=dict)
 
     @property
     def label(self) -> str:
@@ -101,19 +104,22 @@ class Tracer:
             if key not in self._tracks:
                 self._tracks[key] = tracks_for(clip, contender.make_tracker)
             counter = make_counter(clip.gate)
-            crossings = counter.count(self._tracks[key])
+            tracks = shown_to(clip, self._tracks[key], make_counter)
+            crossings = counter.count(tracks)
         except StageFailure as failure:
             score = score_events(clip.truth, NO_CROSSINGS, counts=counts)
             return Explanation(*named, score, self._tracks.get(key), failure=str(failure))
-        tracks, zones, delay_s = self._tracks[key], tuple(counter.zone_edges_px), counter.delay_s
+        edges, delay_s = tuple(counter.zone_edges_px), counter.delay_s
         score = score_events(clip.truth, crossings, delay_s, counts)
         found: list[Miscount] = []
-        if clip.perfect is not None and score.missed + score.extra:
+        has_times = not supports_of(make_counter).totals_only
+        if has_times and clip.perfect is not None and score.missed + score.extra:
             truth, events = one_way_only(clip.truth, crossings, counts)
             found = find_miscounts(
                 truth, clip.perfect, clip.gate, tracks, events, make_counter, delay_s
             )
-        return Explanation(*named, score, tracks, crossings, zones, tuple(found), delay_s=delay_s)
+        run = Explanation(*named, score, tracks, crossings, edges, tuple(found), delay_s=delay_s)
+        return replace(run, zones_px=dict(counter.zones_px))
 
     @cached_property
     def _with_perfect_boxes(self) -> Clip:

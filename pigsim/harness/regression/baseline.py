@@ -14,6 +14,7 @@ from pigsim.counting.errors import InputError
 from pigsim.counting.files import AnyPath, write_text
 from pigsim.counting.gate import Line
 from pigsim.counting.settings import Settings
+from pigsim.counting.supports import Totals
 from pigsim.harness.trials.stored import read_stored
 from pigsim.harness.trials.trial import Trial, by_scenario
 from pigsim.sim.scenario_values import plain_values
@@ -42,7 +43,7 @@ class Plan(Settings, frozen=True, omit_defaults=True):
     line: Line | None = None
     frame_size_px: tuple[int, int] | None = None
     fps: float | None = None
-    tally: tuple[int, int] | None = None
+    tally: Totals | None = None
     columns: tuple[str, ...] | None = None
     classes: tuple[str, ...] | None = None
 

@@ -6,9 +6,10 @@ from typing import Any
 import msgspec
 import numpy as np
 
-from pigsim.counting.supports import Counts
+from pigsim.counting.supports import Counts, Totals
 from pigsim.counting.tables import BACKWARD, FORWARD, Crossings
 from pigsim.harness.scoring.matching import match_events
+from pigsim.harness.scoring.totals import NetTally
 from pigsim.sim.truth import PAIRED, SINGLE, Truth
 
 
@@ -33,6 +34,8 @@ class Score(msgspec.Struct, frozen=True):
     net_error: int = 0
     missed: int = 0
     extra: int = 0
+    # Clips judged on the net total alone. Their two directions are only the kindest reading.
+    net_only_clips: int = 0
 
     def __add__(self, other: "Score") -> "Score":
         return Score.total((self, other))
@@ -53,6 +56,10 @@ class Score(msgspec.Struct, frozen=True):
     @property
     def backward(self) -> int:
         return self.tp_backward + self.fp_backward
+
+    @property
+    def net(self) -> int:
+        return self.forward - self.backward
 
     @property
     def forward_error(self) -> int:
@@ -83,9 +90,9 @@ class Score(msgspec.Struct, frozen=True):
         return self.optional / events if events else None
 
     def as_json(self) -> dict[str, Any]:
-        derived = ("required", "forward", "backward", "forward_error", "backward_error", "errors")
-        shares = ("accuracy", "exact_share", "optional_share")
-        return {name: getattr(self, name) for name in (*derived, *shares, *self.__struct_fields__)}
+        totals = ("required", "forward", "backward", "net", "forward_error", "backward_error")
+        overall = ("errors", "accuracy", "exact_share", "optional_share")
+        return {name: getattr(self, name) for name in (*totals, *overall, *self.__struct_fields__)}
 
 
 def score_events(
@@ -95,8 +102,8 @@ def score_events(
 
     A counter is judged on what it `counts`: both directions, one, or the net total alone.
     """
-    if counts == "net":
-        return _score_net(truth, crossings.net)
+    if counts == "net" or isinstance(truth, NetTally):
+        return score_reported(truth, crossings.net)
     truth, crossings = one_way_only(truth, crossings, counts)
     missed, extra = match_events(truth, crossings, delay_s)
     totals = score_totals(truth, crossings.forward, crossings.backward)
@@ -112,6 +119,14 @@ def one_way_only(truth: Truth, crossings: Crossings, counts: Counts) -> tuple[Tr
     true["kind"] = np.where(true["kind"] == PAIRED, SINGLE, true["kind"])
     counted = (column[crossings.direction == direction] for column in vars(crossings).values())
     return Truth(**true), Crossings(*counted)
+
+
+def score_reported(truth: Truth, totals: Totals) -> Score:
+    """Score final totals: on the net alone, if they or the truth hold no more."""
+    if not isinstance(totals, int) and not isinstance(truth, NetTally):
+        return score_totals(truth, *totals)
+    net = totals if isinstance(totals, int) else totals[0] - totals[1]
+    return msgspec.structs.replace(_score_net(truth, net), net_only_clips=1)
 
 
 def _score_net(truth: Truth, net: int) -> Score:

@@ -4,7 +4,7 @@ The file is JSON with one frame to a line, and holds data only. `docs/verify.md`
 """
 
 import itertools
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -24,13 +24,14 @@ from pigsim.counting.tables import (
     Tracks,
     direction_name,
 )
+from pigsim.harness.scoring.totals import NetTally
 from pigsim.harness.trials.stored import read_stored
 from pigsim.sim.bodies import Bodies
 from pigsim.sim.clip import Clip
 from pigsim.sim.truth import KIND_NAMES, PAIRED, Truth
 
 FORMAT = "pigsim case"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 SUFFIX = ".case.json"
 MAX_FILE_BYTES = 200_000_000
 
@@ -63,6 +64,11 @@ def save_case(case: Case, path: AnyPath) -> Path:
     }
     if clip.perfect is not None:
         parts["pigs"] = _by_frame(clip.perfect.frames, _pigs_of(clip.perfect, clip.bodies))
+    if clip.people is not None and len(clip.people):
+        boxes = zip(clip.people.xyxy_px.tolist(), clip.people.score.tolist(), strict=True)
+        parts["people"] = _by_frame(clip.people.frames, list(boxes))
+    if isinstance(clip.truth, NetTally):
+        parts["net_only"] = True
     lines = [f'  "{key}": {_laid_out(value)}' for key, value in parts.items()]
     write_text(path, "{\n" + ",\n".join(lines) + "\n}\n")
     return Path(path)
@@ -72,6 +78,7 @@ def load_case(path: AnyPath) -> Case:
     stored = read_stored(path, _StoredCase, FORMAT, FORMAT_VERSION, MAX_FILE_BYTES)
     try:
         clip = _clip_of(stored, Path(path).name.removesuffix(SUFFIX))
+        clip = replace(clip, people=_people_of(stored, clip.observed.frames))
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
     return Case(clip, stored.description, stored.origin)
@@ -108,12 +115,19 @@ class _Pig(msgspec.Struct, array_like=True, forbid_unknown_fields=True):
     body: tuple[_Number, _Number, _Number, _Number, _Number, _Number, _Number] | None = None
 
 
+class _Person(msgspec.Struct, array_like=True, forbid_unknown_fields=True):
+    xyxy_px: _Box
+    score: float = 1.0
+
+
 class _StoredCase(msgspec.Struct, forbid_unknown_fields=True):
     gate: _Gate
     crossings: list[_Crossing]
     holds: Literal["tracks", "detections"]
     frames: list[tuple[_Index, float, list[_Observed]]]
     pigs: list[tuple[_Index, float, list[_Pig]]] | None = None
+    people: list[tuple[_Index, float, list[_Person]]] | None = None
+    net_only: bool = False
     description: str = ""
     origin: dict[str, Any] = {}
 
@@ -176,6 +190,8 @@ def _clip_of(stored: _StoredCase, name: str) -> Clip:
     else:
         observed = Detections(*boxes, _column(rows, "appearance"))
     gate, truth = Gate(*msgspec.structs.astuple(stored.gate)), _truth_of(stored.crossings)
+    if stored.net_only:
+        truth = NetTally(**vars(truth))
     if stored.pigs is None:
         return Clip(name, 0, gate, truth, observed)
     pig_frames, pigs = _flattened(stored.pigs)
@@ -189,6 +205,15 @@ def _clip_of(stored: _StoredCase, name: str) -> Clip:
     is_known = (observed_pig != NO_ID).any()
     known = perfect, observed_pig if is_known else None, bodies
     return Clip(name, 0, gate, truth, observed, *known, is_simulated=bodies is not None)
+
+
+def _people_of(stored: _StoredCase, seen: Frames) -> Detections | None:
+    if stored.people is None:
+        return None
+    frames, rows = _flattened(stored.people)
+    if not np.array_equal(frames.index, seen.index):
+        raise InputError("people: must list the same frames as `frames` does.")
+    return Detections(frames, _column(rows, "xyxy_px"), _column(rows, "score"))
 
 
 def _flattened(frames: list[tuple[int, float, list[Any]]]) -> tuple[Frames, list[Any]]:

@@ -36,6 +36,8 @@ def _fixed_by(supports: Supports) -> dict[str, Any]:
         fixed |= {"camera.flow_deg": FLOW_DEG_OF_LINE[supports.line], "gate.tilt_deg": 0.0}
     if supports.edge_to_edge:
         fixed["gate.length_m"] = None
+    if supports.position is not None:
+        fixed["gate.position"] = supports.position
     if supports.frame_size_px is not None:
         fixed["camera.width_px"], fixed["camera.height_px"] = supports.frame_size_px
     if supports.fps is not None:

@@ -6,13 +6,16 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from pigsim.counting.errors import InputError
 from pigsim.counting.gap import Gap
 from pigsim.counting.gate import Gate
-from pigsim.counting.stages import CounterFactory, StageFailure, TrackerFactory
-from pigsim.counting.supports import Supports, supports_of
-from pigsim.counting.tables import NO_CROSSINGS, Crossings, Tracks
-from pigsim.harness.scoring.score import Score, score_events, score_totals
+from pigsim.counting.people import ClassedTracks, detections_with, pigs_among, tracks_with
+from pigsim.counting.stages import CounterFactory, StageFailure, Tracker, TrackerFactory
+from pigsim.counting.supports import Supports, Totals, supports_of
+from pigsim.counting.tables import NO_CROSSINGS, NO_ID, Crossings, Detections, Tracks
+from pigsim.harness.scoring.score import Score, score_events, score_reported
 from pigsim.harness.tracking_score import TrackingScore, score_tracks
 from pigsim.harness.trials.failed_inputs import save_failed_input
 from pigsim.harness.trials.fitting import fitted, fixed_settings
@@ -26,9 +29,21 @@ MAX_TRIALS = 100_000  # each is kept
 MAX_SEEDS = 100_000
 MAX_SEED = 2**62
 GIVEN_TRACKS = "given tracks"  # in place of a tracker's name, for those that a clip holds
+NO_TRACKER = "no tracker"  # for a script, which tracks for itself
 
 # A scenario gives a new clip at each seed. A recording is one clip, whatever the seed.
 ClipSource = Scenario | Clip
+
+
+class NoTracker(Tracker):
+    """Hands the boxes on without ids."""
+
+    def __init__(self, gate: Gate) -> None:
+        pass
+
+    def advance(self, detections: Detections) -> Tracks:
+        no_ids = np.full(len(detections), NO_ID)
+        return Tracks(detections.frames, detections.xyxy_px, detections.score, no_ids)
 
 
 @dataclass(frozen=True)
@@ -48,8 +63,9 @@ class Contender:
         return supports_of(self.make_tracker), supports_of(self.make_counter)
 
     def tracker_on(self, source: ClipSource) -> str | None:
-        """The tracker's name, unless the source holds tracks already, so that none runs."""
-        return self.tracker_name if needs_tracker(source) else None
+        """The tracker's name, unless none runs: for a script, or on a source that holds tracks."""
+        runs = needs_tracker(source) and self.tracker_name != NO_TRACKER
+        return self.tracker_name if runs else None
 
 
 def needs_tracker(source: ClipSource) -> bool:
@@ -180,16 +196,28 @@ def clip_of(source: ClipSource, seed: int, contenders: Sequence[Contender] = ())
 
 
 def tracks_for(clip: Clip, make_tracker: TrackerFactory) -> Tracks:
-    """What a counter is given: the clip's own tracks, or a tracker's of its detections."""
+    """The clip's own tracks, or a tracker's of its detections."""
     if isinstance(clip.observed, Tracks):
         return clip.observed
-    return make_tracker(clip.gate).advance(clip.observed)
+    detections = clip.observed
+    if clip.people is not None and supports_of(make_tracker).people:
+        detections = detections_with(detections, clip.people)
+    return make_tracker(clip.gate).advance(detections)
+
+
+def shown_to(clip: Clip, tracks: Tracks, make_counter: CounterFactory) -> Tracks:
+    """What a counter is given of some tracks: people too if it asks for them, and else never."""
+    if not supports_of(make_counter).people:
+        return pigs_among(tracks)
+    if clip.people is None or isinstance(tracks, ClassedTracks):
+        return tracks
+    return tracks_with(tracks, clip.people)
 
 
 def count_tracks(clip: Clip, tracks: Tracks, make_counter: CounterFactory) -> Outcome:
     """Count some tracks of a clip, and score the result."""
     counter = make_counter(clip.gate)
-    crossings = counter.count(tracks)
+    crossings = counter.count(shown_to(clip, tracks, make_counter))
     counts = supports_of(make_counter).counts
     score = score_events(clip.truth, crossings, counter.delay_s, counts)
     tracks_hash = zlib.crc32(tracks.xyxy_px.data, zlib.crc32(tracks.track_id.data))
@@ -209,20 +237,21 @@ def run_trial(
     tracks: dict[str, Tracks | StageFailure] = {}
     outcomes = {}
     for contender in contenders:
-        tracker = contender.tracker_on(clip)
-        if (maker := tracker or GIVEN_TRACKS) not in tracks:
+        maker = contender.tracker_name if needs_tracker(clip) else GIVEN_TRACKS
+        if maker not in tracks:
             try:
                 tracks[maker] = tracks_for(clip, contender.make_tracker)
             except StageFailure as failure:
                 tracks[maker] = failure
         outcome = _outcome(clip, tracks[maker], contender)
-        outcomes[contender.name] = replace(outcome, tracker=tracker)
+        outcomes[contender.name] = replace(outcome, tracker=contender.tracker_on(clip))
     seen = clip.observed if clip.perfect is None else clip.perfect
     pigs_in_view = len(seen) / max(len(seen.frames), 1)
     scores = {
-        name: score_tracks(clip.perfect, tracked, clip.ignored)
+        name: score_tracks(clip.perfect, pigs_among(tracked), clip.ignored)
         for name, tracked in tracks.items()
         if tracking and clip.perfect is not None and isinstance(tracked, Tracks)
+        if name != NO_TRACKER
     }
     fit = source.name.rpartition("/")[0] if isinstance(source, Scenario) and source.fitted else None
     return Trial(
@@ -240,7 +269,7 @@ def run_video_trial(
     clip: Clip,
     video: Path,
     contenders: Sequence[Contender],
-    programs: Mapping[str, Callable[[Path, Gate], tuple[int, int]]],
+    programs: Mapping[str, Callable[[Path, Gate], Totals]],
     *,
     tracking: bool = False,
 ) -> Trial:
@@ -248,9 +277,9 @@ def run_video_trial(
     trial = run_trial(clip, clip.seed, contenders, tracking=tracking)
     for name, totals_of in programs.items():
         try:
-            trial.outcomes[name] = Outcome(score_totals(clip.truth, *totals_of(video, clip.gate)))
+            trial.outcomes[name] = Outcome(score_reported(clip.truth, totals_of(video, clip.gate)))
         except StageFailure as failure:
-            trial.outcomes[name] = Outcome(score_totals(clip.truth, 0, 0), failure=str(failure))
+            trial.outcomes[name] = Outcome(score_reported(clip.truth, (0, 0)), failure=str(failure))
     return trial
 
 
@@ -261,7 +290,7 @@ def _outcome(clip: Clip, tracks: Tracks | StageFailure, contender: Contender) ->
             raise tracks
         return count_tracks(clip, tracks, contender.make_counter)
     except StageFailure as failure:
-        if isinstance(tracks, Tracks) and tracks is not clip.observed:
-            clip = replace(clip, observed=tracks, observed_pig=None)
+        if isinstance(tracks, Tracks) and contender.tracker_on(clip):
+            clip = replace(clip, observed=pigs_among(tracks), observed_pig=None)
         saved = save_failed_input(clip, contender.name, str(failure))
         return replace(failed_outcome(clip, contender.make_counter, failure), saved_input=saved)

@@ -11,6 +11,7 @@ from pigsim.counting.stages import CounterFactory, TrackerFactory
 from pigsim.counting.supports import Counts, supports_of
 from pigsim.counting.tables import Crossings, Tracks
 from pigsim.harness.scoring.score import Score
+from pigsim.harness.scoring.totals import NetTally
 from pigsim.harness.trials.trial import Outcome, count_tracks, failed_outcome, tracks_for
 from pigsim.sim.clip import Clip
 from pigsim.sim.truth import SINGLE, Truth
@@ -34,8 +35,9 @@ class Verdict:
         if self.outcome.failure is not None:
             return self.outcome.failure
         truth = self.clip.truth
-        true = _totals(truth.forward, truth.backward, self.counts)
-        counted = _totals(self.crossings.forward, self.crossings.backward, self.counts)
+        counts: Counts = "net" if isinstance(truth, NetTally) else self.counts
+        true = _totals(truth.forward, truth.backward, counts)
+        counted = _totals(self.crossings.forward, self.crossings.backward, counts)
         optional = _optional(truth)
         return f"counted {counted}; the truth is {true}{optional}"
 
