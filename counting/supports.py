@@ -38,8 +38,6 @@ class Supports(Settings, frozen=True):
     fps: Annotated[float, Meta(ge=0.5, le=240)] | None = None
     # How long after a pig's passage its count may come, beyond the second that all get.
     delay_s: Annotated[float, Meta(ge=0, le=1e6)] | None = None
-    # The lowest score of a pig that it counts.
-    min_score: Annotated[float, Meta(ge=0, le=1)] = 0.5
     # A tracker that reads `frame.appearance`.
     appearance: bool = False
     # It is given people's boxes too, and tells them from pigs by `frame.class_id`.

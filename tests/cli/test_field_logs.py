@@ -32,6 +32,19 @@ def test_a_log_with_a_tally_is_scored(cli):
     assert errors(done) == {"hmtc": 0, "line": 1}
 
 
+@pytest.mark.parametrize(("tally", "hmtc", "line"), [("2", 0, 1), ("net=0", 2, 3), ("-1", 3, 4)])
+def test_a_net_tally_judges_the_net_total_alone(cli, tally, hmtc, line):
+    done = cli("compare", "montag früh.txt", "--tally", tally, *CAMERA, *BOTH, "--json", "-")
+    assert errors(done) == {"hmtc": hmtc, "line": line}
+    assert [each["net_only_clips"] for each in json.loads(done.out)["counters"]] == [1, 1]
+
+
+def test_a_baseline_keeps_a_net_tally(cli):
+    assert cli("check", "montag früh.txt", "--tally", 0, *CAMERA, "--update").status == 0
+    assert cli("check").status == 0
+    assert cli("check", "--tally", 2).status == 2
+
+
 @pytest.mark.parametrize(
     "sheet",
     [
@@ -40,8 +53,10 @@ def test_a_log_with_a_tally_is_scored(cli):
         'montag früh.txt;"wet; slow";1;3,0;1920;1080;30,000\r\n;;;\r\n',
         "log\tforward\tbackward\tx1\ty1\tx2\ty2\twidth\theight\tfps\n"
         "./montag früh.txt\t1\t3\t1920\t360\t0\t360\t1920\t1080\t30",
+        "\ufeffNet,log,width,height,fps\n2,montag früh.txt,1920,1080,30\n",
+        "log,forward,backward,net,width,height,fps\nmontag früh.txt,,,2,1920,1080,30\n",
     ],
-    ids=["clean", "spreadsheet", "line drawn the other way"],
+    ids=["clean", "spreadsheet", "line drawn the other way", "net", "net in this row"],
 )
 def test_a_tally_sheet_is_a_scenario(cli, sheet):
     Path("sheet.csv").write_text(sheet, encoding="utf-8", newline="")
@@ -54,14 +69,16 @@ def test_a_tally_sheet_is_a_scenario(cli, sheet):
         ("montag früh.txt;1,234;0", "line 2: forward: 1,234 may or may not be thousands"),
         ("montag früh.txt;3;", "line 2: backward is empty"),
         ("montag früh.txt;-3;1", "a total is from 0"),
-        ("montag früh.txt;3;1;9", "more cells"),
+        ("montag früh.txt;3;1;2;9", "more cells"),
+        ("montag früh.txt;3;1;4", "net is 4, but forward less backward is not"),
+        ("montag früh.txt;;", "line 2: has no total"),
         ("montag früh.txt;3;1\nmontag früh.txt;4;1", "line 3: montag früh.txt is listed twice"),
         ("dienstag.txt;3;1", "no 'dienstag.txt'"),
         ("", "has no rows"),
     ],
 )
 def test_a_bad_sheet_names_the_place(cli, row, message):
-    Path("sheet.csv").write_text(f"log;forward;backward\n{row}\n", encoding="utf-8")
+    Path("sheet.csv").write_text(f"log;forward;backward;net\n{row}\n", encoding="utf-8")
     done = cli("compare", "sheet.csv", *CAMERA)
     assert (done.status, message in done.err) == (2, True)
 
@@ -101,7 +118,7 @@ def test_without_truth_compare_lists_where_counters_disagree(cli):
         (["compare", "montag früh.txt", *CAMERA, "--counter", "hmtc"], "two counters"),
         (["check", "montag früh.txt", *CAMERA, "--update"], "has no truth"),
         (["compare", "paper/1", "--tally", "3,1"], "--tally is for one log"),
-        (["compare", "montag früh.txt", "--tally", "3"], "forward and backward"),
+        (["compare", "montag früh.txt", "--tally", "3.5"], "forward and backward"),
         (["compare", "montag früh.txt", "--tally", "3,1"], "--size"),
     ],
 )
