@@ -23,6 +23,7 @@ from pigsim.counting.versions import refuse_newer
 BUNDLED_DETECTOR = Path(__file__).with_name("models") / "yolo-pig.onnx"
 BUNDLED_REID = BUNDLED_DETECTOR.with_name("reid.onnx")
 METADATA_KEY = "pigsim"
+FIRST_OUTPUT = "output0"  # its name in our exports and in Ultralytics'
 FORMAT_VERSION = 1
 MAX_INPUT_SIDE_PX = 4096
 

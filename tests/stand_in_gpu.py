@@ -1,20 +1,54 @@
 """Stand-ins for `tensorrt` and the CUDA runtime, in which ONNX Runtime runs the graph.
 
-They show that our buffers, shapes and order of calls give the right boxes. They cannot show that
-TensorRT accepts the graph. Work on a stream is put off until it is synchronised, as on a GPU.
+They show that our buffers, shapes and order of calls give the right boxes. Work on a stream is put
+off until it is synchronised, as on a GPU, and an engine lists its outputs in reverse.
 """
 
 import ctypes
 import enum
+import importlib
 import pickle
+import sys
+from contextlib import contextmanager
 from types import SimpleNamespace
 
 import numpy as np
 import onnx
 import onnxruntime
+import pytest
 
 Status = enum.IntEnum("Status", {"cudaSuccess": 0, "cudaErrorMemoryAllocation": 2})
 OK = Status.cudaSuccess
+GPU_MODULES = [f"pigsim.edge.backends.{n}" for n in ("cuda_memory", "tensor_rt", "engine_building")]
+
+
+def real_tensorrt():
+    """TensorRT-RTX, which has TensorRT's API and builds with no GPU. It is for x86 Linux only."""
+    return pytest.importorskip("tensorrt_rtx_bindings")
+
+
+@contextmanager
+def engine_building(tensorrt=None):
+    """Our module of that name, on the stand-in for CUDA, and on `tensorrt` or its stand-in."""
+    cuda = Cuda()
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setitem(sys.modules, "tensorrt", tensorrt or tensorrt_on(cuda))
+        patch.setitem(sys.modules, "cuda.bindings", SimpleNamespace(runtime=cuda))
+        for name in GPU_MODULES:
+            sys.modules.pop(name, None)
+        try:
+            yield importlib.import_module(GPU_MODULES[-1])
+        finally:
+            for name in GPU_MODULES:
+                sys.modules.pop(name, None)
+
+
+def really_builds(onnx_path):
+    with engine_building(real_tensorrt()) as building:
+        building.build_engine(onnx_path, engine := onnx_path.with_suffix(".engine"))
+    # The weights are in it, at two bytes each.
+    weights = sum(np.prod(each.dims) for each in onnx.load(onnx_path).graph.initializer)
+    return engine.stat().st_size > weights
 
 
 class Cuda:
@@ -114,9 +148,8 @@ class Engine:
     def __init__(self, cuda, graph, shape, profile):
         self.cuda, self.shape, self.profile = cuda, shape, profile
         self.session = onnxruntime.InferenceSession(graph)
-        self.names = [
-            tensor.name for tensor in (*self.session.get_inputs(), *self.session.get_outputs())
-        ]
+        tensors = (*self.session.get_inputs(), *reversed(self.session.get_outputs()))
+        self.names = [tensor.name for tensor in tensors]
         self.num_io_tensors = len(self.names)
 
     def get_tensor_name(self, number):
@@ -147,7 +180,9 @@ class Context:
         if not ((least <= shape) & (shape <= most)).all():
             return False
         if self._shapes.get(name) != shape:
-            outputs = self._engine.session.run(None, {name: np.zeros(shape, np.float32)})
+            outputs = self._engine.session.run(
+                self._engine.names[1:], {name: np.zeros(shape, np.float32)}
+            )
             self._shapes = dict(
                 zip(self._engine.names, [shape, *(o.shape for o in outputs)], strict=True)
             )

@@ -5,17 +5,17 @@ import warnings
 
 import numpy as np
 import onnx
-import onnxslim
 import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
 from ultralytics.nn.tasks import DetectionModel
 
 from pigsim.detector.networks.detectors import fused
+from pigsim.edge.model_info import FIRST_OUTPUT
 
 # From opset 20, TensorRT reads DySample's bilinear GridSample as nearest, and says nothing.
 OPSET = 17
-INPUT, OUTPUT = "images", "output0"
+INPUT = "images"
 
 
 def detector_graph(network: DetectionModel) -> onnx.ModelProto:
@@ -50,10 +50,10 @@ def _traced(
             (example,),
             file,  # type: ignore[arg-type]
             input_names=[INPUT],
-            output_names=[OUTPUT],
-            dynamic_axes={INPUT: free_input, OUTPUT: free_output},
+            output_names=[FIRST_OUTPUT],
+            dynamic_axes={INPUT: free_input, FIRST_OUTPUT: free_output},
             opset_version=OPSET,
             dynamo=False,
         )
-    slimmed: onnx.ModelProto = onnxslim.slim(onnx.load_from_string(file.getvalue()))
-    return slimmed
+    # Not simplified: every back end does that itself, once it knows the input's size.
+    return onnx.load_from_string(file.getvalue())

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 import onnx
+import onnxslim
 import tensorrt
 
 from pigsim.counting.errors import InputError
@@ -11,7 +12,6 @@ from pigsim.edge.backends.choice import ENGINE_SUFFIX, is_engine, load_network
 from pigsim.edge.backends.cuda_memory import require_gpu
 from pigsim.edge.backends.engine_file import write_engine
 from pigsim.edge.backends.half_precision import to_half_precision, without_quantisation
-from pigsim.edge.backends.network import Network
 from pigsim.edge.backends.tensor_rt import LOGGER
 from pigsim.edge.detector import Detector
 from pigsim.edge.picture import Size
@@ -33,17 +33,32 @@ def build_engine(
     if not is_engine(out):
         raise InputError(f"{out}: an engine's name must end in {ENGINE_SUFFIX}.")
     reference = load_network(onnx_path, "onnxruntime", threads=1)
-    width, height = reference.fixed_size_px or reference.info.input_size_px
+    size_px, batch = reference.fixed_size_px or reference.info.input_size_px, reference.fixed_batch
     if reference.info.kind == "detector":
         detector = Detector(onnx_path, "onnxruntime", classes=[0], input_size_px=input_size_px)
-        width, height = detector.framing(frame_size_px, as_video=True).input_px
-    model = to_half_precision(without_quantisation(onnx.load(Path(onnx_path))))
+        size_px, batch = detector.framing(frame_size_px, as_video=True).input_px, batch or 1
     require_gpu()
-    plan = _plan(model.SerializeToString(), reference, (width, height), str(onnx_path))
+    model = engine_graph(onnx.load(Path(onnx_path)), size_px, batch)
+    plan = _plan(model.SerializeToString(), reference.largest_batch, str(onnx_path))
     write_engine(out, reference.info.as_metadata(), plan)
 
 
-def _plan(graph: bytes, reference: Network, size_px: Size, place: str) -> bytes:
+def engine_graph(model: onnx.ModelProto, size_px: Size, batch: int | None) -> onnx.ModelProto:
+    """The model's first output, in float16, for one size. A `batch` of None stays free.
+
+    The size is fixed first, which folds away the arithmetic on shapes: TensorRT 10.3 does not take
+    a float16 shape tensor.
+    """
+    del model.graph.output[1:]
+    model = without_quantisation(model)
+    sides = model.graph.input[0].type.tensor_type.shape.dim
+    for side, length in zip(sides, (batch, 3, size_px[1], size_px[0]), strict=True):
+        if length:
+            side.dim_value = length
+    return to_half_precision(onnxslim.slim(model))
+
+
+def _plan(graph: bytes, largest_batch: int, place: str) -> bytes:
     builder = tensorrt.Builder(LOGGER)
     # TensorRT 11 has no FP16 flag. In a strongly typed network, both take the graph's own types.
     strongly_typed = 1 << int(tensorrt.NetworkDefinitionCreationFlag.STRONGLY_TYPED)
@@ -54,11 +69,10 @@ def _plan(graph: bytes, reference: Network, size_px: Size, place: str) -> bytes:
         raise InputError(f"{place}: TensorRT cannot read this model: {causes}")
     config = builder.create_builder_config()
     config.set_memory_pool_limit(tensorrt.MemoryPoolType.WORKSPACE, _WORKSPACE_BYTES)
-    tensor, picture = network.get_input(0), (3, size_px[1], size_px[0])
-    if -1 in tuple(tensor.shape):
-        batches = [reference.fixed_batch or 1] * 3  # the least, the usual and the most
-        if reference.info.kind == "reid" and not reference.fixed_batch:
-            batches = [1, reference.largest_batch // 2, reference.largest_batch]
+    tensor = network.get_input(0)
+    batch, *picture = tensor.shape
+    if batch == -1:
+        batches = 1, largest_batch // 2, largest_batch  # the least, the usual and the most
         profile = builder.create_optimization_profile()
         profile.set_shape(tensor.name, *((count, *picture) for count in batches))
         config.add_optimization_profile(profile)

@@ -11,7 +11,7 @@ from pigsim.counting.errors import InputError
 from pigsim.edge.backends.cuda_memory import Buffer, Stream, require_gpu
 from pigsim.edge.backends.engine_file import read_engine
 from pigsim.edge.backends.network import Batch, Network, Output, fill_input
-from pigsim.edge.model_info import ModelInfo
+from pigsim.edge.model_info import FIRST_OUTPUT, ModelInfo
 
 # TensorRT keeps the first logger that it is given for the life of the process.
 LOGGER = tensorrt.Logger(tensorrt.Logger.ERROR)
@@ -19,6 +19,7 @@ LOGGER = tensorrt.Logger(tensorrt.Logger.ERROR)
 
 class TensorRtNetwork(Network):
     # While the GPU runs one frame, the CPU prepares the next and decodes the last one's boxes.
+    # From TensorRT 10.3, their contexts may share one optimisation profile.
     lanes = 2
 
     def __init__(self, path: Path) -> None:
@@ -35,7 +36,7 @@ class TensorRtNetwork(Network):
             )
         names = [engine.get_tensor_name(number) for number in range(engine.num_io_tensors)]
         inputs = [n for n in names if engine.get_tensor_mode(n) == tensorrt.TensorIOMode.INPUT]
-        outputs = [name for name in names if name not in inputs]
+        outputs = _wanted_first([name for name in names if name not in inputs], str(path))
         shapes = [tuple(engine.get_tensor_shape(name)) for name in inputs]
         self._note_input(shapes, str(path))
         shape = shapes[0]
@@ -44,8 +45,6 @@ class TensorRtNetwork(Network):
             _, (_, _, height, width), (count, *_) = engine.get_tensor_profile_shape(inputs[0], 0)
             self.fixed_size_px = (width, height)
             shape = (count, 3, height, width)
-            # Two contexts may not share one profile.
-            self.lanes = 1
         self.largest_batch = shape[0]
         self.description = f"TensorRT {tensorrt.__version__} (GPU)"
         self._idle: SimpleQueue[_Lane] = SimpleQueue()
@@ -58,6 +57,16 @@ class TensorRtNetwork(Network):
             return lane.run(batch, self.info)
         finally:
             self._idle.put(lane)
+
+
+def _wanted_first(outputs: list[str], place: str) -> list[str]:
+    """An engine need not keep the order of its ONNX file's outputs."""
+    if len(outputs) > 1 and FIRST_OUTPUT not in outputs:
+        raise InputError(
+            f"{place}: none of the engine's outputs is called {FIRST_OUTPUT}. "
+            "Build it with `pigsim export --format engine`."
+        )
+    return sorted(outputs, key=lambda name: name != FIRST_OUTPUT)
 
 
 class _Lane:

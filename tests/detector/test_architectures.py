@@ -1,4 +1,4 @@
-"""Every architecture learns for a few steps, is exported, and runs as it would on a farm."""
+"""Every architecture learns for a few steps, is exported, runs, and builds under TensorRT."""
 
 from itertools import repeat
 
@@ -6,6 +6,7 @@ import numpy as np
 import onnx
 import pytest
 import torch
+from stand_in_gpu import really_builds
 from toy_pictures import toy_dataset, toy_picture
 
 from pigsim.detector.datasets.dataset import load_dataset
@@ -46,6 +47,7 @@ def test_a_detector_learns_exports_and_runs(name, data, tmp_path):
     detector = Detector(exported.path, "onnxruntime", input_size_px=(96, 64), min_score=1e-6)
     assert detector.info.name == name
     assert len(detector.detect(toy_picture(0)[0]).score) > 0
+    assert really_builds(exported.path)
 
 
 @pytest.mark.parametrize("name", ["resnet", "densenet121"])
@@ -62,3 +64,4 @@ def test_a_reid_network_learns_exports_and_runs(name, tmp_path):
     crops = np.stack([toy_picture(pig, (64, 64))[0] for pig in range(3)])
     vectors = load_network(exported.path, "onnxruntime").run(crops)
     assert np.linalg.norm(vectors, axis=1) == pytest.approx([1, 1, 1], abs=1e-2)
+    assert really_builds(exported.path)

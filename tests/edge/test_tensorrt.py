@@ -2,7 +2,8 @@
 
 import importlib
 import json
-import sys
+import pickle
+import shutil
 from types import SimpleNamespace
 
 import numpy as np
@@ -16,26 +17,22 @@ from pigsim.counting.errors import InputError
 from pigsim.counting.tables import Detections, Frames
 from pigsim.edge.appearance import Reidentifier
 from pigsim.edge.backends.engine_file import read_engine, write_engine
-from pigsim.edge.backends.half_precision import to_half_precision, without_quantisation
 from pigsim.edge.detector import Detector
-from pigsim.edge.model_info import BUNDLED_DETECTOR
+from pigsim.edge.model_info import BUNDLED_DETECTOR, BUNDLED_REID
 from pigsim.edge.picture import Picture
 from pigsim.harness.scoring.agreement import agreement
 from pigsim.sim.render.corridor import Renderer
 
-GPU_MODULES = [f"pigsim.edge.backends.{n}" for n in ("cuda_memory", "tensor_rt", "engine_building")]
+
+@pytest.fixture
+def building():
+    with stand_in_gpu.engine_building() as module:
+        yield module
 
 
 @pytest.fixture
-def build_engine(monkeypatch):
-    cuda = stand_in_gpu.Cuda()
-    monkeypatch.setitem(sys.modules, "tensorrt", stand_in_gpu.tensorrt_on(cuda))
-    monkeypatch.setitem(sys.modules, "cuda.bindings", SimpleNamespace(runtime=cuda))
-    for name in GPU_MODULES:
-        sys.modules.pop(name, None)
-    yield importlib.import_module(GPU_MODULES[-1]).build_engine
-    for name in GPU_MODULES:
-        del sys.modules[name]
+def build_engine(building):
+    return building.build_engine
 
 
 def test_an_engine_counts_as_its_onnx_file_does(build_engine, count, model, video, tmp_path):
@@ -70,6 +67,30 @@ def test_an_ultralytics_engine_is_loaded_by_its_header(build_engine, count, mode
     assert (result["forward"], result["backward"]) == TOTALS
 
 
+@pytest.mark.parametrize("is_ours", [True, False])
+def test_the_boxes_are_found_among_several_outputs(is_ours, build_engine, model, tmp_path):
+    graph = onnx.load(model)
+    graph.graph.node[-1].output[0] = graph.graph.output[0].name = "output0"
+    graph.graph.node.append(onnx.helper.make_node("Neg", [graph.graph.input[0].name], ["masks"]))
+    graph.graph.output.append(onnx.helper.make_tensor_value_info("masks", 1, [None] * 4))
+    onnx.save(graph, tmp_path / "two.onnx")
+    shape, engine = (1, 3, 192, 320), tmp_path / "two.engine"
+    if is_ours:
+        build_engine(tmp_path / "two.onnx", engine, (320, 192))
+    else:
+        plan = pickle.dumps((graph.SerializeToString(), (-1, 3, -1, -1), (shape,) * 3))
+        write_engine(engine, Detector(model).info.as_metadata(), plan)
+    picture = np.random.default_rng(0).integers(0, 255, (192, 320, 3), np.uint8)
+    detector = Detector(engine)
+    assert detector.network.lanes == 2
+    assert detector.infer(picture).shape == Detector(model, "onnxruntime").infer(picture).shape
+
+
+@pytest.mark.parametrize("bundled", [BUNDLED_DETECTOR, BUNDLED_REID])
+def test_tensorrt_builds_the_bundled_networks(bundled, tmp_path):
+    assert stand_in_gpu.really_builds(shutil.copy(bundled, tmp_path / "bundled.onnx"))
+
+
 def test_engines_that_cannot_be_used_say_why(build_engine, model, tmp_path):
     (tmp_path / "bare.engine").write_bytes(b"ftrt" + bytes(100))
     with pytest.raises(InputError, match="does not state its input size"):
@@ -95,8 +116,12 @@ def test_acceptance_builds_and_keeps_the_engine(build_engine, cli, model, video,
     assert (tmp_path / "m.engine").is_file()
 
 
-def test_the_graph_for_the_bundled_engine_is_float16_and_gives_the_same_boxes(tmp_path):
-    half = to_half_precision(without_quantisation(onnx.load(BUNDLED_DETECTOR)))
+def test_the_graph_for_the_bundled_engine_is_float16_and_gives_the_same_boxes(building, tmp_path):
+    size_px = Detector(None, "onnxruntime").framing((1920, 1080), as_video=True).input_px
+    half = building.engine_graph(onnx.load(BUNDLED_DETECTOR), size_px, 1)
+    assert {"Range", "Shape", "ConstantOfShape"}.isdisjoint(
+        node.op_type for node in half.graph.node
+    )
     onnx.checker.check_model(half, full_check=True)
     assert max(opset.version for opset in half.opset_import if not opset.domain) < 20
     typed = onnx.shape_inference.infer_shapes(half).graph
@@ -140,8 +165,15 @@ def test_the_graph_for_the_bundled_engine_is_float16_and_gives_the_same_boxes(tm
     ],
 )
 def test_the_stand_ins_offer_only_what_tensorrt_does(stand_in, real_name):
-    real = getattr(pytest.importorskip("tensorrt"), real_name)
+    real = getattr(stand_in_gpu.real_tensorrt(), real_name)
     assert {name for name in vars(stand_in) if not name.startswith("_")} <= set(dir(real))
+
+
+def test_the_stand_in_module_offers_only_what_tensorrt_does():
+    real = stand_in_gpu.real_tensorrt()
+    for name, member in vars(stand_in_gpu.tensorrt_on(None)).items():
+        values = vars(member) if isinstance(member, SimpleNamespace) else ()
+        assert set(values) <= set(dir(getattr(real, name)))
 
 
 def test_the_stand_in_offers_only_what_cuda_does():
@@ -154,7 +186,7 @@ def test_the_stand_in_offers_only_what_cuda_does():
 def test_on_a_gpu_the_engine_passes_acceptance(cli, tmp_path):
     pytest.importorskip("tensorrt")
     try:
-        importlib.import_module(GPU_MODULES[0]).require_gpu()
+        importlib.import_module(stand_in_gpu.GPU_MODULES[0]).require_gpu()
     except InputError as error:
         pytest.skip(str(error))
     assert cli("accept", "--backend", "tensorrt", "--engine", tmp_path / "m.engine").status == 0
