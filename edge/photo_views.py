@@ -40,11 +40,12 @@ def merged_views(views: list[Boxes]) -> Boxes:
     xyxy_px = np.concatenate([view.xyxy_px for view in views])
     score = np.concatenate([view.score for view in views])
     view_of = np.repeat(np.arange(len(views)), [len(view.score) for view in views])
+    is_same_pig = overlaps(xyxy_px, xyxy_px) > _SAME_PIG_IOU
     is_free = np.ones(len(score), bool)
     boxes, scores = [], []
     for row in np.argsort(-score, kind="stable"):
         if is_free[row]:
-            group = is_free & (_overlaps(xyxy_px[row], xyxy_px) > _SAME_PIG_IOU)
+            group = is_free & is_same_pig[row]
             is_free &= ~group
             best = np.zeros(len(views))
             np.maximum.at(best, view_of[group], score[group])
@@ -54,8 +55,10 @@ def merged_views(views: list[Boxes]) -> Boxes:
     return Boxes(np.reshape(boxes, (-1, 4))[best_first], np.array(scores)[best_first])
 
 
-def _overlaps(box: Floats, boxes: Floats) -> Floats:
-    sides = np.minimum(box[2:], boxes[:, 2:]) - np.maximum(box[:2], boxes[:, :2])
-    shared = sides.clip(min=0).prod(axis=1)
-    areas = (boxes[:, 2:] - boxes[:, :2]).prod(axis=1) + (box[2:] - box[:2]).prod()
-    return np.asarray(shared / (areas - shared))
+def overlaps(some: Floats, others: Floats) -> Floats:
+    """(N, M): the intersection over union of each of N boxes with each of M."""
+    a, b = some[:, None], others[None]
+    sides = np.minimum(a[..., 2:], b[..., 2:]) - np.maximum(a[..., :2], b[..., :2])
+    shared = sides.clip(min=0).prod(axis=2)
+    areas = sum((boxes[..., 2:] - boxes[..., :2]).prod(axis=2) for boxes in (a, b))
+    return np.asarray(shared / np.maximum(areas - shared, 1e-16))

@@ -1,3 +1,1 @@
 """How well a detector finds labelled pigs."""
-
-from pigsim import ultralytics_offline as ultralytics_offline

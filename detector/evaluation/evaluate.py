@@ -2,30 +2,20 @@
 
 import json
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import suppress
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-import onnx
-import torch
 
-from pigsim.counting.errors import InputError
 from pigsim.counting.files import AnyPath
-from pigsim.counting.settings import validated
 from pigsim.detector.datasets.dataset import load_dataset
 from pigsim.detector.datasets.labels import LabelledPicture
-from pigsim.detector.evaluation.curves import plot_precision_recall, plot_training
-from pigsim.detector.evaluation.metrics import Accuracy, Matched, accuracy, match
+from pigsim.detector.evaluation.metrics import LEAST_SCORE, Accuracy, Matched, accuracy, match
 from pigsim.detector.evaluation.worst_frames import Mistakes, draw_mistakes, worst_frames
-from pigsim.detector.networks.detectors import COMPLEXITY_KEY, Complexity, complexity, fused
-from pigsim.detector.training.batches import read_batches
-from pigsim.detector.training.checkpoint import LAST_FILE, load_checkpoint
-from pigsim.detector.training.hardware import device_named
+from pigsim.detector.networks.complexity import COMPLEXITY_KEY, Complexity
 from pigsim.detector.training.history import Epoch
-from pigsim.detector.training.recipe import Recipe
-from pigsim.detector.training.trained import LEAST_SCORE, TrainedDetector, load_detector, matched
 from pigsim.edge.detector import Detector
 from pigsim.edge.picture import Size
 from pigsim.edge.sources.photos import read_image
@@ -33,7 +23,6 @@ from pigsim.outputs import kinds
 from pigsim.outputs.guard import check_outputs
 
 _WORST_FRAMES = 12
-_GPU_BATCH, _CPU_BATCH = 16, 4  # a processor is fastest on what fits its cache
 _CURVE_FILE = "precision-recall.png"
 _HISTORY_FILE = "training.png"
 _WORST_FILES = [f"worst-{rank + 1:02}.jpg" for rank in range(_WORST_FRAMES)]
@@ -105,14 +94,16 @@ def evaluate(
     history: Sequence[Epoch] = ()
     size: Complexity | None
     if model is not None and Path(model).suffix.lower() == ".pt":
-        trained = load_detector(model)
-        name, size = trained.architecture.name, complexity(trained.network)
-        history = _whole_history(Path(model), trained.checkpoint.history)
-        results = _run_checkpoint(trained, pictures, size_px, device_named(device))
+        from pigsim.detector.evaluation.checkpoints import MeasuredCheckpoint
+
+        checkpoint = MeasuredCheckpoint(Path(model), size_px, device)
+        name, size, history = checkpoint.name, checkpoint.complexity, checkpoint.history
+        results = checkpoint.run(pictures)
     else:
         detector = Detector(model, classes=classes, input_size_px=size_px, min_score=LEAST_SCORE)
         name = detector.info.name or Path(detector.path).stem
-        size = _recorded_complexity(Path(detector.path))
+        recorded = detector.network.metadata.get(COMPLEXITY_KEY)
+        size = Complexity(**json.loads(recorded)) if recorded else None
         results = _run_export(detector, pictures)
     judged = []
     for result in results:
@@ -127,44 +118,21 @@ def evaluate(
     return Evaluation(name, split, len(pictures), pigs, found, size, worst)
 
 
-def _run_checkpoint(
-    trained: TrainedDetector,
-    pictures: Sequence[LabelledPicture],
-    size_px: Size | None,
-    device: torch.device,
-) -> Iterator[Matched]:
-    size_px = validated(Recipe, {"size_px": size_px or trained.checkpoint.size_px}, "size").size_px
-    network = fused(trained.network).to(device, memory_format=torch.channels_last)
-    count = _GPU_BATCH if device.type == "cuda" else _CPU_BATCH
-    for batch in read_batches(pictures, size_px, count, device):
-        yield from matched(network(batch.rgb)[0], batch)
-
-
 def _run_export(detector: Detector, pictures: Sequence[LabelledPicture]) -> Iterator[Matched]:
-    for picture in pictures:
+    def judge(picture: LabelledPicture) -> Matched:
         bgr = read_image(picture.path)
         xyxy_px, score = detector.detect(bgr)
-        yield match(xyxy_px / np.tile(bgr.shape[1::-1], 2), score, picture.xyxy)
+        return match(xyxy_px / np.tile(bgr.shape[1::-1], 2), score, picture.xyxy)
 
-
-def _whole_history(path: Path, own: tuple[Epoch, ...]) -> tuple[Epoch, ...]:
-    """`best.pt` knows the run up to its own epoch, and the `last.pt` beside it knows the rest."""
-    with suppress(InputError):
-        whole = load_checkpoint(path.with_name(LAST_FILE)).history
-        if whole[: len(own)] == own:
-            return whole
-    return own
-
-
-def _recorded_complexity(path: Path) -> Complexity | None:
-    entries = onnx.load(path).metadata_props if path.suffix.lower() == ".onnx" else ()
-    recorded = (entry.value for entry in entries if entry.key == COMPLEXITY_KEY)
-    return next((Complexity(**json.loads(text)) for text in recorded), None)
+    with ThreadPoolExecutor(detector.network.lanes) as lanes:
+        yield from lanes.map(judge, pictures)
 
 
 def _write_pictures(
     out: Path, found: Accuracy, history: Sequence[Epoch], worst: Sequence[Mistakes]
 ) -> None:
+    from pigsim.detector.evaluation.curves import plot_precision_recall, plot_training
+
     plot_precision_recall(found, out / _CURVE_FILE)
     if history:
         plot_training(history, out / _HISTORY_FILE)

@@ -5,12 +5,16 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-import torch
 from numpy.typing import NDArray
-from torchvision.ops import box_iou
-from ultralytics.utils.metrics import ap_per_class
 
+from pigsim.counting.tables import Floats
+from pigsim.edge.photo_views import overlaps
+
+LEAST_SCORE = 0.001  # as in Ultralytics' validation, with which both papers measured
 IOU_THRESHOLDS = np.linspace(0.5, 0.95, 10)
+_RECALLS_OF_AP = np.linspace(0, 1, 101)
+_CURVE_POINTS = np.linspace(0, 1, 1000)
+_F1_WINDOW = np.ones(101)  # its peak is found over a tenth of the scores
 
 
 class Matched(NamedTuple):
@@ -44,7 +48,7 @@ def match(
     """In order of score, each box claims the free label that it overlaps most."""
     order = np.argsort(-score, kind="stable")
     xyxy, score = xyxy[order], score[order]
-    iou = box_iou(torch.tensor(xyxy).double(), torch.tensor(true_xyxy).double()).numpy()
+    iou = overlaps(xyxy.astype(np.float64), true_xyxy.astype(np.float64))
     label = np.full((len(xyxy), len(IOU_THRESHOLDS)), -1)
     free = np.ones((len(IOU_THRESHOLDS), len(true_xyxy)), bool)
     for box in np.flatnonzero((iou >= IOU_THRESHOLDS[0]).any(axis=1)):
@@ -58,17 +62,33 @@ def match(
 def accuracy(pictures: Sequence[Matched]) -> Accuracy:
     """Pool pictures, among which there is at least one labelled pig."""
     score = np.concatenate([picture.score for picture in pictures])
-    correct = np.concatenate([picture.label >= 0 for picture in pictures])
-    pigs = sum(len(picture.true_xyxy) for picture in pictures)
-    _, _, precision, recall, f1, ap, _, _, _, f1_by_score, scores, precision_by_recall = (
-        ap_per_class(correct, score, np.zeros(len(score)), np.zeros(pigs))
-    )
+    best_first = np.argsort(-score, kind="stable")
+    is_right = np.concatenate([picture.label >= 0 for picture in pictures])[best_first]
+    if not len(score):
+        return Accuracy(0.0, 0.0, 0.0, 0.5, 0.0, 0.0, np.zeros_like(_CURVE_POINTS))
+    found = is_right.cumsum(axis=0).T  # (thresholds, boxes): with all the boxes down to each
+    recalls = found / sum(len(picture.true_xyxy) for picture in pictures)
+    precisions = found / np.arange(1, len(score) + 1)
+    curves = zip(recalls, precisions, strict=True)
+    heights = np.array([_precision_at(_RECALLS_OF_AP, *curve) for curve in curves])
+    areas = (heights[:, 1:] + heights[:, :-1]).mean(axis=1) / 2
+    # These two follow the score at which boxes are cut off. `interp` wants rising positions.
+    recall = np.interp(-_CURVE_POINTS, -score[best_first], recalls[0], left=0)
+    precision = np.interp(-_CURVE_POINTS, -score[best_first], precisions[0], left=1)
+    f1 = 2 * precision * recall / np.maximum(precision + recall, 1e-16)
+    peak = np.convolve(np.pad(f1, len(_F1_WINDOW) // 2, "edge"), _F1_WINDOW, "valid").argmax()
     return Accuracy(
-        precision=float(precision[0]),
-        recall=float(recall[0]),
-        f1=float(f1[0]),
-        score=float(np.median(scores[f1_by_score[0] == f1[0]])),
-        map50=float(ap[0, 0]),
-        map50_95=float(ap[0].mean()),
-        precision_by_recall=precision_by_recall[0],
+        precision=float(precision[peak]),
+        recall=float(recall[peak]),
+        f1=float(f1[peak]),
+        score=float(np.median(_CURVE_POINTS[f1 == f1[peak]])),
+        map50=float(areas[0]),
+        map50_95=float(areas.mean()),
+        precision_by_recall=_precision_at(_CURVE_POINTS, recalls[0], precisions[0]),
     )
+
+
+def _precision_at(wanted: Floats, recall: Floats, precision: Floats) -> Floats:
+    """The best precision at each `wanted` recall or a higher one. It is 0 past the last box."""
+    best = np.maximum.accumulate(precision[::-1])[::-1]
+    return np.asarray(np.interp(wanted, [0, *recall, recall[-1]], [1, *best, 0]))

@@ -19,7 +19,8 @@ from pigsim.detector.datasets.folders import files_under
 from pigsim.detector.export.agreement import ExportErrors, agreement
 from pigsim.detector.export.graph import detector_graph, reid_graph
 from pigsim.detector.export.quantisation import to_int8
-from pigsim.detector.networks.detectors import COMPLEXITY_KEY, complexity
+from pigsim.detector.networks.complexity import COMPLEXITY_KEY
+from pigsim.detector.networks.detectors import complexity
 from pigsim.detector.training.checkpoint import load_checkpoint
 from pigsim.detector.training.recipe import NETWORK_STRIDE_PX, Recipe
 from pigsim.detector.training.trained import detector_in, reid_in

@@ -2,7 +2,7 @@
 
 import copy
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import Any
 
 import thop
 import torch
@@ -19,11 +19,10 @@ from pigsim.detector.networks.attention import (
     EfficientLocalAttention,
     SqueezeExcitation,
 )
+from pigsim.detector.networks.complexity import Complexity
 from pigsim.detector.networks.dysample import DySample
 from pigsim.detector.networks.repvit import RepViTBlock
 from pigsim.detector.networks.slim_neck import GSConv, VoVGSCSP
-
-COMPLEXITY_KEY = "pigsim_complexity"  # in the metadata of an exported detector
 
 _STEM_LAYERS = 2
 _SIDE_LOGIT_SLOPE = 0.5  # each side starts 1.5 cells from its anchor
@@ -32,13 +31,6 @@ _ATTENTION: dict[str, Callable[[int], nn.Module]] = {
     "se": SqueezeExcitation,
     "cbam": BlockAttention,
 }
-
-
-class Complexity(NamedTuple):
-    """The size of a fused network. A multiply-add is two operations."""
-
-    parameters: int
-    gflops: float
 
 
 def build_detector(architecture: Architecture, *, from_imagenet: bool = False) -> DetectionModel:

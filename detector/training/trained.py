@@ -9,7 +9,7 @@ from ultralytics.nn.tasks import DetectionModel
 
 from pigsim.counting.files import AnyPath
 from pigsim.counting.settings import validated
-from pigsim.detector.evaluation.metrics import Matched, match
+from pigsim.detector.evaluation.metrics import LEAST_SCORE, Matched, match
 from pigsim.detector.networks.architecture import Architecture
 from pigsim.detector.networks.detectors import build_detector
 from pigsim.detector.networks.reid import ReidNetwork
@@ -17,7 +17,6 @@ from pigsim.detector.training.batches import Batch
 from pigsim.detector.training.checkpoint import Checkpoint, load_checkpoint
 
 # The settings of Ultralytics' validation, with which both papers measured.
-LEAST_SCORE = 0.001
 _SUPPRESSION_IOU = 0.7
 _MOST_BOXES = 300
 _MOST_CANDIDATES = 3000

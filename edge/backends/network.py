@@ -1,9 +1,10 @@
 """What a loaded network is to the pipeline."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,6 +23,7 @@ _LIGHT_MODEL_BYTES = 12_000_000  # YOLO's n scale, even in float32
 class Network(ABC):
     """A model on one back end. Up to `lanes` threads may call `run` at once."""
 
+    metadata: Mapping[str, Any]  # all that the file states, of which `info` is a part
     info: ModelInfo
     description: str  # the back end, its version and its arithmetic
     lanes: int
@@ -35,6 +37,9 @@ class Network(ABC):
 
     def expect(self, shape: tuple[int, ...]) -> None:  # noqa: B027
         """Get ready for many batches of this shape."""
+
+    def _note_metadata(self, metadata: Mapping[str, Any], place: str) -> None:
+        self.metadata, self.info = metadata, ModelInfo.from_metadata(metadata, place)
 
     def _note_input(self, shapes: Sequence[Sequence[object]], place: str) -> None:
         """Take the graph's input shapes. A free dimension is anything but a positive number."""

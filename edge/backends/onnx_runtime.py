@@ -6,7 +6,6 @@ import numpy as np
 import onnxruntime
 
 from pigsim.edge.backends.network import Batch, Network, Output, explained, fill_input
-from pigsim.edge.model_info import ModelInfo
 
 
 class OnnxRuntimeNetwork(Network):
@@ -24,7 +23,7 @@ class OnnxRuntimeNetwork(Network):
             metadata = self._session.get_modelmeta().custom_metadata_map
             inputs = self._session.get_inputs()
             shapes = [tensor.shape for tensor in inputs]
-        self.info = ModelInfo.from_metadata(metadata, self._place)
+        self._note_metadata(metadata, self._place)
         self._note_input(shapes, self._place)
         self._input_name = inputs[0].name
         self._input_type = np.float16 if "float16" in inputs[0].type else np.float32

@@ -16,7 +16,6 @@ import numpy as np
 from pigsim.counting.cache_folder import cached, keep
 from pigsim.counting.files import reading
 from pigsim.edge.backends.network import Batch, Network, Output, explained, is_light
-from pigsim.edge.model_info import ModelInfo
 
 # Importing openvino reports to Google Analytics, unless this module cannot be imported.
 sys.modules.setdefault("openvino_telemetry", None)  # type: ignore[arg-type]
@@ -46,7 +45,7 @@ class OpenVinoNetwork(Network):
             sources = hashlib.sha256(path.read_bytes() + Path(__file__).read_bytes()).hexdigest()
         self._identity = f"{sources} {openvino.__version__} {processor} {self._options}"
         metadata, shapes = self._metadata_and_input_shapes()
-        self.info = ModelInfo.from_metadata(metadata, self._place)
+        self._note_metadata(metadata, self._place)
         self._note_input(shapes, self._place)
         # A graph compiled for one shape runs faster. The key None serves every other shape.
         self._idle_requests: dict[tuple[int, ...] | None, SimpleQueue[Any]] = {}

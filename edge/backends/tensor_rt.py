@@ -24,7 +24,7 @@ class TensorRtNetwork(Network):
 
     def __init__(self, path: Path) -> None:
         metadata, plan = read_engine(path)
-        self.info = ModelInfo.from_metadata(metadata, str(path))
+        self._note_metadata(metadata, str(path))
         require_gpu()
         tensorrt.init_libnvinfer_plugins(LOGGER, "")
         self._runtime = tensorrt.Runtime(LOGGER)

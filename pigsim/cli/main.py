@@ -23,8 +23,8 @@ _EXTRA_OF_MODULE = {
         ("av", "cv2", "defusedxml", "onnxruntime", "openvino", "psutil", "yaml"), "video"
     ),
     **dict.fromkeys(("starlette", "uvicorn"), "video"),
-    **dict.fromkeys(("onnx", "onnxslim", "torch", "torchvision", "ultralytics"), "train"),
-    **dict.fromkeys(("cuda", "tensorrt"), "tensorrt"),
+    **dict.fromkeys(("onnx", "torch", "torchvision", "ultralytics"), "train"),
+    **dict.fromkeys(("cuda", "onnxslim", "tensorrt"), "tensorrt"),
     **dict.fromkeys(("dask", "distributed"), "cluster"),
 }
 

@@ -51,6 +51,28 @@ def test_average_precision_by_hand():
     assert accuracy([match(np.empty((0, 4)), np.empty(0), PIGS)]).map50 == 0
 
 
+@pytest.mark.parametrize("seed", range(5))
+def test_the_figures_equal_those_of_ultralytics(seed):
+    from ultralytics.utils.metrics import ap_per_class
+
+    random, pictures = np.random.default_rng(seed), []
+    for pigs in random.integers(0, 12, 20):
+        true = np.tile(random.uniform(0, 300, (pigs, 2)), 2) + np.array([0, 0, 60, 40])
+        boxes = np.repeat(true, random.integers(0, 3, pigs), axis=0)
+        boxes += random.normal(0, 2 + 2 * seed, boxes.shape)
+        pictures.append(match(boxes, random.uniform(0, 1, len(boxes)), true))
+    score = np.concatenate([each.score for each in pictures])
+    correct = np.concatenate([each.label >= 0 for each in pictures])
+    pigs = sum(len(each.true_xyxy) for each in pictures)
+    theirs = ap_per_class(correct, score, np.zeros(len(score)), np.zeros(pigs))
+    ours = accuracy(pictures)
+    expected = [*np.concatenate(theirs[2:5]), theirs[5][0, 0], theirs[5].mean()]
+    assert [ours.precision, ours.recall, ours.f1, ours.map50, ours.map50_95] == pytest.approx(
+        expected
+    )
+    assert ours.precision_by_recall == pytest.approx(theirs[-1][0])
+
+
 def test_the_worst_frames_come_first():
     boxes = {"right": PIGS, "one": PIGS[:1], "three": PIGS[:1] + 40}
     pictures = [LabelledPicture(Path(name), "", PIGS) for name in boxes]
@@ -164,16 +186,18 @@ def test_bad_export_options_are_refused(arguments, message, cli, tmp_path):
     assert message in done.err
 
 
-def test_engines_and_datasets_need_no_torch(data, tmp_path):
+def test_engines_datasets_and_evaluating_an_onnx_file_need_no_torch(data, tmp_path):
     script = """
 import sys, types
-sys.modules["torch"] = None
+sys.modules["torch"] = sys.modules["onnx"] = None
 builder = types.SimpleNamespace(build_engine=lambda *arguments: print(*arguments[1:]))
 sys.modules["pigsim.edge.backends.engine_building"] = builder
 from pigsim.cli.main import build_app
 build_app()(["export", "--format", "engine", "--size", "1280x720"], standalone_mode=False)
 build_app()(["dataset", "check", sys.argv[1]], standalone_mode=False)
+build_app()(["evaluate", sys.argv[1], "--out", "curves"], standalone_mode=False)
 """
     command = [sys.executable, "-c", script, str(data)]
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=True)
     assert done.stdout.startswith("yolo-pig.engine (1280, 720) None")
+    assert (tmp_path / "curves" / "precision-recall.png").is_file()
