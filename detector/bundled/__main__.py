@@ -1,4 +1,4 @@
-"""Make the bundled detector. docs/model-card.md gives the command that made the shipped files."""
+"""Make the bundled detector. With its defaults and the pen's photos, it made the shipped files."""
 
 import logging
 import sys
@@ -9,65 +9,59 @@ import typer
 
 from pigsim.counting.errors import InputError
 from pigsim.counting.settings import validated
-from pigsim.detector.bundled.render_workers import RenderWorkers
+from pigsim.detector.bundled.pictures import render_pictures
 from pigsim.detector.datasets.folders import new_folder
 from pigsim.detector.synthetic.photos import load_photos
-from pigsim.detector.synthetic.writing import write_training_set
 from pigsim.detector.training.recipe import Recipe
 
 _VIDEO_SIZE_PX, _PHOTO_SIDE_PX = (512, 288), 640
 
 
 def main(
-    out: Annotated[Path, typer.Argument(help="A new folder for best.pt and yolo-pig.onnx.")],
-    minutes: Annotated[float, typer.Option(help="How long to train.")] = 18,
+    start: Annotated[Path, typer.Argument(help="The checkpoint to fine-tune.")],
+    out: Annotated[Path, typer.Argument(help="A new folder for yolo-pig.pt and yolo-pig.onnx.")],
     photos: Annotated[Path | None, typer.Option(help="Real photos with YOLO outlines.")] = None,
-    start_from: Annotated[Path | None, typer.Option(help="Default: a new network.")] = None,
-    batch: int = 80,
-    side_px: Annotated[int, typer.Option("--side", help="A multiple of 128.")] = 512,
-    zoom: tuple[float, float] = (0.82, 1.55),
-    learning_rate: float = 0.01,
-    freeze_norms: bool = False,
-    validation_pictures: Annotated[int, typer.Option(help="They also calibrate int8.")] = 128,
+    pens: Annotated[int, typer.Option(min=2, help="Pictures of pens to render.")] = 1240,
+    clips: Annotated[int, typer.Option(min=0, help="Corridors, of about 15 frames each.")] = 45,
+    epochs: Annotated[int, typer.Option(help="Each is 200 steps.")] = 5,
+    batch: int = 12,
+    crop: Annotated[tuple[int, int], typer.Option(help="Width and height.")] = (288, 224),
+    learning_rate: float = 0.002,
+    workers: Annotated[int | None, typer.Option(min=1, help="Processes that render.")] = None,
 ) -> None:
-    """Train on pens and corridors that are rendered meanwhile, and export the result as int8."""
-    settings = {
-        "size_px": (side_px, side_px * 3 // 4),
-        "epochs": 1_000_000,
-        "patience": 1_000_000,
-        "batch": batch,
-        "max_minutes": minutes,
-        "learning_rate": learning_rate,
-        "zoom": zoom,
-        "upright_share": 0.6,
-        "freeze_norms": freeze_norms,
-    }
-    recipe, validation = validated(Recipe, settings, "recipe"), out / "validation"
-    with RenderWorkers(load_photos(photos), recipe.size_px) as workers:
-        with new_folder(validation) as folder:
-            write_training_set(
-                [],
-                folder,
-                pictures=validation_pictures,
-                pen_share=0.5,
-                validation_share=0.99,
-                side_px=side_px,
-            )
-        # Imported late, so that pictures are being rendered while torch loads.
-        from pigsim.detector.bundled.training import train_bundled
-        from pigsim.detector.export.export import export
+    """Fine-tune a detector on rendered pens and corridors, and export it as int8."""
+    # Imported here, since each process that renders imports this module and needs no torch.
+    from pigsim.detector.bundled.completion import write_photos
+    from pigsim.detector.bundled.training import fine_tuned
+    from pigsim.detector.export.export import export
+    from pigsim.detector.training.checkpoint import load_checkpoint, save_checkpoint
 
-        best = train_bundled(workers, validation, out, recipe, start_from, photos).checkpoint
+    settings = {
+        "size_px": crop,
+        "epochs": epochs,
+        "patience": epochs,
+        "batch": batch,
+        "learning_rate": learning_rate,
+        "zoom": (0.55, 1.25),
+        "upright_share": 0.6,
+    }
+    recipe, first = validated(Recipe, settings, "recipe"), load_checkpoint(start, "detector")
+    pictures, checkpoint = out / "pictures", out / "yolo-pig.pt"
+    with new_folder(pictures) as folder:
+        render_pictures(folder, pens, clips, load_photos(photos), workers)
+        if photos:
+            write_photos(photos, first, folder)
+    save_checkpoint(checkpoint, fine_tuned(first, pictures, out, recipe))
     exported = export(
-        best,
-        out / "yolo-pig.onnx",
+        checkpoint,
+        checkpoint.with_suffix(".onnx"),
         "int8",
-        data=validation,
+        data=pictures,
         size_px=_VIDEO_SIZE_PX,
         photo_side_px=_PHOTO_SIDE_PX,
     )
     if not exported.agreement.holds:
-        sys.exit(f"The int8 file strays from {best}: {exported.agreement.errors}.")
+        sys.exit(f"The int8 file strays from {checkpoint}: {exported.agreement.errors}.")
 
 
 if __name__ == "__main__":

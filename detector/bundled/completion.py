@@ -1,6 +1,7 @@
 """Real photos in which only some pigs are labelled, with the rest labelled by a model."""
 
 from collections.abc import Iterator, Sequence
+from pathlib import Path
 
 import cv2
 import numpy as np
@@ -11,17 +12,31 @@ from torchvision.ops import box_iou
 
 from pigsim.counting.files import AnyPath
 from pigsim.counting.tables import Floats
+from pigsim.detector.bundled.pictures import PICTURE_SIZE_PX
 from pigsim.detector.synthetic.corridors import fitted
 from pigsim.detector.synthetic.photos import outlined_photos
+from pigsim.detector.synthetic.writing import write_still
 from pigsim.detector.training.batches import Stack
-from pigsim.detector.training.trained import matched
+from pigsim.detector.training.checkpoint import Checkpoint
+from pigsim.detector.training.hardware import device_named
+from pigsim.detector.training.trained import detector_in, matched
 from pigsim.sim.render.layers import size_of
 from pigsim.sim.render.pen import Still
 
+_PHOTO_STEP = 3  # neighbouring photos are nearly alike
 _BATCH = 64
 _SURE = 0.55
 _DOUBTFUL = 0.25
 _SAME_PIG_IOU = 0.5
+
+
+def write_photos(photos: Path, labeller: Checkpoint, out: Path) -> None:
+    """Add some of `photos` to the training split in `out`, with labels completed by `labeller`."""
+    side_px, device = max(PICTURE_SIZE_PX), device_named()
+    network = detector_in(labeller).network.to(device)
+    chosen = partly_labelled(photos, side_px)[::_PHOTO_STEP]
+    for number, still in enumerate(completed(chosen, network, side_px, device)):
+        write_still(out, f"train/photo/{number:06}", still)
 
 
 def partly_labelled(folder: AnyPath, side_px: int) -> list[Still]:

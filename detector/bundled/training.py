@@ -1,109 +1,51 @@
-"""The bundled detector's training, on pictures that are rendered as it goes."""
+"""Fine-tunes a detector on small crops of the bundled detector's pictures."""
 
 import logging
-import time
 from collections.abc import Iterator
-from itertools import count
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import torch
 
-from pigsim.detector.bundled.completion import completed, partly_labelled
-from pigsim.detector.bundled.pool import PicturePool, joined
-from pigsim.detector.bundled.render_workers import RenderWorkers
+from pigsim.detector.bundled.pictures import PICTURE_SIZE_PX
 from pigsim.detector.bundled.restyling import restyled
+from pigsim.detector.datasets.dataset import load_dataset
 from pigsim.detector.training.augmentation import augmented
 from pigsim.detector.training.batches import Batch
-from pigsim.detector.training.checkpoint import LAST_FILE
-from pigsim.detector.training.detector_run import BatchStream
+from pigsim.detector.training.checkpoint import Checkpoint, compact_weights
+from pigsim.detector.training.detector_run import BatchStream, DetectorRun
 from pigsim.detector.training.hardware import device_named
-from pigsim.detector.training.history import Epoch
+from pigsim.detector.training.picture_store import PictureStore
 from pigsim.detector.training.recipe import Recipe
-from pigsim.detector.training.run import Training
-from pigsim.detector.training.train import train
-from pigsim.detector.training.trained import load_detector
+from pigsim.detector.training.trained import detector_in
 
-ARCHITECTURE = "yolo-pig-n:mobilenet=true"
+STEPS_AN_EPOCH = 200
 
-_STEPS_AN_EPOCH = 500
-_LABEL_EVERY = 4  # epochs
-_RESTOCK_EVERY = 8  # steps; copying to a GPU waits for all that it has been given to do
-_CORRIDOR_SHARE, _REAL_SHARE = 0.28, 0.04
-_MOSAIC_SHARE = 0.35
-_GPU_POOL_SHARE = 0.15  # of its free memory, for the pens
-_CPU_POOL_BYTES = 1e9
+_MOSAIC_SHARE = 0.25
+_FROZEN_LAYERS = 2  # they work on the most pixels, so teaching them would cost the most
 
 log = logging.getLogger(__name__)
 
 
-def train_bundled(
-    workers: RenderWorkers,
-    validation: Path,
-    out: Path,
-    recipe: Recipe,
-    start_from: Path | None,
-    photos: Path | None,
-) -> Training[Epoch]:
-    """Train a new network, or `start_from`. Now and then it completes the labels of `photos`."""
-    device, side_px = device_named(), max(recipe.size_px)
-    mixture = PictureMixture(workers, recipe, device)
-    real = partly_labelled(photos, side_px) if photos else []
-
-    def after_epoch(epoch: Epoch) -> None:
-        if real and epoch.epoch % _LABEL_EVERY == 0:
-            network = load_detector(out / LAST_FILE).network.to(device)
-            mixture.real = PicturePool(recipe.size_px, len(real), device)
-            for still in completed(real, network, side_px, device):
-                mixture.real.add(still)
-        pictures = mixture.pens.added, mixture.corridors.added, len(mixture.real)
-        log.info("%s; %d steps, %d pens, %d corridors, %d real", epoch, epoch.steps, *pictures)
-
-    stream = BatchStream(iter(mixture), _STEPS_AN_EPOCH)
-    architecture = None if start_from else ARCHITECTURE
-    return train(
-        validation,
-        out,
-        architecture,
-        recipe,
-        start_from=start_from,
-        on_epoch=after_epoch,
-        stream=stream,
-    )
+def fine_tuned(start: Checkpoint, pictures: Path, out: Path, recipe: Recipe) -> Checkpoint:
+    """`start` after `recipe`, whose size is that of the crops. The run is saved in `out`."""
+    device, detector = device_named(), detector_in(start)
+    torch.manual_seed(recipe.seed)
+    detector.network.model[:_FROZEN_LAYERS].requires_grad_(False)
+    training = load_dataset(pictures).split_with_pigs("train")
+    store = PictureStore(training, PICTURE_SIZE_PX, device, out)
+    stream = BatchStream(_crops(store, recipe), STEPS_AN_EPOCH)
+    run = DetectorRun(detector.network, detector.architecture, recipe, device, stream)
+    history = run.finish(pictures, out, partial(log.info, "%s"), is_fine_tuning=True).history
+    return replace(start, weights=compact_weights(run.kept), history=history)
 
 
-class PictureMixture:
-    """Endless augmented batches of the latest pens and corridors, and of real photos."""
-
-    def __init__(self, workers: RenderWorkers, recipe: Recipe, device: torch.device) -> None:
-        self._workers, self._recipe = workers, recipe
-        room = _CPU_POOL_BYTES
-        if device.type == "cuda":
-            room = torch.cuda.mem_get_info()[0] * _GPU_POOL_SHARE
-        capacity = int(room / (3 * recipe.size_px[0] * recipe.size_px[1]))
-        self.pens = PicturePool(recipe.size_px, capacity, device)
-        self.corridors = PicturePool(recipe.size_px, capacity // 2, device)
-        self.real = PicturePool(recipe.size_px, 0, device)
-
-    def __iter__(self) -> Iterator[Batch]:
-        random, batch = np.random.default_rng(self._recipe.seed), self._recipe.batch
-        while min(len(self.pens), len(self.corridors)) < batch:
-            time.sleep(0.1)
-            self._restock()
-        for step in count(1):
-            if step % _RESTOCK_EVERY == 0:
-                self._restock()
-            corridors = round(batch * _CORRIDOR_SHARE)
-            real = round(batch * _REAL_SHARE) if len(self.real) else 0
-            counts = {
-                self.pens: batch - corridors - real,
-                self.corridors: corridors,
-                self.real: real,
-            }
-            pictures = joined([pool.sample(n, random) for pool, n in counts.items() if n])
-            pictures = augmented(pictures, self._recipe, random.random() < _MOSAIC_SHARE, random)
-            yield pictures._replace(rgb=restyled(pictures.rgb))
-
-    def _restock(self) -> None:
-        for is_pen, still in self._workers.finished():
-            (self.pens if is_pen else self.corridors).add(still)
+def _crops(store: PictureStore, recipe: Recipe) -> Iterator[Batch]:
+    random = np.random.default_rng(recipe.seed)
+    while True:
+        for indices in store.shuffled(recipe.batch, random):
+            is_mosaic = random.random() < _MOSAIC_SHARE
+            crops = augmented(store.batch(indices), recipe, is_mosaic, random, recipe.size_px)
+            yield crops._replace(rgb=restyled(crops.rgb))

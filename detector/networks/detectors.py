@@ -12,7 +12,6 @@ from ultralytics.nn.tasks import DetectionModel
 from ultralytics.utils import ROOT, YAML
 from ultralytics.utils.torch_utils import initialize_weights
 
-from pigsim.detector.networks import mobilenet
 from pigsim.detector.networks.architecture import Architecture
 from pigsim.detector.networks.attention import (
     BlockAttention,
@@ -33,17 +32,13 @@ _ATTENTION: dict[str, Callable[[int], nn.Module]] = {
 }
 
 
-def build_detector(architecture: Architecture, *, from_imagenet: bool = False) -> DetectionModel:
-    """An untrained network with one class. A MobileNet backbone may come `from_imagenet`."""
-    definition, stages = _stock_definition(architecture.base), {}
-    if architecture.mobilenet:
-        definition["backbone"] = mobilenet.with_room_for_stages(definition["backbone"])
-        stages = mobilenet.stages(from_imagenet=from_imagenet)
-    network = DetectionModel(definition, verbose=False)
+def build_detector(architecture: Architecture) -> DetectionModel:
+    """An untrained network with one class."""
+    network = DetectionModel(_stock_definition(architecture.base), verbose=False)
     layers = network.model
     neck = range(len(network.yaml["backbone"]), len(layers) - 1)
     for index, stock in enumerate(layers):
-        layer = stages.get(index, stock)
+        layer = stock
         if architecture.repvit:
             _replace_bottlenecks(layer)
         if architecture.dysample and isinstance(layer, nn.Upsample):

@@ -98,17 +98,6 @@ def stills_at(
         yield Still(compressed(bgr, int(random.integers(50, 100))), boxes)
 
 
-def columns_of(
-    still: Still, left_px: float, width_px: int, least_seen_share: float
-) -> tuple[Still, int]:
-    """The strip of `still` that starts nearest to `left_px`, and where it does start."""
-    whole, left = still.xyxy_px, int(np.clip(left_px, 0, still.bgr.shape[1] - width_px))
-    cut = whole.copy()
-    cut[:, ::2] = (whole[:, ::2] - left).clip(0, width_px)
-    is_seen = cut[:, 2] - cut[:, 0] > least_seen_share * (whole[:, 2] - whole[:, 0])
-    return Still(still.bgr[:, left : left + width_px], cut[is_seen]), left
-
-
 def fitted(size: Size, side_px: int) -> Size:
     """`size` scaled so that its longer side is `side_px`."""
     return round(size[0] * side_px / max(size)), round(size[1] * side_px / max(size))

@@ -54,13 +54,18 @@ def write_training_set(
         seeds = stream(seed, split)
         pens = round(count * pen_share)
         for name, still in _stills(scenarios, count - pens, pens, seeds, side_px, photos):
-            write_image(Path(out, "images", split, f"{name}.jpg"), still.bgr)
-            shares = still.xyxy_px / np.tile(size_of(still.bgr), 2)
-            write_text(Path(out, "labels", split, f"{name}.txt"), yolo_text(shares))
+            write_still(out, f"{split}/{name}", still)
             done += 1
             if progress is not None:
                 progress(done, pictures)
     return counts
+
+
+def write_still(out: AnyPath, name: str, still: Still) -> None:
+    """Write a picture as `images/NAME.jpg` and its boxes as `labels/NAME.txt`."""
+    write_image(Path(out, "images", f"{name}.jpg"), still.bgr)
+    shares = still.xyxy_px / np.tile(size_of(still.bgr), 2)
+    write_text(Path(out, "labels", f"{name}.txt"), yolo_text(shares))
 
 
 def write_identity_crops(

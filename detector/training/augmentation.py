@@ -15,6 +15,7 @@ from torch.nn import functional
 
 from pigsim.detector.training.batches import PADDING_GREY, Batch
 from pigsim.detector.training.recipe import Recipe
+from pigsim.edge.picture import Size
 
 _TURNED_SHARE = 0.25
 _OVERSHOOT = 0.1  # how far a picture's edge may move into its tile, as a share of the tile
@@ -36,10 +37,16 @@ class _Tiles(NamedTuple):
     shift: Floats  # (B, 2)
 
 
-def augmented(batch: Batch, recipe: Recipe, mosaic: bool, random: np.random.Generator) -> Batch:
-    """New pictures of the same size, with the boxes that are still visible in them."""
-    count = len(batch.rgb)
-    size = np.tile(np.array(batch.size_px, float), (count, 1))
+def augmented(
+    batch: Batch,
+    recipe: Recipe,
+    mosaic: bool,
+    random: np.random.Generator,
+    size_px: Size | None = None,
+) -> Batch:
+    """New pictures of `size_px` or else the batch's size, with the boxes still visible in them."""
+    count, size_px = len(batch.rgb), size_px or batch.size_px
+    size = np.tile(np.array(size_px, float), (count, 1))
     windows = _quarters(size, random) if mosaic else [np.hstack((0 * size, size))]
     layers = [
         _place(random.permutation(count), window, batch, recipe, random) for window in windows
@@ -48,7 +55,7 @@ def augmented(batch: Batch, recipe: Recipe, mosaic: bool, random: np.random.Gene
         np.concatenate([_visible_boxes(tiles, index, batch) for tiles in layers])
         for index in range(count)
     ]
-    rgb = jitter_colours(_draw(layers, batch.rgb), recipe.colour_jitter, random)
+    rgb = jitter_colours(_draw(layers, batch.rgb, size_px), recipe.colour_jitter, random)
     return Batch(rgb, size.astype(np.int64), boxes)
 
 
@@ -98,11 +105,11 @@ def _visible_boxes(tiles: _Tiles, index: int, batch: Batch) -> NDArray[np.float3
     return visible
 
 
-def _draw(layers: list[_Tiles], rgb: Tensor) -> Tensor:
+def _draw(layers: list[_Tiles], rgb: Tensor, size_px: Size) -> Tensor:
     """Sample all tiles at once, from the batch stacked into one tall picture."""
     count, _, height, width = rgb.shape
-    centres_x = torch.arange(width, device=rgb.device)[None, None, :] + 0.5
-    centres_y = torch.arange(height, device=rgb.device)[None, :, None] + 0.5
+    centres_x = torch.arange(size_px[0], device=rgb.device)[None, None, :] + 0.5
+    centres_y = torch.arange(size_px[1], device=rgb.device)[None, :, None] + 0.5
     x = y = source = rgb.new_zeros(())
     for tiles in layers:
         table = torch.from_numpy(np.column_stack(tiles).T).to(rgb, non_blocking=True)[
@@ -120,9 +127,9 @@ def _draw(layers: list[_Tiles], rgb: Tensor) -> Tensor:
     points = torch.stack((2 * x / width - 1, 2 * stacked_y / (count * height) - 1), dim=-1)
     stacked = rgb.transpose(0, 1).reshape(1, 3, count * height, width)
     drawn = functional.grid_sample(
-        stacked, points.view(1, -1, width, 2), padding_mode="border", align_corners=False
+        stacked, points.view(1, -1, size_px[0], 2), padding_mode="border", align_corners=False
     )
-    pictures = drawn.view(3, count, height, width).transpose(0, 1)
+    pictures = drawn.view(3, count, *size_px[::-1]).transpose(0, 1)
     return pictures.masked_fill(outside[:, None], PADDING_GREY / 255)
 
 

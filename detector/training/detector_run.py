@@ -7,7 +7,7 @@ from typing import NamedTuple
 import msgspec
 import numpy as np
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 from ultralytics.nn.tasks import DetectionModel
 from ultralytics.utils.torch_utils import ModelEMA
 
@@ -15,7 +15,6 @@ from pigsim.counting.files import AnyPath
 from pigsim.detector.datasets.dataset import load_dataset
 from pigsim.detector.evaluation.metrics import accuracy
 from pigsim.detector.networks.architecture import Architecture
-from pigsim.detector.networks.mobilenet import STAGE_LAYERS
 from pigsim.detector.training.augmentation import augmented
 from pigsim.detector.training.batches import Batch
 from pigsim.detector.training.checkpoint import Checkpoint
@@ -53,9 +52,8 @@ class DetectorRun(Run[Epoch]):
         self._forward = TrainingPass(network)
         self._loss = DetectionLoss(network, architecture)
         self._device, self._stream = device, stream
-        stages = nn.ModuleList(network.model[n] for n in STAGE_LAYERS if architecture.mobilenet)
         description = msgspec.to_builtins(architecture)
-        super().__init__(architecture.name, description, network, recipe, stages.parameters())
+        super().__init__(architecture.name, description, network, recipe)
         self.kept = self._average.ema
 
     def restore(self, last: Checkpoint) -> None:

@@ -1,8 +1,6 @@
 """One update of a network's weights, with its schedule and number format."""
 
 from collections import defaultdict
-from collections.abc import Iterable
-from itertools import product
 from typing import Any
 
 import torch
@@ -13,7 +11,6 @@ from pigsim.detector.training.hardware import training_dtype
 _WARM_UP_SHARE = 0.03
 _WARM_UP_STEPS = 100
 _FINAL_RATE_SHARE = 0.01
-_PRETRAINED_RATE_SHARE = 0.1
 _MOMENTUM = 0.9
 _WEIGHT_DECAY = 5e-4
 _MAX_GRADIENT_NORM = 10.0
@@ -26,23 +23,20 @@ class Optimiser:
     times slower than float32 on most processors.
     """
 
-    def __init__(
-        self, network: nn.Module, peak_rate: float, pretrained: Iterable[Tensor] = ()
-    ) -> None:
-        """The `pretrained` weights learn slowly, so that they keep what they know."""
+    def __init__(self, network: nn.Module, peak_rate: float) -> None:
         self._weights = [weight for weight in network.parameters() if weight.requires_grad]
-        dense = {
-            module.weight
-            for module in network.modules()
-            if isinstance(module, nn.Conv2d) and module.groups == 1
-        }
-        slow = set(pretrained)
-        groups: list[dict[str, Any]] = []
-        self._peak_rates: list[float] = []
-        for is_slow, is_dense in product((False, True) if slow else (False,), (True, False)):
-            own = [w for w in self._weights if (w in slow, w in dense) == (is_slow, is_dense)]
-            groups.append({"params": own, "weight_decay": _WEIGHT_DECAY * is_dense})
-            self._peak_rates.append(peak_rate * (_PRETRAINED_RATE_SHARE if is_slow else 1))
+        self._peak_rate = peak_rate
+        self._dense_of_shape: dict[torch.Size, list[Tensor]] = defaultdict(list)
+        for module in network.modules():
+            if isinstance(module, nn.Conv2d) and module.groups == 1 and module.weight.requires_grad:
+                self._dense_of_shape[module.weight.shape].append(module.weight)
+        dense = [weight for weights in self._dense_of_shape.values() for weight in weights]
+        decayed = set(dense)
+        others = [weight for weight in self._weights if weight not in decayed]
+        groups: list[dict[str, Any]] = [
+            {"params": dense, "weight_decay": _WEIGHT_DECAY},
+            {"params": others},
+        ]
         self._sgd = torch.optim.SGD(groups, momentum=_MOMENTUM, nesterov=True)
         # As a hook, it is skipped along with any step whose float16 gradients overflowed.
         self._sgd.register_step_post_hook(lambda *_: self._orthogonal_step())
@@ -55,8 +49,8 @@ class Optimiser:
         """Descend `loss` at the rate for `progress`, the share of the run that is done."""
         self._steps += 1
         warmth = min(1.0, max(self._steps / _WARM_UP_STEPS, progress / _WARM_UP_SHARE))
-        for group, peak_rate in zip(self._sgd.param_groups, self._peak_rates, strict=True):
-            group["lr"] = peak_rate * warmth * (1 - (1 - _FINAL_RATE_SHARE) * progress)
+        for group in self._sgd.param_groups:
+            group["lr"] = self._peak_rate * warmth * (1 - (1 - _FINAL_RATE_SHARE) * progress)
         self._sgd.zero_grad()
         torch.autograd.backward(self._scaler.scale(loss))
         self._scaler.unscale_(self._sgd)
@@ -73,18 +67,14 @@ class Optimiser:
 
     @torch.no_grad()
     def _orthogonal_step(self) -> None:
-        for dense in self._sgd.param_groups[::2]:
-            of_shape: dict[torch.Size, list[Tensor]] = defaultdict(list)
-            for weight in dense["params"]:
-                of_shape[weight.shape].append(weight)
-            weights: list[Tensor] = []
-            directions: list[Tensor] = []
-            for shape, alike in of_shape.items():
-                momenta = torch.stack([self._sgd.state[each]["momentum_buffer"] for each in alike])
-                orthogonal = orthogonalised(momenta.flatten(2), self._dtype).float()
-                weights += alike
-                directions += orthogonal.reshape(-1, *shape).unbind()
-            torch._foreach_sub_(weights, directions, alpha=dense["lr"])
+        weights: list[Tensor] = []
+        directions: list[Tensor] = []
+        for shape, alike in self._dense_of_shape.items():
+            momenta = torch.stack([self._sgd.state[weight]["momentum_buffer"] for weight in alike])
+            orthogonal = orthogonalised(momenta.flatten(2), self._dtype).float()
+            weights += alike
+            directions += orthogonal.reshape(-1, *shape).unbind()
+        torch._foreach_sub_(weights, directions, alpha=self._sgd.param_groups[0]["lr"])
 
 
 def orthogonalised(matrices: Tensor, dtype: torch.dtype) -> Tensor:

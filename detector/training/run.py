@@ -3,7 +3,7 @@
 import math
 import time
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Generic
@@ -59,12 +59,11 @@ class Run(ABC, Generic[Record]):
         description: dict[str, Any],
         taught: nn.Module,
         recipe: Recipe,
-        pretrained: Iterable[Tensor] = (),
     ) -> None:
         self.recipe = recipe
         self.kept: nn.Module
         self._name, self._description, self._taught = name, description, taught
-        self._optimiser = Optimiser(taught, recipe.learning_rate, pretrained)
+        self._optimiser = Optimiser(taught, recipe.learning_rate)
         self._history: list[Record] = []
         self._started = time.monotonic()
         self._epochs = 0

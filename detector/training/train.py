@@ -49,7 +49,7 @@ def train(
         chosen = architecture_named(
             architecture or ("yolo-pig-s" if hardware.type == "cuda" else "yolo-pig-n")
         )
-        network = build_detector(chosen, from_imagenet=True)
+        network = build_detector(chosen)
     else:
         start = load_detector(start_from)
         chosen, network = start.architecture, start.network

@@ -43,6 +43,18 @@ def test_jitter_changes_colours_and_keeps_grey_grey():
     assert centres(batch._replace(rgb=rgb * 0 + 0.5)).std(dim=1).max() < 1e-5
 
 
+def test_a_crop_of_another_size_keeps_its_boxes_on_their_pigs():
+    rgb = torch.zeros(8, 3, 96, 128)
+    rgb[..., 30:60, 40:90] = 1
+    batch = Batch(rgb, np.tile((128, 96), (8, 1)), [np.array([[40, 30, 90, 60]], np.float32)] * 8)
+    recipe = Recipe(zoom=(1, 1), colour_jitter=0)
+    crops = augmented(batch, recipe, False, np.random.default_rng(0), (96, 64))
+    assert crops.size_px == (96, 64)
+    for picture, (box,) in zip(crops.rgb, crops.xyxy_px, strict=True):
+        y, x = np.nonzero(picture[0].numpy() > 0.5)
+        np.testing.assert_allclose(box, (x.min(), y.min(), x.max() + 1, y.max() + 1), atol=1)
+
+
 @pytest.mark.parametrize(("upright_share", "stays_on_top"), [(1, True), (0, False)])
 def test_upright_pictures_keep_their_top_at_the_top(upright_share, stays_on_top):
     boxes = [np.array([[20, 14, 44, 22]], np.float32)] * 16

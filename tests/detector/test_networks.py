@@ -1,14 +1,10 @@
-import copy
-
 import pytest
-import timm
 import torch
 from torch import nn
 from torch.nn import functional
 from ultralytics.nn.modules import Bottleneck
 
 from pigsim.counting.errors import InputError
-from pigsim.detector.networks import mobilenet
 from pigsim.detector.networks.architecture import architecture_named
 from pigsim.detector.networks.attention import EfficientLocalAttention
 from pigsim.detector.networks.detectors import build_detector, complexity, fused
@@ -52,18 +48,6 @@ def test_sizes_match_the_papers(name, millions, gflops, tolerance):
     size = complexity(built(name))
     assert size.parameters / 1e6 == pytest.approx(millions, rel=tolerance)
     assert size.gflops == pytest.approx(gflops, rel=0.05)
-
-
-@torch.no_grad()
-def test_mobilenet_takes_plain_pictures_as_its_source_takes_standardised_ones(monkeypatch):
-    source = timm.create_model(mobilenet.IMAGENET_MODEL).train()
-    monkeypatch.setattr(timm, "create_model", lambda *_, **__: copy.deepcopy(source))
-    network = build_detector(architecture_named("yolo-pig-n:mobilenet=true"), from_imagenet=True)
-    pictures = torch.rand(4, 3, 64, 64)
-    spread = torch.tensor(source.pretrained_cfg["std"])[:, None, None]
-    expected = source.blocks[:4](source.bn1(source.conv_stem(pictures / spread)))
-    found = network.train().model[: mobilenet.STAGE_LAYERS[-1] + 1](pictures)
-    torch.testing.assert_close(found, expected, atol=1e-2, rtol=0)
 
 
 @pytest.mark.parametrize("name", ["yolo-pig-n", "yolov8n-egv"])

@@ -1,4 +1,3 @@
-import copy
 import dataclasses
 import json
 import os
@@ -216,14 +215,3 @@ main(sys.argv[1:])
     assert (done.returncode, done.stderr) == (0, "")
     assert json.loads(done.stdout)["architecture"] == "yolo-pig-n"
     assert not [path for path in (tmp_path / "config").rglob("*") if path.is_file()]
-
-
-def test_pretrained_weights_move_a_tenth_as_far():
-    torch.manual_seed(0)
-    twins = torch.nn.ModuleList([first := torch.nn.Conv2d(3, 4, 3), copy.deepcopy(first)])
-    start, pictures = first.weight.detach().clone(), torch.rand(2, 3, 8, 8)
-    descent = optimiser.Optimiser(twins, 0.01, pretrained=twins[1].parameters())
-    descent.step(sum(twin(pictures).square().mean() for twin in twins), 0.5)
-    fast, slow = (float((twin.weight.detach() - start).norm()) for twin in twins)
-    assert slow == pytest.approx(fast / 10, rel=0.01)
-    assert fast > 0

@@ -5,20 +5,17 @@ import pytest
 import torch
 
 import pigsim
+from pigsim.detector.bundled import training
+from pigsim.detector.bundled.__main__ import main
 from pigsim.detector.bundled.completion import completed, with_found
-from pigsim.detector.bundled.pool import PicturePool
-from pigsim.detector.bundled.render_workers import RenderWorkers
-from pigsim.detector.bundled.training import PictureMixture
 from pigsim.detector.evaluation.metrics import accuracy, match
 from pigsim.detector.synthetic.corridors import corridor_stills
 from pigsim.detector.synthetic.photos import outlined_photos
-from pigsim.detector.training.checkpoint import BUNDLED_CHECKPOINT
-from pigsim.detector.training.recipe import Recipe
+from pigsim.detector.training.checkpoint import BUNDLED_CHECKPOINT, load_checkpoint
 from pigsim.detector.training.trained import load_detector
 from pigsim.edge.detector import Detector
 from pigsim.edge.model_info import BUNDLED_DETECTOR
 from pigsim.sim.catalogue import load_scenario
-from pigsim.sim.render.cutouts import NO_PHOTOS
 from pigsim.sim.render.pen import Still, pen_picture
 from pigsim.sim.simulate import simulate
 
@@ -92,22 +89,16 @@ def test_a_doubtful_box_rules_a_photo_out_unless_that_pig_is_labelled():
     assert with_found(labelled, found, np.array([0.9, 0.4, 0.4])) is None
 
 
-def test_a_full_pool_replaces_its_oldest_picture():
-    pool = PicturePool((8, 8), 2, CPU)
-    for blue in (10, 20, 30):
-        pool.add(Still(np.full((4, 8, 3), (blue, 0, 0), np.uint8), np.full((1, 4), blue)))
-    batch = pool.stack.batch(np.arange(len(pool)))
-    assert (batch.rgb[:, 2, 0, 0] * 255).round().tolist() == [30, 20]
-    assert [boxes[0, 0] for boxes in batch.xyxy_px] == [30, 20]
-    assert batch.sizes_px.tolist() == [[8, 4], [8, 4]]
+def test_the_recipe_changes_the_weights_and_exports_them(tmp_path, monkeypatch):
+    monkeypatch.setattr(training, "STEPS_AN_EPOCH", 2)
+    main(BUNDLED_CHECKPOINT, tmp_path, pens=3, clips=0, epochs=1, batch=2, crop=(96, 64), workers=1)
+    start, tuned = load_checkpoint("bundled"), load_checkpoint(tmp_path / "yolo-pig.pt")
+    frozen, taught = "model.0.conv.weight", "model.3.conv.weight"
+    assert torch.equal(tuned.weights[frozen], start.weights[frozen])
+    assert not torch.equal(tuned.weights[taught], start.weights[taught])
+    assert (tuned.size_px, tuned.history[-1].steps) == (start.size_px, 2)
+    assert read_info(tmp_path / "yolo-pig.onnx") == read_info(BUNDLED_DETECTOR)
 
 
-def test_the_workers_feed_labelled_batches_of_pens_and_corridors():
-    with RenderWorkers(NO_PHOTOS, (256, 192), workers=2) as workers:
-        mixture = PictureMixture(workers, Recipe(size_px=(256, 192), batch=3), CPU)
-        batches = list(islice(mixture, 3))
-    assert mixture.pens.stack.sizes_px[0].tolist() == [256, 192]
-    assert mixture.corridors.stack.sizes_px[0].tolist() == [256, 144]
-    assert {batch.size_px for batch in batches} == {(256, 192)}
-    assert all(0 <= batch.rgb.min() < batch.rgb.max() <= 1 for batch in batches)
-    assert sum(len(boxes) for batch in batches for boxes in batch.xyxy_px) > 0
+def read_info(model):
+    return Detector(model, backend="onnxruntime", threads=1).info

@@ -1,0 +1,73 @@
+"""The rendered pictures that the bundled detector learns from. Their workers import no torch."""
+
+import multiprocessing
+from collections.abc import Callable, Iterable
+from concurrent.futures import ProcessPoolExecutor
+from functools import partial
+from pathlib import Path
+
+import cv2
+
+from pigsim.detector.synthetic.corridors import any_corridor, corridor_stills
+from pigsim.detector.synthetic.handlers import handler_stills
+from pigsim.detector.synthetic.writing import write_still
+from pigsim.sim.catalogue import load_scenarios
+from pigsim.sim.render.cutouts import NO_PHOTOS, RealPictures
+from pigsim.sim.render.look import pick, stream
+from pigsim.sim.render.pen import Still, pen_picture
+from pigsim.sim.scenario_values import with_settings
+from pigsim.sim.simulate import simulate
+
+PICTURE_SIZE_PX = (512, 384)
+# Seeds below this are never trained on, so they are left for measuring.
+FIRST_TRAINING_SEED = 10**9
+
+_SEEDS_A_CLIP = 16
+_VALIDATE_EVERY = 40  # pens or clips
+_photos = NO_PHOTOS
+
+
+def render_pictures(
+    folder: Path, pens: int, clips: int, photos: RealPictures, workers: int | None = None
+) -> None:
+    """Write a dataset of `pens` pictures and about 15 frames from each of `clips` corridors."""
+    spawning = multiprocessing.get_context("spawn")
+    with ProcessPoolExecutor(workers, spawning, _prepare, (photos,)) as pool:
+        for job, count in ((pen, pens), (corridor, clips)):
+            list(pool.map(partial(write_scene, folder, job), range(count)))
+
+
+def write_scene(folder: Path, job: Callable[[int], Iterable[Still]], number: int) -> None:
+    split = "train" if number % _VALIDATE_EVERY else "val"
+    for index, still in enumerate(job(number)):
+        write_still(folder, f"{split}/{job.__name__}/{number:06}-{index:02}", still)
+
+
+def pen(number: int) -> Iterable[Still]:
+    yield pen_picture(FIRST_TRAINING_SEED + number, PICTURE_SIZE_PX, _photos)
+
+
+def corridor(number: int) -> Iterable[Still]:
+    """Frames of one clip in four looks. Most frames of a clip with a handler show the handler."""
+    seed, side_px = FIRST_TRAINING_SEED + _SEEDS_A_CLIP * number, max(PICTURE_SIZE_PX)
+    random = stream(seed, "training corridor")
+    suite = pick(random, (None, "paper", "paper/7", "herded"), (8, 3, 3, 2))
+    scenario = pick(random, load_scenarios(suite)) if suite else any_corridor(seed)
+    if suite is None and random.random() < 0.25:
+        scenario = with_settings(
+            scenario, {"handler": {}, "herd.pigs": int(random.integers(3, 12))}
+        )
+    clip = simulate(scenario, seed)
+    for look_seed in range(seed, seed + 4):
+        if scenario.handler and look_seed % 4:
+            frames = handler_stills(clip, 3, look_seed, side_px, bare_arms=random.random() < 0.7)
+            yield from (frame.still for frame in frames)
+        else:
+            photos = _photos if random.random() < 0.15 else NO_PHOTOS
+            yield from corridor_stills(clip, 4, look_seed, side_px, photos)
+
+
+def _prepare(photos: RealPictures) -> None:
+    global _photos
+    _photos = photos
+    cv2.setNumThreads(1)
