@@ -254,4 +254,25 @@ class TimeAsFloat32(Right):
         return float(np.float32(frame.time_s))
 
 
-BUGS = tuple(Right.__subclasses__())
+CAUGHT_BY = {
+    CountsEachIdOnceEachWay: "return",
+    BandInPixels: "wobble",
+    MemoryInFrames: "blink",
+    SortsTheLineEnds: "mirrored",
+    OneCooldownForAllPigs: "abreast",
+    CooldownOnTheWallClock: "repeated-returns",
+    MemorySharedByInstances: "independent",
+    SkipsIdZero: "id-values",
+    IdsAsFloat32: "id-values",
+    AtMostTwentyBoxes: "crowd",
+    DropsSmallBoxes: "pig-size",
+    DropsSquareBoxes: "rotated",
+    DropsBoxesAtTheEdge: "frame-edge",
+    DropsOverlappingBoxes: "touching",
+    ExpiresFromFirstSight: "rest-on-line",
+    NeedsASecondOfHistory: "forward",
+    TakesJumpsForIdSwitches: "sprint",
+    NetNeverBelowZero: "backward",
+    NewTracksStartBehindTheLine: "no-crossing",
+    TimeAsFloat32: "long-run",
+}

@@ -343,6 +343,72 @@ class UnderstatesItsDelay(TrajectoryCounter):
     supports = {"delay_s": 0.5}  # noqa: RUF012
 
 
+@caught_by("touching")
+class ThinsOutOverlappingBoxes(RepairingCounter):
+    most_overlap = 0.25
+
+
+@caught_by("frame-edge")
+class DistrustsCutBoxes(BandCounter):
+    def rows(self, frame):
+        return [(key, box) for key, box in super().rows(frame) if box[0] > 0]
+
+
+@caught_by("scores")
+class NeedsAHighScore(BandCounter):
+    least_score = 0.9
+
+    def rows(self, frame):
+        rows = zip(super().rows(frame), frame.score, strict=True)
+        return [row for row, score in rows if score >= self.least_score]
+
+
+@caught_by("blink")
+class ClearsOnAnEmptyFrame(BandCounter):
+    def forget(self, frame):
+        if not len(frame.track_id):
+            self.tracks.clear()
+
+
+@caught_by("blink")
+class KeepsOnlyWhatIsInView(BandCounter):
+    forget_s = 0
+
+
+@caught_by("people")
+class CountsPeople(BandCounter):
+    supports = {"people": True}  # noqa: RUF012
+
+
+@caught_by("long-run")
+class ClearsNowAndThen(BandCounter):
+    period, calls = 9_000, 0
+
+    def forget(self, frame):
+        self.calls += 1
+        if self.calls % self.period == 0:
+            self.tracks.clear()
+
+
+@caught_by("long-run")
+class ClearsAtMidnight(BandCounter):
+    day = None
+
+    def forget(self, frame):
+        if self.day != frame.time_s // 86_400:
+            self.day = frame.time_s // 86_400
+            self.tracks.clear()
+
+
+@caught_by("many-ids")
+class ClearsWhenFull(BandCounter):
+    most_ids = 1_000
+
+    def forget(self, frame):
+        if len(self.tracks) >= self.most_ids:
+            self.tracks.clear()
+
+
 @caught_by("bounded-memory")
 class NeverForgets(BandCounter):
     forget_s = math.inf

@@ -13,17 +13,15 @@ def python_blocks(page):
 
 
 def test_the_manual_lists_every_check():
-    listed = re.findall(
-        r"^\| `([a-z][a-z-]+)` \| [A-Z]", (DOCS / "verify.md").read_text(), re.MULTILINE
-    )
-    names = [check.name for check in CHECKS["faulty"]]
-    assert listed[: len(names)] == names
+    rows = re.findall(r"^\| [A-Z].* \| (`.*`) \|$", (DOCS / "verify.md").read_text(), re.MULTILINE)
+    listed = re.findall(r"`(.+?)`", " ".join(rows))
+    assert sorted(listed) == sorted(check.name for check in CHECKS["faulty"])
 
 
 def test_the_manuals_counter_passes_the_manuals_tests(tmp_path):
     (tmp_path / "mine.py").write_text(python_blocks("your-counter.md")[0])
     (tmp_path / "test_mine.py").write_text("\n".join(python_blocks("verify.md")))
-    command = [sys.executable, "-m", "pytest", "-q", "-k", "not memory and not flat"]
+    command = [sys.executable, "-m", "pytest", "-q", "-k", "not (memory or flat or long or many)"]
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout
     assert re.search(r"\d\d passed", done.stdout)

@@ -1,13 +1,22 @@
+import math
 from collections import deque
 from functools import lru_cache
 
+import field_bugs
+import numpy as np
 import pytest
-from planted_bugs import PLANTED
+from planted_bugs import PLANTED, ClearsNowAndThen, ClearsWhenFull, NeedsAHighScore
 from right_counters import RIGHT_COUNTERS, BandCounter, RepairingCounter
 
 import pigsim
-from pigsim.harness.checks import endurance_checks, fault_checks
+from pigsim.harness.checks import endurance_checks, fault_checks, long_run_checks
 from pigsim.harness.checks.catalogue import CHECKS
+from pigsim.harness.checks.scenes import Shot
+
+
+@pytest.fixture(autouse=True)
+def shortest_long_runs(monkeypatch):
+    monkeypatch.setattr(long_run_checks, "_PATIENCE_S", 0)
 
 
 @pytest.mark.parametrize("counter", RIGHT_COUNTERS)
@@ -15,7 +24,71 @@ def test_right_counters_pass(counter, monkeypatch):
     monkeypatch.setattr(endurance_checks, "_PATIENCE_S", 0)
     verification = pigsim.verify(counter)
     assert {name: verification[name].message for name in verification.failed} == {}
-    assert [each.name for each in verification.results if each.status != "passed"] == ["in-time"]
+    skipped = [each.name for each in verification.results if each.status != "passed"]
+    assert skipped == ["people", "in-time"]
+
+
+def test_a_counter_that_tells_people_from_pigs_passes():
+    class PigsOnly(BandCounter):
+        supports = {"people": True}  # noqa: RUF012
+
+        def rows(self, frame):
+            rows = zip(super().rows(frame), frame.class_id, strict=True)
+            return [row for row, class_id in rows if class_id == 0]
+
+    assert pigsim.verify(PigsOnly, checks="people")["people"].status == "passed"
+
+
+@pytest.mark.parametrize(
+    ("least", "declared", "failed"),
+    [(0.5, None, []), (0.52, None, ["scores"]), (0.9, 0.9, []), (0.4, 0.25, ["scores"])],
+)
+def test_scores_start_at_the_declared_floor(least, declared, failed):
+    supports = {"min_score": declared} if declared else {}
+    counter = type("Picky", (NeedsAHighScore,), {"least_score": least, "supports": supports})
+    assert pigsim.verify(counter, checks="scores").failed == failed
+
+
+@pytest.mark.parametrize(
+    ("bug", "setting", "check"),
+    [
+        (ClearsNowAndThen, {"period": 108_000}, "long-run"),
+        (ClearsWhenFull, {"most_ids": 65_536}, "many-ids"),
+    ],
+)
+def test_a_quick_counter_gets_the_longest_run(bug, setting, check, monkeypatch):
+    monkeypatch.setattr(long_run_checks, "_PATIENCE_S", math.inf)
+    message = pigsim.verify(type("Rare", (bug,), setting), checks=check)[check].message
+    assert message.endswith("(1 of 2 scenes wrong)")
+
+
+def test_a_pig_is_just_over_the_line_in_every_frame_of_a_long_run():
+    for fps in (5.0, 30.0):
+        clip = long_run_checks.relay("", Shot(fps=fps), 11_000)
+        boxes, frame = clip.observed.xyxy_px, clip.observed.frames.position_of_rows()
+        off_line = abs((boxes[:, 1] + boxes[:, 3]) / 2 - clip.gate.start_px[1])
+        held = np.unique(frame[off_line < 0.1 * (boxes[:, 3] - boxes[:, 1])])
+        assert (np.diff(held) == 1).all()
+        assert len(held) > 0.95 * len(clip.observed.frames)
+
+
+def test_final_totals_skip_only_the_checks_that_need_more():
+    late = type("Late", (BandCounter,), {"supports": {"totals_only": True}})
+    checks = ["forward", "independent", "in-time", "bounded-memory", "flat-time"]
+    first, *others = pigsim.verify(late, checks=checks).results
+    assert first.status == "passed"
+    assert all(each.status == "skipped" and "final totals" in each.message for each in others)
+
+
+@pytest.mark.parametrize("bug", field_bugs.CAUGHT_BY)
+def test_each_field_bug_is_caught(bug):
+    check = field_bugs.CAUGHT_BY[bug]
+    assert pigsim.verify(bug, checks=check).failed == [check]
+
+
+def test_the_field_bugs_are_variants_of_a_counter_that_passes():
+    assert set(field_bugs.CAUGHT_BY) == set(field_bugs.Right.__subclasses__())
+    assert pigsim.verify(field_bugs.Right, checks=field_bugs.CAUGHT_BY.values()).failed == []
 
 
 @pytest.mark.parametrize("band", [0.1, 0.5])

@@ -8,8 +8,10 @@ from pigsim.counting.errors import InputError
 from pigsim.counting.settings import suggestion
 from pigsim.harness.checks import (
     conduct_checks,
+    detector_checks,
     endurance_checks,
     fault_checks,
+    long_run_checks,
     symmetry_checks,
     truth_checks,
 )
@@ -22,7 +24,9 @@ Status = Literal["passed", "failed", "skipped", "expected", "unexpected-pass"]
 _PERFECT = (
     *truth_checks.CHECKS,
     *symmetry_checks.CHECKS,
+    *detector_checks.CHECKS,
     *conduct_checks.CHECKS,
+    *long_run_checks.CHECKS,
     *endurance_checks.CHECKS,
 )
 CHECKS = {"perfect": _PERFECT, "faulty": (*_PERFECT, *fault_checks.CHECKS)}

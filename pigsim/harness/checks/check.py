@@ -15,6 +15,8 @@ from pigsim.harness.trials.verdict import judge
 from pigsim.sim.clip import Clip
 
 WAYS = {"forward": FORWARD, "backward": BACKWARD}
+# A script is a hundred times slower than a class, so it is spared a check's later scenes.
+_FRAMES_FOR_A_SCRIPT = 2_000
 
 
 @dataclass(frozen=True)
@@ -35,6 +37,7 @@ class Subject:
     name: str
     make_counter: CounterFactory
     seed: int = 0
+    is_script: bool = False  # it tracks for itself, and is run once for each whole clip
     shared: dict[str, Any] = field(default_factory=dict)  # work that serves more than one check
 
     @property
@@ -43,6 +46,14 @@ class Subject:
 
     def setting(self, label: str) -> Setting:
         return Setting(self.supports, random.Random(f"{self.seed}/{label}"))
+
+    def require_given_ids(self) -> None:
+        if self.is_script:
+            raise NotApplicable("a script makes its own ids")
+
+    def require_running_totals(self) -> None:
+        if self.supports.totals_only:
+            raise NotApplicable("it gives only final totals, for a whole clip at a time")
 
 
 class Flaw(NamedTuple):
@@ -71,7 +82,7 @@ def check(run: Callable[[Subject], Flaw | None]) -> Check:
 
 
 def scene_check(
-    unless_declared: str | None = None,
+    unless_declared: str | None = None, *, needs_ids: bool = False
 ) -> Callable[[Callable[[Setting], Iterable[Clip]]], Check]:
     """A check of the scenes that a function yields, skipped if they vary what is declared."""
 
@@ -81,7 +92,9 @@ def scene_check(
             key = unless_declared
             if key and getattr(subject.supports, key) != getattr(ANYTHING, key):
                 raise NotApplicable(f"it declares {key}")
-            return _first_miscount(subject, scenes(subject.setting(scenes.__name__)))
+            if needs_ids:
+                subject.require_given_ids()
+            return first_miscount(subject, scenes(subject.setting(scenes.__name__)))
 
         named = check(run)
         return Check(named.name, named.summary, run, scenes)
@@ -89,8 +102,8 @@ def scene_check(
     return decorate
 
 
-def _first_miscount(subject: Subject, clips: Iterable[Clip]) -> Flaw | None:
-    verdicts = []
+def first_miscount(subject: Subject, clips: Iterable[Clip]) -> Flaw | None:
+    verdicts, frames = [], 0
     for clip in clips:
         try:
             verdict = judge(clip, subject.make_counter)
@@ -99,6 +112,9 @@ def _first_miscount(subject: Subject, clips: Iterable[Clip]) -> Flaw | None:
         if verdict.outcome.failure is not None:
             return Flaw(f"{clip.name}: {verdict}", clip, is_failure=True)
         verdicts.append(verdict)
+        frames += len(clip.observed.frames)
+        if subject.is_script and frames >= _FRAMES_FOR_A_SCRIPT:
+            break
     wrong = [verdict for verdict in verdicts if not verdict.is_right]
     if not wrong:
         return None

@@ -30,6 +30,7 @@ def deterministic(subject: Subject) -> Flaw | None:
 @check
 def independent(subject: Subject) -> Flaw | None:
     """Two counters that are alive at once do not affect each other."""
+    subject.require_running_totals()
     setting = subject.setting("independent")
     clip = plain_scene("two cameras with the same ids", setting.shot())
     shot = setting.shot(position=0.6)
@@ -51,6 +52,7 @@ def independent(subject: Subject) -> Flaw | None:
 @check
 def in_time(subject: Subject) -> Flaw | None:
     """Each count comes within a second of the pig's passage, plus the declared delay."""
+    subject.require_running_totals()
     delay_s = subject.supports.delay_s
     if delay_s is None or subject.supports.counts == "net":
         raise NotApplicable("it declares no delay_s" if delay_s is None else "it counts net only")

@@ -90,6 +90,7 @@ def flat_time(subject: Subject) -> Flaw | None:
 
 
 def _long_run(subject: Subject) -> _LongRun:
+    subject.require_running_totals()
     if "long run" not in subject.shared:
         subject.shared["long run"] = _run(subject)
     return subject.shared["long run"]  # type: ignore[no-any-return]

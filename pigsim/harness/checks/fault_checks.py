@@ -33,7 +33,7 @@ def _shots(setting: Setting) -> Iterator[tuple[str, Shot, int]]:
         yield f"{name} at {shot.fps:g} fps", shot, way
 
 
-@scene_check()
+@scene_check(needs_ids=True)
 def id_switch(setting: Setting) -> Iterator[Clip]:
     """A pig is counted once if its id changes at the line, just before it or just after it."""
     for name, shot, way in _shots(setting):
@@ -42,7 +42,7 @@ def id_switch(setting: Setting) -> Iterator[Clip]:
             yield spoiled(clip, Fault("switch", 1, at_lengths=way * past))
 
 
-@scene_check()
+@scene_check(needs_ids=True)
 def id_swap(setting: Setting) -> Iterator[Clip]:
     """Two pigs that swap ids as they pass each other at the line are both counted."""
     for name, shot, way in _shots(setting):
@@ -73,7 +73,7 @@ def jump(setting: Setting) -> Iterator[Clip]:
             yield spoiled(shot.film(f"{label} before it crosses", waiting.wait(2).leave()), fault)
 
 
-@scene_check()
+@scene_check(needs_ids=True)
 def id_flicker(setting: Setting) -> Iterator[Clip]:
     """A pig that stands on the line with a new id every three frames adds nothing."""
     for name, shot, way in _shots(setting):
@@ -91,7 +91,7 @@ def hidden(setting: Setting) -> Iterator[Clip]:
     return _hidden(setting, "gap")
 
 
-@scene_check()
+@scene_check(needs_ids=True)
 def hidden_new_id(setting: Setting) -> Iterator[Clip]:
     """A pig that is hidden while it crosses is counted, though it reappears with a new id."""
     return _hidden(setting, "fragment")
@@ -110,7 +110,7 @@ def _hidden(setting: Setting, kind: FaultKind) -> Iterator[Clip]:
             yield spoiled(clip, Fault(kind, 1, -way * speed * for_s / 2, for_s=for_s))
 
 
-@scene_check()
+@scene_check(needs_ids=True)
 def unconfirmed(setting: Setting) -> Iterator[Clip]:
     """Rows with the id -1 are not one track."""
     for name, shot, way in _shots(setting):

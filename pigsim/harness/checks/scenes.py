@@ -28,6 +28,7 @@ from pigsim.sim.truth import true_crossings
 
 WALK = 1.7  # body lengths a second
 WELL_CLEAR = 1.4  # body lengths from the line
+JUST_OVER = 0.05  # too little to count, so the side that the pig came from must be remembered
 
 _EMPTY_TAIL_S = 2.0
 _LONGEST_ASPECT = 1.8  # a narrower picture gets smaller pigs, so that lanes stay in view
@@ -102,15 +103,23 @@ class Shot:
         """The same for frames of any numbers and times."""
         places = np.array([path.at(time_s - time_s[:1]) for path in paths])
         lane, ahead = places.reshape(len(paths), 2, len(time_s)).transpose(1, 2, 0)
+        frames = Frames.of_sizes(index, time_s, np.full(len(index), len(paths)))
+        pig = np.tile(np.arange(len(paths)), len(index))
+        way = np.array([path.way for path in paths], np.int64)[pig]
+        return self.film_rows(name, frames, pig, lane.ravel(), ahead.ravel(), way)
+
+    def film_rows(
+        self, name: str, frames: Frames, pig: Ints, lane: Floats, ahead: Floats, way: Ints
+    ) -> Clip:
+        """The same for a row of each pig in each frame. Rows that are out of view are dropped."""
         centre_px, xyxy_px = self.boxes(lane, ahead)
         is_seen = _area(self.clipped(xyxy_px)) >= LEAST_SEEN_SHARE * _area(xyxy_px)
-        frames, rows = Frames.of_sizes(index, time_s, is_seen.sum(axis=1)), int(is_seen.sum())
-        pig = np.nonzero(is_seen)[1]
-        perfect = Tracks(frames, self.clipped(xyxy_px[is_seen]), np.ones(rows), pig + 1)
-        heading = np.outer(np.array([path.way for path in paths])[pig], self.gate.normal)
+        everywhere = Tracks(frames, self.clipped(xyxy_px), np.ones(len(pig)), pig + 1)
+        perfect, rows = everywhere.keeping_rows(is_seen), int(is_seen.sum())
+        heading = np.outer(way[is_seen], self.gate.normal)
         length_px = np.full(rows, self.pig_px)
         shape = (length_px, length_px / LENGTH_PER_WIDTH, *np.zeros((2, rows)))
-        bodies = Bodies(frames, pig + 1, centre_px[is_seen], heading, *shape)
+        bodies = Bodies(perfect.frames, perfect.track_id, centre_px[is_seen], heading, *shape)
         truth = true_crossings(self.gate, perfect, bodies)
         clip = Clip(name, 0, self.gate, truth, perfect, perfect, perfect.track_id, bodies)
         return replace(clip, is_simulated=True)

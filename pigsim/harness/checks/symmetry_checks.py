@@ -106,7 +106,7 @@ def clock(setting: Setting) -> Iterator[Clip]:
         yield shot.film_frames(f"every {name} frame dropped", pigs, kept, kept / shot.fps)
 
 
-@scene_check()
+@scene_check(needs_ids=True)
 def id_values(setting: Setting) -> Iterator[Clip]:
     """Ids may be any whole numbers from 0 to 2**53, in any order."""
     shot = setting.shot()

@@ -1,5 +1,6 @@
 """Perfect tracks of pigs that do one awkward thing, under the usual camera."""
 
+import itertools
 import math
 from collections.abc import Iterator
 from typing import Any
@@ -14,7 +15,7 @@ from pigsim.harness.trials.fitting import fitted
 from pigsim.sim.camera_settings import Camera
 from pigsim.sim.clip import Clip
 from pigsim.sim.fault_settings import Faults
-from pigsim.sim.scenario import Behaviour, Herd, Scenario
+from pigsim.sim.scenario import LENGTH_PER_WIDTH, Behaviour, Herd, Scenario
 from pigsim.sim.simulate import simulate
 from pigsim.sim.truth import WOBBLE_SHARE
 
@@ -128,7 +129,7 @@ def creep(setting: Setting) -> Iterator[Clip]:
         yield shot.film(f"{name} at {0.0015 * shot.pig_px:.2f} px a frame", pig)
 
 
-@scene_check()
+@scene_check(needs_ids=True)
 def sprint(setting: Setting) -> Iterator[Clip]:
     """A pig that crosses so fast that no frame shows it near the line is counted."""
     shot, stride = setting.shot(fps=5.0, position=0.5, pig_share=0.04), 1.5
@@ -205,6 +206,29 @@ def abreast(setting: Setting) -> Iterator[Clip]:
 
 
 @scene_check()
+def touching(setting: Setting) -> Iterator[Clip]:
+    """Pigs that walk flank to flank or nose to tail are all counted, though their boxes overlap."""
+    for angle in (90, 45):
+        shot = setting.shot(flow_deg=angle, position=0.5)
+        for name, way in WAYS.items():
+            pigs = [
+                shot.pig(way, file / LENGTH_PER_WIDTH, enter_s=rank / WALK).leave()
+                for file, rank in itertools.product((-1, 0, 1), range(2))
+            ]
+            yield shot.film(f"two ranks of three, {name} at {shot.flow_deg:g} degrees", *pigs)
+
+
+@scene_check()
+def frame_edge(setting: Setting) -> Iterator[Clip]:
+    """A pig that hugs the wall is counted, though the picture's edge cuts its box."""
+    shot = setting.shot()
+    for name, way in WAYS.items():
+        for end, side in (("start", -1), ("end", 1)):
+            pig = shot.pig(way, side * (shot.half_line - 0.06)).leave()
+            yield shot.film(f"{name} at the line's {end}", pig)
+
+
+@scene_check()
 def first_frame(setting: Setting) -> Iterator[Clip]:
     """A pig that is already near the line when the clip starts is counted."""
     shot = setting.shot()
@@ -259,5 +283,5 @@ def herd(setting: Setting) -> Iterator[Clip]:
 CHECKS = (
     *(no_crossing, forward, backward, return_, repeated_returns, dither, wobble, rest_on_line),
     *(creep, sprint, short_crossing, half_crossing, beyond_end, overhang, slant, abreast),
-    *(first_frame, last_frame, crowd, herd),
+    *(touching, frame_edge, first_frame, last_frame, crowd, herd),
 )

@@ -1,0 +1,90 @@
+"""Totals over a long run, in which no moment is safe for a counter to forget what it knows.
+
+Pigs take turns to stand just over the line, where they are not yet owed. Whenever a counter
+clears its state, one of them is there, and is then missed.
+"""
+
+import time
+from collections.abc import Callable, Iterator, Sequence
+
+import numpy as np
+
+from pigsim.counting.tables import BACKWARD, FORWARD, Frames
+from pigsim.harness.checks.check import Flaw, Subject, check, first_miscount
+from pigsim.harness.checks.generated import unhurried
+from pigsim.harness.checks.scenes import JUST_OVER, WALK, Shot
+from pigsim.sim.clip import Clip
+
+# Each is a little over a round number: 10,000, and 20 minutes and an hour at 30 frames a second.
+_FRAMES = (11_000, 37_000, 110_000)
+_IDS = (11_000, 22_000, 70_000)
+
+_PATIENCE_S = 6.0  # for the second run
+_TURN_FRAMES, _HANDOVER_FRAMES = 97, 3
+_LANES = (0.0, -1.0, 0.5, -0.5, 1.0)
+_BACKWARD_EVERY = 7
+_GLIMPSES_IN_A_FRAME = 8
+# The clock passes a midnight, in Unix time, and the index a multiple of most round numbers.
+_MIDNIGHT_S, _ROUND_INDEX, _FRAMES_BEFORE = 20_000 * 86_400, 5_400_000, 500
+
+
+@check
+def long_run(subject: Subject) -> Flaw | None:
+    """Totals stay right over up to 110,000 frames, with a pig on the line in every one."""
+    shot = subject.setting("long run").shot(fps=5.0, position=0.5)
+
+    def film(frames: int) -> Clip:
+        return relay(f"{frames:,} frames", shot, frames)
+
+    return first_miscount(subject, _as_long_as_bearable(film, _FRAMES))
+
+
+@check
+def many_ids(subject: Subject) -> Flaw | None:
+    """Totals stay right over up to 70,000 ids, with a pig on the line throughout."""
+    subject.require_given_ids()
+    shot = subject.setting("many ids").shot(fps=5.0, position=0.5, pig_share=0.1)
+
+    def film(ids: int) -> Clip:
+        return relay(f"{ids:,} ids", shot, ids // _GLIMPSES_IN_A_FRAME, _GLIMPSES_IN_A_FRAME)
+
+    return first_miscount(subject, _as_long_as_bearable(film, _IDS))
+
+
+def _as_long_as_bearable(film: Callable[[int], Clip], sizes: Sequence[int]) -> Iterator[Clip]:
+    """The shortest run, and then the longest that the counter's pace on that allows."""
+    clip, started_s = film(sizes[0]), time.perf_counter()
+    yield clip
+    most = sizes[0] * _PATIENCE_S / (time.perf_counter() - started_s)
+    yield from map(film, [size for size in sizes[1:] if size <= most][-1:])
+
+
+def relay(name: str, shot: Shot, frame_count: int, glimpses: int = 0) -> Clip:
+    """Pigs that take turns on the line, and in each frame `glimpses` of others, far from it."""
+    reach = max(map(shot.out_of_view, (FORWARD, BACKWARD)))
+    walker = shot.standing(-reach).to(JUST_OVER, speed=(speed := unhurried(shot, WALK)))
+    path = walker.wait((_TURN_FRAMES + _HANDOVER_FRAMES) / shot.fps).to(reach, speed=speed)
+    _, past = path.at(np.arange(0, path.end_s, 1 / shot.fps))
+    pigs = frame_count // _TURN_FRAMES
+    pig, age = np.divmod(np.arange(pigs * len(past)), len(past))
+    frame = pig * _TURN_FRAMES + age
+    way = np.where((pig + 1) % _BACKWARD_EVERY, FORWARD, BACKWARD)
+    lane = np.take(_LANES, pig, mode="wrap") * min(1, shot.half_line / 2)
+    walking = frame, pig, lane, way * past[age], way
+
+    glimpse = np.arange(glimpses * frame.max())
+    glimpse_frame, place = np.divmod(glimpse, max(glimpses, 1))
+    # They stand in two files, each beside a wall and well before the line.
+    side, ahead = np.where(place % 2, 1, -1), -1.5 - 1.1 * (place // 2)
+    facing = np.full(len(glimpse), FORWARD)
+    glimpsed = glimpse_frame, pigs + glimpse, side * 0.8 * shot.half_line, ahead, facing
+
+    rows = [np.concatenate(pair) for pair in zip(walking, glimpsed, strict=True)]
+    order = np.argsort(rows[0], kind="stable")
+    sizes = np.bincount(rows[0])
+    since = np.arange(len(sizes)) - _FRAMES_BEFORE
+    frames = Frames.of_sizes(_ROUND_INDEX + since, _MIDNIGHT_S + since / shot.fps, sizes)
+    return shot.film_rows(name, frames, *(column[order] for column in rows[1:]))
+
+
+CHECKS = (long_run, many_ids)
