@@ -1,7 +1,7 @@
 """Miscounts and their causes, in words and tables."""
 
 import collections
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from typing import get_args
 
 from rich.table import Table
@@ -9,15 +9,23 @@ from rich.text import Text
 
 from pigsim.counting.tables import direction_name
 from pigsim.harness.explain.miscounts import Miscount, StageAtFault
+from pigsim.harness.ranking.comparison import Comparison
 from pigsim.harness.ranking.experiment import Traced
-from pigsim.report.tables import add_text_columns, clock, label_heading, plain_table
+from pigsim.report.tables import (
+    add_text_columns,
+    clock,
+    counted,
+    label_heading,
+    marked,
+    plain_table,
+)
 
 _MOST_LISTED = 12
 _AT_FAULT = {"detector": "detector", "tracker": "tracker", "counter": "counting rule", None: "-"}
 _CAUSES = {
-    "detector": "right with perfect boxes",
-    "tracker": "wrong with perfect boxes, right with perfect tracks",
-    "counter": "wrong even on perfect tracks",
+    "detector": "caused by faulty boxes, since it goes away with perfect ones",
+    "tracker": "caused by faulty tracks, since perfect boxes do not cure it and perfect tracks do",
+    "counter": "it happens even on perfect tracks",
     None: "",
 }
 
@@ -36,28 +44,59 @@ def what_happened(miscount: Miscount) -> str:
 
 def cause(miscount: Miscount) -> str:
     """The evidence against the stage at fault."""
-    return _CAUSES[miscount.stage] + " or perfect ids" * miscount.tracker_could_cure
+    if miscount.is_new:
+        return "new since the baseline"
+    cure = ". A perfect tracker would also cure it" * miscount.tracker_could_cure
+    return _CAUSES[miscount.stage] + cure
 
 
-def blame_tables(traced: Sequence[Traced], labels: Mapping[str, str]) -> Iterator[Table | Text]:
+def blame_tables(comparison: Comparison, traced: Sequence[Traced]) -> Iterator[Table | Text]:
     """How many miscounts each stage caused, and a few of the first contender's."""
-    table = plain_table(
-        "Why it was wrong: missed and extra events, by the stage at fault",
-        *(label_heading(labels.values()), "Detector", "Tracker", "Counting rule"),
-    )
-    counts = collections.Counter((each.counter, each.miscount.stage) for each in traced)
-    for name, label in labels.items():
-        table.add_row(Text(label), *(str(counts[name, stage]) for stage in get_args(StageAtFault)))
-    yield table
-    first = next(iter(labels))
-    if listed := [each for each in traced if each.counter == first]:
-        yield traced_table(listed, f"Miscounts of {labels[first]}")
+    trials, share = comparison.trials, comparison.simulated_share
+    labels = {
+        name: label
+        for name, label in comparison.labels.items()
+        if any(trial.can_trace(name) for trial in trials)
+    }
+    if labels:
+        table = plain_table(
+            marked("Why it was wrong: missed and extra events, by the stage at fault", share),
+            *(label_heading(labels.values()), "Detector", "Tracker", "Counting rule"),
+        )
+        counts = collections.Counter((each.counter, each.miscount.stage) for each in traced)
+        for name, label in labels.items():
+            cells = (str(counts[name, stage]) for stage in get_args(StageAtFault))
+            table.add_row(Text(label), *cells)
+        yield table
+        first = next(iter(labels))
+        if listed := [each for each in traced if each.counter == first]:
+            yield traced_table(listed, f"Miscounts of {labels[first]}", share)
+    yield from untraced(comparison)
 
 
-def traced_table(traced: Sequence[Traced], title: str) -> Table:
+def untraced(comparison: Comparison) -> Iterator[Text]:
+    """Why some errors have no time, pig or cause."""
+    trials = comparison.trials
+    if logs := [trial.scenario for trial in trials if not trial.is_traceable]:
+        which = logs[0] if len(logs) == 1 else counted(len(logs), "log")
+        yield Text(
+            f"The errors on {which} cannot be traced to a pig or a stage: that needs the pigs' "
+            "true boxes, and not only their count.",
+            style="yellow",
+        )
+    for name, label in comparison.labels.items():
+        ran = [trial for trial in trials if trial.is_traceable and not trial.outcomes[name].failure]
+        if not all(trial.can_trace(name) for trial in ran):
+            yield Text(
+                f"The errors of {label} cannot be traced, since it gives only final totals.",
+                style="yellow",
+            )
+
+
+def traced_table(traced: Sequence[Traced], title: str, simulated_share: float) -> Table:
     """Some miscounts of several trials, taken evenly from all of them."""
-    more = f" ({_MOST_LISTED} of {len(traced):,}; --json has all)" * (len(traced) > _MOST_LISTED)
-    table = plain_table(title + more, "Scenario", "Seed", "Time")
+    more = f": {_MOST_LISTED} of the {len(traced):,} in --json" * (len(traced) > _MOST_LISTED)
+    table = plain_table(marked(title + more, simulated_share), "Scenario", "Seed", "Time")
     add_text_columns(table, "What happened", "At fault")
     shown = min(len(traced), _MOST_LISTED)
     for scenario, seed, _, each in (traced[n * len(traced) // shown] for n in range(shown)):

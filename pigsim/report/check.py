@@ -1,23 +1,25 @@
 """A check against a baseline, for the terminal and as Markdown."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 
 from rich.table import Table
 from rich.text import Text
 
 from pigsim.harness.regression.findings import BaselineCheck, Change, Finding
-from pigsim.report.blame import traced_table
+from pigsim.report.blame import traced_table, untraced
+from pigsim.report.comparison import result_of, unseen
 from pigsim.report.tables import (
     add_text_columns,
     counted,
     hints,
     label_heading,
+    marked,
     percent,
     plain_table,
 )
 
-_MOST_ROWS = 25
+_MOST_OTHER_ROWS = 25  # besides those that got worse
 _MOST_SEEDS = 8
 _STYLE_OF = {"failed": "red", "worse": "red", "stale": "yellow", "allowed": "", "better": "green"}
 _STYLE_OF_VERDICT = {"failed": "red", "stale": "yellow", "passed": "green", "updated": "green"}
@@ -35,14 +37,17 @@ def check_tables(check: BaselineCheck) -> Iterator[Table | Text]:
 def details(check: BaselineCheck) -> Iterator[Table | Text]:
     for standing in check.standings:
         score = standing.score
-        yield Text(
-            f"{standing.label}: {counted(score.errors, 'error')} in "
-            f"{counted(score.required, 'crossing')}, ACC {percent(score.accuracy)}."
+        errors = (
+            f" That is {counted(score.errors, 'error')} in {counted(score.required, 'crossing')}, "
+            f"ACC {percent(score.accuracy)}."
         )
-    if changed := check.having("worse", "allowed", "better"):
-        yield _changes(changed, check.labels)
-    if check.miscounts:
-        yield traced_table(check.miscounts, "Miscounts in the trials that got worse by the most")
+        result = marked(result_of(standing), check.comparison.simulated_share)
+        yield Text(result + errors * (not standing.failures))
+    if worse := check.having("worse"):
+        yield from _miscounts(check)
+        yield from untraced(check.comparison.only(finding.scenario for finding in worse))
+    if check.having("worse", "allowed", "better"):
+        yield _changes(check)
     first_failures = {finding.counter: finding for finding in reversed(check.having("failed"))}
     for finding in first_failures.values():
         yield Text(f"{finding.scenario}: {description(finding)}", style="red")
@@ -51,10 +56,35 @@ def details(check: BaselineCheck) -> Iterator[Table | Text]:
         stale.setdefault(finding.reason, {})[finding.scenario] = None
     for reason, scenarios in stale.items():
         yield Text(f"Not compared, since {reason}: {_listed(list(scenarios))}.", style="yellow")
+    yield from unseen({trial.scenario: trial.gaps for trial in check.comparison.trials})
     yield from hints(standing.hint for standing in check.standings)
 
 
+def _miscounts(check: BaselineCheck) -> Iterator[Table | Text]:
+    """Those of the trials that got worse by the most: the new ones, and then the others."""
+    new, unknown, old = (
+        [each for each in check.miscounts if each.miscount.is_new is state]
+        for state in (True, None, False)
+    )
+    where, share = "in the trials that got worse by the most", check.comparison.simulated_share
+    if new:
+        yield traced_table(new, f"New miscounts, {where}", share)
+    if unknown:
+        yield traced_table(unknown, f"Miscounts that may be new or old, {where}", share)
+        yield Text("This baseline does not say when its miscounts were. Its next --update will.")
+    if old:
+        yield Text(
+            f"Those trials also have {counted(len(old), 'old miscount')}, which the baseline "
+            "accepts. --json lists old and new.",
+            style="dim",
+        )
+
+
 def verdict(check: BaselineCheck) -> str:
+    return marked(_verdict(check), check.comparison.simulated_share)
+
+
+def _verdict(check: BaselineCheck) -> str:
     scenarios = len({finding.scenario for finding in check.findings})
     worse, failed, stale = (
         len({finding.scenario for finding in check.having(status)})
@@ -64,7 +94,7 @@ def verdict(check: BaselineCheck) -> str:
     if check.updated:
         return f"Updated: {check.baseline} now holds these results."
     if failed:
-        return f"Failed: the code raised, hung or returned nonsense in {failed} {of_all}."
+        return f"Failed: the code crashed in {failed} {of_all}."
     if worse:
         return f"Failed: {worse} {of_all} got worse."
     if stale:
@@ -89,7 +119,7 @@ def description(finding: Finding) -> str:
     """One finding in a sentence."""
     seeds = f"seed{'s' * (len(finding.seeds) != 1)} {_listed(sorted(finding.seeds))}"
     if finding.status == "failed":
-        return f"failed at {seeds}: {finding.reason}"
+        return f"crashed at {seeds}: {finding.reason}"
     if finding.status == "stale":
         return f"not compared, since {finding.reason}"
     changes = f"errors {_change(finding.errors)}, miscounts {_change(finding.miscounts)}"
@@ -104,16 +134,17 @@ def check_markdown(check: BaselineCheck) -> str:
     return "\n\n".join(parts) + "\n"
 
 
-def _changes(findings: Sequence[Finding], labels: Mapping[str, str]) -> Table:
-    names_counters = len(labels) > 1
-    more = f" ({_MOST_ROWS} of {len(findings)}; --json has all)" * (len(findings) > _MOST_ROWS)
-    table = plain_table(f"Changes from the baseline{more}", "Scenario")
+def _changes(check: BaselineCheck) -> Table:
+    labels, others = check.labels, check.worst("allowed", "better")
+    names_counters, left_out = len(labels) > 1, len(others) - _MOST_OTHER_ROWS
+    more = f", less {left_out} that passed and are in --json" * (left_out > 0)
+    title = marked(f"Changes from the baseline{more}", check.comparison.simulated_share)
+    table = plain_table(title, "Scenario")
     add_text_columns(table, *[label_heading(labels.values())] * names_counters, "Result")
     for heading in ("Crossings", "Errors", "Miscounts"):
         table.add_column(Text(heading), justify="right", no_wrap=True)
     add_text_columns(table, "Worse at seeds")
-    ordered = sorted(findings, key=lambda each: (each.status != "worse", -each.rise))
-    for finding in ordered[:_MOST_ROWS]:
+    for finding in check.worst("worse") + others[:_MOST_OTHER_ROWS]:
         table.add_row(
             *map(Text, [finding.scenario, *[labels[finding.counter]] * names_counters]),
             Text(finding.status, style=_STYLE_OF[finding.status]),

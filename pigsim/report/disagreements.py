@@ -7,8 +7,15 @@ from rich.text import Text
 
 from pigsim.counting.tables import direction_name
 from pigsim.harness.explain.disagreements import Disagreement
-from pigsim.report.comparison import own_trackers
-from pigsim.report.tables import add_text_columns, clock, counted, label_heading, plain_table
+from pigsim.report.comparison import CRASHED, own_trackers, unseen
+from pigsim.report.tables import (
+    add_text_columns,
+    clock,
+    counted,
+    label_heading,
+    marked,
+    plain_table,
+)
 
 _MOST_ROWS = 50
 
@@ -16,12 +23,15 @@ _MOST_ROWS = 50
 def disagreement_tables(found: Sequence[Disagreement]) -> Iterator[Table | Text]:
     for each in found:
         heading = label_heading(run.label for run in each.runs)
-        totals = plain_table(f"{each.log} has no truth", heading, "Forward", "Backward", "Net")
+        clip = each.runs[0].clip
+        title = marked(f"{each.log} has no truth", clip.is_simulated)
+        totals = plain_table(title, heading, "Forward", "Backward", "Net")
         for run in each.runs:
             counts = (run.crossings.forward, run.crossings.backward, run.crossings.net)
-            totals.add_row(Text(run.label), *("-" if run.failure else str(n) for n in counts))
+            totals.add_row(Text(run.label), *(CRASHED if run.failure else str(n) for n in counts))
         yield totals
         yield from own_trackers({run.name: run.tracker for run in each.runs})
+        yield from unseen({each.log: clip.gaps})
         yield from (Text(run.failure, style="red") for run in each.runs if run.failure)
         if each.moments:
             yield _moments(each)
@@ -32,7 +42,10 @@ def disagreement_tables(found: Sequence[Disagreement]) -> Iterator[Table | Text]
 def _moments(disagreement: Disagreement) -> Table:
     moments, labels = disagreement.moments, {run.name: run.label for run in disagreement.runs}
     more = f" (the first {_MOST_ROWS}; --json has all)" * (len(moments) > _MOST_ROWS)
-    table = plain_table(f"{counted(len(moments), 'disagreement')}{more}", "Time", "Frame", "Track")
+    title = f"{counted(len(moments), 'disagreement')}{more}"
+    table = plain_table(
+        marked(title, disagreement.runs[0].clip.is_simulated), "Time", "Frame", "Track"
+    )
     add_text_columns(table, "Direction", "Counted by", "Not by")
     for moment in moments[:_MOST_ROWS]:
         table.add_row(

@@ -1,5 +1,6 @@
 """What the pages of `compare`, `check` and `stress` hold."""
 
+import dataclasses
 import statistics
 from collections.abc import Callable, Iterator, Sequence
 
@@ -10,17 +11,24 @@ from pigsim.harness.explain.blame import Explanation
 from pigsim.harness.explain.disagreements import Disagreement
 from pigsim.harness.ranking.comparison import Comparison, miscounts_in
 from pigsim.harness.ranking.experiment import Experiment, Revisit
-from pigsim.harness.regression.findings import BaselineCheck
+from pigsim.harness.regression.findings import BaselineCheck, Finding
 from pigsim.harness.sweep.curves import Cell, Curve, Stress
 from pigsim.harness.trials.trial import ClipSource, Trial
 from pigsim.report import check as check_text
+from pigsim.report import comparison as comparison_text
 from pigsim.report import stress as stress_text
+from pigsim.report.blame import untraced
 from pigsim.report.charts import Chart, Point, Ranking
-from pigsim.report.comparison import comparison_tables, rows_of_scenarios, verdict
+from pigsim.report.comparison import (
+    comparison_tables,
+    per_load,
+    rows_of_scenarios,
+    telling_interval,
+)
 from pigsim.report.disagreements import disagreement_tables
 from pigsim.report.page import Headline, Tone, write_page
 from pigsim.report.replay import Replay
-from pigsim.report.tables import counted, percent
+from pigsim.report.tables import counted, marked, percent
 from pigsim.sim.scenario import Herd, Scenario
 
 _MOST_REPLAYS = 4
@@ -31,39 +39,52 @@ _TONE_OF: dict[str, Tone] = {"failed": "bad", "stale": "warning"}
 
 
 def write_comparison_page(path: AnyPath, comparison: Comparison, experiment: Experiment) -> None:
-    best, sentence = comparison.standings[0], verdict(comparison)
-    accuracy = percent(best.score.accuracy)
-    failed = [standing.label for standing in comparison.standings if standing.failures]
-    headline = f"{failed[0]} raised, hung or returned nonsense." if failed else sentence
-    facts = [(accuracy, f"accuracy of {best.label}"), *_sizes(comparison)]
+    best, headline = comparison.standings[0], comparison_text.headline(comparison)
+    has_crash = any(standing.failures for standing in comparison.standings)
+    facts = [
+        (percent(best.score.exact_share, 1), "of loads exact"),
+        (per_load(best.score), "net error a load"),
+        (percent(best.score.accuracy), f"accuracy of {best.label}"),
+    ] * (not has_crash)
+    notes = [] if comparison.miscounts is not None else untraced(comparison)
     write_page(
         path,
         "pigsim compare",
-        Headline(
-            headline or f"{best.label} reaches {accuracy}.", "bad" if failed else "plain", facts
-        ),
+        Headline(headline, "bad" if has_crash else "plain", [*facts, *_sizes(comparison)]),
         *_comparison_charts(comparison, experiment.sources),
         *(Replay.of(experiment.explain(revisit)) for revisit in _worth_replaying(comparison)),
+        *notes,
         *(block for block in comparison_tables(comparison) if str(block) != headline),
     )
 
 
-def write_check_page(
-    path: AnyPath, check: BaselineCheck, trials: Sequence[Trial], experiment: Experiment
-) -> None:
-    comparison = Comparison(tuple(trials))
-    revisits = check.worst_trials("worse", "failed")[:_MOST_REPLAYS] or _worth_replaying(comparison)
+def write_check_page(path: AnyPath, check: BaselineCheck, experiment: Experiment) -> None:
+    comparison, worst = check.comparison, check.worst("worse", "failed")[:_MOST_REPLAYS]
+    replays = [_replay_of(finding, experiment) for finding in worst] or [
+        Replay.of(experiment.explain(revisit)) for revisit in _worth_replaying(comparison)
+    ]
     facts = [(str(len(check.having(status))), status) for status in ("worse", "better", "same")]
     tone, details = _TONE_OF.get(check.verdict, "good"), list(check_text.details(check))
+    _, *tables = comparison_tables(comparison)  # the details have its headline
     write_page(
         path,
         "pigsim check",
         Headline(check_text.verdict(check), tone, [*facts, *_sizes(comparison)]),
         *details,
-        *(Replay.of(experiment.explain(revisit)) for revisit in revisits),
+        *replays,
         *_comparison_charts(comparison, experiment.sources),
-        *(block for block in comparison_tables(comparison) if block not in details),
+        *(block for block in tables if block not in details),
     )
+
+
+def _replay_of(finding: Finding, experiment: Experiment) -> Replay:
+    """A trial that got worse, without the miscounts that the baseline accepts."""
+    run = finding.explained(experiment)
+    new = tuple(each for each in run.miscounts if each.is_new is not False)
+    if len(new) == len(run.miscounts):
+        return Replay.of([run])
+    title = f"{finding.scenario}, seed {run.clip.seed}: new miscounts only"
+    return Replay.of([dataclasses.replace(run, miscounts=new)], title)
 
 
 def write_stress_page(
@@ -81,7 +102,7 @@ def write_stress_page(
     write_page(
         path,
         "pigsim stress",
-        Headline(stress_text.limit_sentence(stress, first), "plain", facts),
+        Headline(stress_text.headline(stress), "plain", facts),
         *_stress_charts(stress),
         stress_text.limits_table(stress),
         *stress_text.stress_notes(stress),
@@ -92,11 +113,12 @@ def write_stress_page(
 
 def write_disagreement_page(path: AnyPath, found: Sequence[Disagreement]) -> None:
     moments = counted(sum(len(each.moments) for each in found), "disagreement")
+    share = statistics.fmean(each.runs[0].clip.is_simulated for each in found)
     most_first = sorted(found, key=lambda each: -len(each.moments))
     write_page(
         path,
         "pigsim compare",
-        Headline(f"{moments} in {counted(len(found), 'log')} with no truth."),
+        Headline(marked(f"{moments} in {counted(len(found), 'log')} with no truth.", share)),
         *map(Replay.of_disagreement, most_first[:_MOST_REPLAYS]),
         *disagreement_tables(found),
     )
@@ -113,26 +135,27 @@ def _comparison_charts(
     comparison: Comparison, sources: Sequence[ClipSource]
 ) -> Iterator[Ranking | Chart]:
     rows = [
-        (standing.label, standing.score.accuracy, standing.accuracy_interval)
+        (standing.label, standing.score.accuracy, telling_interval(standing))
         for standing in comparison.standings
-        if standing.score.accuracy is not None
+        if standing.score.accuracy is not None and not standing.failures
     ]
     if not rows:
         return
     note = "Bars are errors, so shorter is better. Whiskers are 95% intervals."
-    yield Ranking("Ranking", rows, note)
+    yield Ranking(marked("Ranking", comparison.simulated_share), rows, note)
     series: dict[str, list[Point]] = {label: [] for label, _, _ in rows}
     labels = comparison.labels
     for about, part in _parts(comparison):
         density = round(statistics.fmean(trial.pigs_in_view for trial in part.trials), 1)
         for each in part.standings:
-            if (accuracy := each.score.accuracy) is not None:
-                point = Point(density, accuracy, each.accuracy_interval, about)
+            if (accuracy := each.score.accuracy) is not None and labels[each.name] in series:
+                point = Point(density, accuracy, telling_interval(each), about)
                 series[labels[each.name]].append(point)
     # A line would suggest that density explains what differs between unlike scenarios.
     is_joined = len(sources) > 1 and len({_apart_from_density(each) for each in sources}) == 1
     note = "Point at a dot to see what it is. To vary density alone, use pigsim stress."
-    title, x_label = "Accuracy against density", "mean pigs in view"
+    title = marked("Accuracy against density", comparison.simulated_share)
+    x_label = "mean pigs in view"
     yield Chart(title, x_label, series, note="" if is_joined else note, is_joined=is_joined)
 
 
@@ -171,15 +194,15 @@ def _stress_charts(stress: Stress) -> Iterator[Chart]:
         # A lone counter's curves share a chart.
         panel, line = (curve.label, held) if held and is_lone else (held, curve.label)
         panels.setdefault(panel, {})[line] = [
-            Point(cell.point[0], cell.score.accuracy, cell.accuracy_interval)
+            Point(cell.point[0], cell.accuracy, cell.accuracy_interval)
             for cell in curve.cells
-            if cell.score.accuracy is not None
+            if cell.accuracy is not None
         ]
     note = "Bands are 95% intervals, and the dashed line is the target. Click a name to hide it."
     for panel, series in list(panels.items())[:_MOST_CHARTS]:
         title = f"Accuracy against {swept}" + f", with {panel}" * bool(panel)
         if any(series.values()):
-            yield Chart(title, swept, series, stress.accuracy, note)
+            yield Chart(marked(title, stress.simulated_share), swept, series, stress.accuracy, note)
 
 
 def _telling_cell(curve: Curve, accuracy: float) -> Cell:

@@ -7,11 +7,12 @@ from rich.table import Table
 from rich.text import Text
 
 from pigsim.harness.sweep.curves import Cell, Curve, Stress, Value
-from pigsim.report.comparison import declared_camera, own_trackers
+from pigsim.report.comparison import CRASHED, declared_camera, own_trackers
 from pigsim.report.tables import (
     add_text_columns,
     counted,
     label_heading,
+    marked,
     percent,
     plain_table,
     stacked,
@@ -36,8 +37,19 @@ def at(point: Mapping[str, Value]) -> str:
     return ", ".join(f"{key}={value}" for key, value in point.items())
 
 
-def limit_sentence(stress: Stress, curve: Curve) -> str:
+def headline(stress: Stress) -> str:
+    """A sentence on each counter, at the first values of any other axes."""
+    first: dict[str, Curve] = {}
+    for curve in stress.curves:
+        first.setdefault(curve.counter, curve)
+    sentences = (_limit_sentence(stress, curve) for curve in first.values())
+    return marked(" ".join(sentences), stress.simulated_share)
+
+
+def _limit_sentence(stress: Stress, curve: Curve) -> str:
     swept, below = next(iter(stress.axes)), curve.below(stress.accuracy)
+    if crashes := sum(cell.failures for cell in stress.cells if cell.counter == curve.counter):
+        return f"{curve.label} {CRASHED} in {counted(crashes, 'trial')}."
     who = curve.label + f", with {at(curve.held)}," * bool(curve.held)
     if not below or len(below) == len(curve.cells):
         verb = "is below" if below else "holds"
@@ -51,8 +63,9 @@ def accuracy_table(stress: Stress) -> Table:
     first, *others = (key.replace(".", ".\n", 1) for key in stress.axes)
     is_moved = stress.cells[0].view_m is not None
     sight = ("View", "Optional") * is_moved
+    title = f"Accuracy over {counted(stress.trials, 'trial')}{more}, with * below {target(stress)}"
     table = plain_table(
-        f"Accuracy over {counted(stress.trials, 'trial')}{more} (* is below {target(stress)})",
+        marked(title, stress.simulated_share),
         *(first, *others, *sight, "Crossings", *map(stacked, stress.labels.values())),
     )
     table.key_columns = len(stress.axes)
@@ -69,11 +82,14 @@ def accuracy_table(stress: Stress) -> Table:
 def limits_table(stress: Stress) -> Table:
     swept, *held = stress.axes
     heading = label_heading(stress.labels.values())
-    table = plain_table(f"Where each falls below {target(stress)}", heading)
+    title = marked(f"Where each falls below {target(stress)}", stress.simulated_share)
+    table = plain_table(title, heading)
     add_text_columns(table, *held, swept, "Too close to call")
     for curve in stress.curves[:_MOST_ROWS]:
         unsure = [cell.point[0] for cell in curve.cells if not cell.is_sure(stress.accuracy)]
-        where = (_stretches(curve, values) for values in (curve.below(stress.accuracy), unsure))
+        where = [_stretches(curve, values) for values in (curve.below(stress.accuracy), unsure)]
+        if any(cell.failures for cell in curve.cells):
+            where = [CRASHED, "-"]
         table.add_row(*(Text(str(text)) for text in (curve.label, *curve.held.values(), *where)))
     return table
 
@@ -96,7 +112,8 @@ def stress_notes(stress: Stress) -> Iterator[Text]:
             trials = counted(sum(cell.failures for cell in failed), "trial")
             where = at(dict(zip(stress.axes, failed[0].point, strict=True)))
             yield Text(
-                f"{name} failed in {trials}, first at {where} on {failed[0].first_failure}", "red"
+                f"{name} {CRASHED} in {trials}, first at {where} on {failed[0].first_failure}",
+                "red",
             )
 
 
@@ -120,5 +137,5 @@ def _stretches(curve: Curve, chosen: list[Value]) -> str:
 
 
 def _accuracy(cell: Cell, accuracy: float) -> Text:
-    text = "failed" if cell.failures else percent(cell.score.accuracy)
+    text = CRASHED if cell.failures else percent(cell.score.accuracy)
     return Text(f"*{text}", style="red") if cell.is_below(accuracy) else Text(text)

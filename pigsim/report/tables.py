@@ -72,6 +72,14 @@ def add_text_columns(table: Table, *headings: str) -> None:
         table.add_column(Text(heading), overflow="fold")
 
 
+def marked(headline: str, simulated_share: float = 1.0) -> str:
+    """A title or sentence that says whether its results are simulated."""
+    if not simulated_share:
+        return headline
+    words = headline.removesuffix(".")
+    return f"{words} ({'partly ' * (simulated_share < 1)}simulated){headline[len(words) :]}"
+
+
 def hints(sentences: Iterable[str | None]) -> list[Text]:
     return [Text(sentence, style="bold yellow") for sentence in sentences if sentence]
 

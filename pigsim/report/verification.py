@@ -7,7 +7,7 @@ from rich.table import Table
 from rich.text import Text
 
 from pigsim.harness.checks.catalogue import CheckResult, Status
-from pigsim.report.tables import add_text_columns, plain_table
+from pigsim.report.tables import add_text_columns, marked, plain_table
 
 _SHOWN: dict[Status, tuple[str, str, str]] = {
     "passed": ("ok", "green", "passed"),
@@ -20,7 +20,7 @@ _SHOWN: dict[Status, tuple[str, str, str]] = {
 
 def checks_table(title: str, results: Sequence[CheckResult]) -> Table:
     """Every check with what it found."""
-    table = plain_table(title, "Check")
+    table = plain_table(marked(title), "Check")
     add_text_columns(table, "Result", "What it checks, and what it found (forward/backward)")
     for column in table.columns[:2]:
         column.no_wrap = True

@@ -63,6 +63,57 @@ def test_losing_one_crossing_in_200_fails_and_names_scenario_and_seed(check, ban
     assert "| long/easy | worse |" in Path("out.md").read_text()
 
 
+CROWD = ("hard/low-frame-rate", "--seeds", 1, "--set", "duration_s=20")
+
+
+def test_new_miscounts_come_first_and_only_what_changed_is_blamed(check):
+    check(*CROWD, *MINE, "--update")
+    ((accepted,),) = (
+        record["counters"].values()
+        for record in json.loads(BASELINE.read_text())["scenarios"].values()
+    )
+    done = check("--counter", "mine.py:Band:band=0.45", "--json", "out.json")
+    miscounts = json.loads(Path("out.json").read_text())["miscounts"]
+    new = [each for each in miscounts if each["is_new"]]
+    assert miscounts[: len(new)] == new
+    assert len(miscounts) - len(new) == accepted["miscounts"][0] > 0
+    assert {each["stage"] for each in new} == {"counter"}
+    assert done.out.index("New miscounts") < done.out.index("old miscounts")
+    assert "detector" not in done.out
+
+    done = check(*MINE, "--tracker", "mine.py:Forgetful", "--json", "-")
+    assert {each["stage"] for each in json.loads(done.out)["miscounts"] if each["is_new"]} == {
+        "tracker"
+    }
+
+
+def test_a_first_version_baseline_says_that_it_cannot_tell_new_from_old(check):
+    check(*CROWD, *MINE, "--update")
+
+    def to_version_1(values):
+        values["version"] = 1
+        accepted = values["scenarios"][CROWD[0]]["counters"]["mine.py:Band"]
+        del accepted["moments"], accepted["tracks"]
+
+    edit_baseline(to_version_1)
+    assert check(*MINE).status == 0
+    done = check("--counter", "mine.py:Band:band=0.45")
+    assert (done.status, "may be new or old" in done.out, "detector" in done.out) == (
+        1,
+        True,
+        False,
+    )
+
+
+def test_every_scenario_that_got_worse_is_listed(check):
+    names = [f"scene-{number:02}" for number in range(30)]
+    variants = "".join(f'[[variants]]\nname = "{name}"\n' for name in names)
+    Path("many.toml").write_text(f"version = 1\nduration_s = 4\ncamera.fps = 10\n{variants}")
+    check("many.toml", *MINE, "--seeds", 1, "--update")
+    done = check("--counter", "mine.py:Band:lose_every=1")
+    assert all(name in done.out for name in names)
+
+
 def test_a_loss_that_cancels_an_overcount_still_fails(check):
     check("scene.toml", *MINE, "--update")
     done = check("--counter", "mine.py:Band:lose_every=5", "--update")
@@ -137,6 +188,7 @@ def test_a_counter_that_raises_fails_and_cannot_be_accepted(check):
     written = BASELINE.read_bytes()
     done = check("--counter", "mine.py:Band:fail_at_s=1", "--update", "--junit", "out.xml")
     assert (done.status, ".case.json" in done.out) == (1, True)
+    assert ("crashed in 5 of 5 trials" in done.out, "%" in done.out) == (True, False)
     assert BASELINE.read_bytes() == written
     assert "planted <b>fault</b>" in ElementTree.parse("out.xml").find("*/*/error").text
 

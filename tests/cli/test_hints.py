@@ -52,7 +52,7 @@ def test_a_counter_that_is_only_weak_gets_no_hint():
 
 def test_an_update_shows_what_is_accepted(cli):
     out = cli("check", "paper/1", "--seeds", "1", "--counter", f"{__file__}:Idle", "--update").out
-    assert "Idle: 9 errors in 9 crossings, ACC 0.00%." in " ".join(out.split())
+    assert "That is 9 errors in 9 crossings, ACC 0.00%." in " ".join(out.split())
 
 
 def test_a_folder_of_the_wrong_kind_gets_a_way_on(cli, tmp_path):

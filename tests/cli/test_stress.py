@@ -185,7 +185,7 @@ def test_a_counter_that_raises_is_reported_and_the_others_go_on(cli):
     counters = ("--counter", "mine.py:Band:fail_at_s=1", "--counter", "hmtc")
     arguments = ("--vary", "speed=0.5", "--seeds", 2, "--workers", 1, "--json", "out.json")
     done = cli("stress", *counters, *SHORT, *arguments)
-    assert (done.status, "failed in 2 trials" in done.out) == (1, True)
+    assert (done.status, "crashed in 2 trials" in done.out) == (1, True)
     failed, sound = json.loads(Path("out.json").read_text())["points"]
     assert (failed["failures"], sound["failures"], sound["forward"] > 0) == (2, 0, True)
 

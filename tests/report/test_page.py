@@ -152,7 +152,8 @@ def test_the_stress_page_draws_each_curve_and_replays_where_it_breaks(page):
     options = {"accuracy": 0.7, "seeds": 2, "settings": {"duration_s": 10}, "report": "page.html"}
     pigsim.stress(counters=["hmtc", "line"], vary={"fps": [2, 15, 30]}, **options)
     headline = page.open().one(".headline").text
-    assert headline == "bytetrack + hmtc falls below 70% with camera.fps up to 2."
+    limit = "falls below 70% with camera.fps up to 2"
+    assert headline == f"bytetrack + hmtc {limit}. bytetrack + line {limit} (simulated)."
     assert (len(page.all(".chart circle")), len(page.all(".chart .target"))) == (6, 1)
     assert page.texts("#clip option")[0].startswith("camera.fps=2, seed")
     page.one(".chart .legend button").click()
@@ -168,7 +169,8 @@ def test_the_check_page_replays_the_trial_that_got_worse_in_a_bounded_size(page)
         return Band(gate, lose_every=200)
 
     result = pigsim.check(counters=lossy, report="page.html", **options)
-    assert page.open().one("header.bad .headline").text == "Failed: 1 of 1 scenario got worse."
+    headline = page.open().one("header.bad .headline").text
+    assert headline == "Failed: 1 of 1 scenario got worse (simulated)."
     assert page.time_s == pytest.approx(result.miscounts[0].miscount.time_s, abs=1e-3)
     for _ in range(3):  # the clip is thinned, yet a jump shows the frame at the clock's time
         frame = int(page.one("#clock").text.rpartition(" ")[2])

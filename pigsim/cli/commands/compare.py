@@ -24,7 +24,6 @@ def command(
         ),
     ] = None,
     counters: trial_options.CountersOption = None,
-    scripts: trial_options.ScriptsOption = None,
     trackers: trial_options.TrackersOption = None,
     tracking: Annotated[
         bool | None,
@@ -49,7 +48,10 @@ def command(
     video: Annotated[
         bool, video_option("Render the scenarios, and run the real detector.", name="--video")
     ] = False,
-    commands: video_options.Commands = None,
+    commands: Annotated[
+        list[str] | None,
+        video_option("A program that is given each video and prints totals.", name="--command"),
+    ] = None,
     model: video_options.Model = None,
     reid: video_options.Reid = None,
     look: options.LookOption = None,
@@ -61,16 +63,18 @@ def command(
     from pigsim.api.compare import DEFAULT_SUITES, compare
     from pigsim.inputs.scenarios import LabelledFolder
     from pigsim.inputs.tally_sheets import Log
-    from pigsim.report.comparison import comparison_tables
+    from pigsim.report.comparison import NEXT_STEPS, comparison_tables
 
-    stages = {"counters": options.with_scripts(counters, scripts), "trackers": trackers}
+    stages = {"counters": counters, "trackers": trackers}
     shared: dict[str, Any] = {key: value for key, value in stages.items() if value}
     shared |= recording
     is_video = video or any((commands, model, reid, look, keep))
     default = "paper" if is_video else DEFAULT_SUITES
     named = trial_options.named_scenarios(context, scenarios or default, "--seeds", "--seed")
     if all(isinstance(each, Log) for each in named.items):
-        options.refuse_given(context, "a log with no labels", "--why", "--tracking")
+        options.refuse_given(
+            context, "a log with no labels, which cannot be traced", "--why", "--tracking"
+        )
     if not is_video and scenarios and tally is None and len(named.untallied) == len(named.items):
         options.refuse_given(context, "a log with no truth", "--set", "--workers")
         return _show_disagreements(scenarios, shared, report, json_path)
@@ -110,7 +114,8 @@ def command(
                 **shared,
             )
     result = comparison.as_json() if json_path else {}
-    show(result, json_path, *comparison_tables(comparison))
+    is_first_try = not (scenarios or counters or trackers or is_video or why or report)
+    show(result, json_path, *comparison_tables(comparison), *[NEXT_STEPS] * is_first_try)
     if any(standing.failures for standing in comparison.standings):
         raise typer.Exit(1)
 

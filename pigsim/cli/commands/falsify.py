@@ -15,8 +15,7 @@ _HEADINGS = {"missed": "A missed crossing", "extra": "An extra count", "failure"
 
 
 def command(
-    counter: options.CounterArgument = None,
-    script: options.ScriptOption = None,
+    counter: options.CounterArgument,
     tracks: Annotated[
         str | None,
         option(
@@ -40,7 +39,6 @@ def command(
     from pigsim.report.page import Headline
     from pigsim.report.tables import counted, hints
 
-    counter = options.counter_or_script(counter, script)
     with compile_notice(), progress_bar("Scenes") as progress:
         result = falsify(
             counter, tracks, tracker=tracker, scenes=scenes, seed=seed, out=out, progress=progress
@@ -53,7 +51,7 @@ def command(
         again = ["pigsim", "replay", str(found.path), "--counter", counter]
         shown.append(f"  {shlex.join(again + ['--tracker', str(tracker)] * bool(tracker))}")
     shown += hints([result.hint])
-    scenes_tried = counted(result.scenes, "scene")
+    scenes_tried = counted(result.scenes, "simulated scene")
     headline = Headline(f"{counter} went wrong within {scenes_tried}.", "bad")
     if not result.counterexamples:
         headline = Headline(f"{counter} counted all {scenes_tried} right.", "good")

@@ -27,7 +27,7 @@ def command(
     from pigsim.api.replay import replay
     from pigsim.report.cases import case_lines, write_cases_page
     from pigsim.report.page import Headline
-    from pigsim.report.tables import counted
+    from pigsim.report.tables import counted, marked
 
     with compile_notice():
         result = replay(cases, counter, tracker)
@@ -36,7 +36,8 @@ def command(
         story = [each.case.description] * bool(each.case.description)
         shown += case_lines(str(each.path), story, each.verdict, each.explanation)
     right = sum(each.verdict.is_right for each in result.cases)
-    summary = f"{right} of {counted(len(result.cases), 'case')} right."
+    simulated = sum(each.case.clip.is_simulated for each in result.cases) / len(result.cases)
+    summary = marked(f"{right} of {counted(len(result.cases), 'case')} right.", simulated)
     if report is not None:
         headline = Headline(summary, "good" if result.passed else "bad")
         runs = {str(each.path): each.explanation for each in result.cases}

@@ -13,8 +13,7 @@ PANEL = options.TESTING_PANEL
 
 
 def command(
-    counter: options.CounterArgument = None,
-    script: options.ScriptOption = None,
+    counter: options.CounterArgument,
     tracks: Annotated[
         str,
         option(
@@ -39,10 +38,9 @@ def command(
     from pigsim.harness.checks.catalogue import checks_for
     from pigsim.report.cases import write_cases_page
     from pigsim.report.page import Headline
-    from pigsim.report.tables import hints
+    from pigsim.report.tables import hints, marked
     from pigsim.report.verification import checks_table, totals
 
-    counter = options.counter_or_script(counter, script)
     reasons = options.parse_assignments(expected, "--expect")
     checks_for(tracks, reasons)  # refuses a misspelt name
     for name in reasons.keys() - {check.name for check in checks_for(tracks, checks or ())}:
@@ -61,7 +59,7 @@ def command(
     title, results = f"{counter} on {tracks} tracks", verification.results
     hint = hints([verification.hint])
     if report is not None:
-        headline = Headline(totals(results), "good" if verification.passed else "bad")
+        headline = Headline(marked(totals(results)), "good" if verification.passed else "bad")
         runs = explain_failed(verification, counter)
         table = checks_table(title, sorted(results, key=lambda result: result.is_fine))
         write_cases_page(report, f"Checks of {counter}", headline, [*hint, table], runs)

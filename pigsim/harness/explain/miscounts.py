@@ -29,6 +29,7 @@ class Miscount(NamedTuple):
     track_id: int | None = None  # of an extra event
     stage: StageAtFault | None = None  # the stage at fault, once it has been traced
     tracker_could_cure: bool = False  # the detector's fault, but a perfect tracker survives it
+    is_new: bool | None = None  # since a baseline, where one tells
 
     def as_json(self) -> dict[str, Any]:
         rounded = round(self.time_s, 3)

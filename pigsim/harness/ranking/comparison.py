@@ -14,7 +14,7 @@ from pigsim.harness.ranking.experiment import Revisit, Traced
 from pigsim.harness.ranking.statistics import SIGNIFICANCE, accuracy_interval, paired_p_value
 from pigsim.harness.scoring.score import Score
 from pigsim.harness.tracking_score import TrackingScore
-from pigsim.harness.trials.trial import Trial, by_scenario, label_of
+from pigsim.harness.trials.trial import Trial, by_scenario, label_of, reported
 
 
 def miscounts_in(trial: Trial, name: str) -> int:
@@ -43,7 +43,9 @@ class Standing:
 
     @cached_property
     def accuracy_interval(self) -> tuple[float, float] | None:
-        """At 95%; None for a single trial."""
+        """At 95%; None for a single trial, or if it crashed."""
+        if self.failures:
+            return None
         errors, required = self.errors, np.array([score.required for score in self.scores])
         fits = [
             np.array([(errors[trials].sum(), required[trials].sum()) for trials in variants])
@@ -64,7 +66,7 @@ class Standing:
         return {
             "name": self.name,
             "tracker": self.tracker,
-            **self.score.as_json(),
+            **reported(self.score, has_crashed=self.failures > 0),
             "accuracy_interval": self.accuracy_interval,
             "failures": self.failures,
             "hint": self.hint,
@@ -114,9 +116,19 @@ class Comparison:
         return list(self._by_scenario)
 
     @property
+    def simulated_share(self) -> float:
+        return sum(trial.is_simulated for trial in self.trials) / len(self.trials)
+
+    @property
     def miscounted(self) -> list[Revisit]:
-        """The trials with missed or extra events, and who made them."""
-        wrong = (([n for n in self.names if miscounts_in(t, n)], t) for t in self.trials)
+        """The trials with missed or extra events that can be traced, and who made them."""
+        wrong = (
+            (
+                [name for name in self.names if each.can_trace(name) and miscounts_in(each, name)],
+                each,
+            )
+            for each in self.trials
+        )
         return [Revisit(trial.scenario, trial.seed, names) for names, trial in wrong if names]
 
     def total(self, name: str) -> Score:

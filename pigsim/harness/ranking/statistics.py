@@ -1,6 +1,6 @@
 """Uncertainty over trials. Resampling is seeded, so the same trials give the same figures.
 
-`scipy.stats` takes a second to import, so it is loaded only where there are errors to resample.
+Trials that came out alike are drawn together, so the work hardly grows with their number.
 """
 
 import math
@@ -14,7 +14,6 @@ SIGNIFICANCE = 0.05
 
 _Z = 1.959964  # 95%, two-sided
 _RESAMPLES = 2_000
-_DRAWS_AT_ONCE = 1_000_000
 
 
 def accuracy_interval(
@@ -30,19 +29,10 @@ def accuracy_interval(
     """
     if len(errors) < 2 or required.sum() == 0:
         return None
-    least = most = 0.0
-    if errors.any():
-        from scipy.stats import bootstrap
-
-        least, most = bootstrap(
-            (errors, required),
-            lambda wrong, owed, axis: wrong.sum(axis) / np.maximum(owed.sum(axis), 1),
-            paired=True,
-            method="percentile",
-            n_resamples=_RESAMPLES,
-            batch=_DRAWS_AT_ONCE // len(errors),
-            rng=0,
-        ).confidence_interval
+    kinds, repeats = np.unique(np.column_stack((errors, required)), axis=0, return_counts=True)
+    drawn = np.random.default_rng(0).multinomial(len(errors), repeats / len(errors), _RESAMPLES)
+    wrong, owed = (drawn @ kinds).T
+    least, most = np.quantile(wrong / np.maximum(owed, 1), (SIGNIFICANCE / 2, 1 - SIGNIFICANCE / 2))
     # The score interval of a Poisson count.
     middle, reach = errors.sum() + _Z**2 / 2, _Z * math.sqrt(errors.sum() + _Z**2 / 4)
     least = min(least, max(middle - reach, 0) / required.sum())
@@ -72,16 +62,8 @@ def paired_p_value(errors: Ints, other_errors: Ints) -> float:
     gaps = (errors - other_errors)[errors != other_errors]
     if len(gaps) < 2:
         return 1.0
-    from scipy.stats import monte_carlo_test
-
-    generator = np.random.default_rng(0)
-    test = monte_carlo_test(
-        gaps,
-        lambda size: gaps * generator.choice((-1, 1), size),
-        lambda swapped, axis: abs(swapped.sum(axis)),
-        alternative="greater",
-        n_resamples=_RESAMPLES,
-        batch=_DRAWS_AT_ONCE // len(gaps),
-    )
+    sizes, repeats = np.unique(abs(gaps), return_counts=True)
+    kept = np.random.default_rng(0).binomial(repeats, 0.5, (_RESAMPLES, len(sizes)))
+    as_large = np.count_nonzero(abs((2 * kept - repeats) @ sizes) >= abs(gaps.sum()))
     # Few trials cannot show a small p, whatever the resampling happened to draw.
-    return max(float(test.pvalue), 0.5 ** (len(gaps) - 1))
+    return max((int(as_large) + 1) / (_RESAMPLES + 1), 0.5 ** (len(gaps) - 1))

@@ -5,6 +5,7 @@ The file is JSON and holds data only. Of the names in it, only those of built-in
 
 import json
 import re
+import zlib
 from collections.abc import Sequence
 from typing import Annotated, Any
 
@@ -15,6 +16,12 @@ from pigsim.counting.files import AnyPath, write_text
 from pigsim.counting.gate import Line
 from pigsim.counting.settings import Settings
 from pigsim.counting.supports import Totals
+from pigsim.harness.regression.new_miscounts import (
+    MOMENTS_PATTERN,
+    Difference,
+    moments_of,
+    new_moments,
+)
 from pigsim.harness.trials.stored import read_stored
 from pigsim.harness.trials.trial import Trial, by_scenario
 from pigsim.sim.scenario_values import plain_values
@@ -35,7 +42,7 @@ class Plan(Settings, frozen=True, omit_defaults=True):
     """What was run, as the user named it. Paths start from the baseline's folder."""
 
     scenarios: _Names
-    counters: tuple[str, ...]
+    counters: _Names
     trackers: _Names
     seeds: int
     first_seed: int
@@ -46,20 +53,37 @@ class Plan(Settings, frozen=True, omit_defaults=True):
     tally: Totals | None = None
     columns: tuple[str, ...] | None = None
     classes: tuple[str, ...] | None = None
-    # Version 1 has none of these.
-    video: bool = False  # whether pictures are counted, and not boxes
-    commands: tuple[str, ...] = ()
-    model: str | None = None
-    reid: str | None = None
-    look: dict[str, Any] = {}  # noqa: RUF012
 
 
-class Accepted(Settings, frozen=True):
+class Accepted(Settings, frozen=True, omit_defaults=True):
     """One counter on one scenario."""
 
     crossings: tuple[int, int]  # required forward and backward, over all seeds
     errors: _Counts  # at each seed: the error in the totals
     miscounts: _Counts  # at each seed: missed and extra events
+    # Version 1 has neither of these.
+    tracks: str | None = None  # a hash of what the counter was given, over all seeds
+    moments: tuple[Annotated[str, msgspec.Meta(pattern=MOMENTS_PATTERN)], ...] = ()  # at each seed
+
+    @classmethod
+    def of(cls, trials: Sequence[Trial], name: str) -> "Accepted":
+        scores = [trial.outcomes[name].score for trial in trials]
+        hashes = [trial.outcomes[name].tracks_hash for trial in trials]
+        moments = tuple(moments_of(trial, name) for trial in trials)
+        return cls(
+            (sum(s.required_forward for s in scores), sum(s.required_backward for s in scores)),
+            tuple(score.errors for score in scores),
+            tuple(score.missed + score.extra for score in scores),
+            f"{zlib.crc32(repr(hashes).encode()):08x}",
+            moments if any(moments) else (),
+        )
+
+    def difference(self, now: "Accepted", position: int) -> Difference:
+        """What has changed in the trial at one of its seeds."""
+        before, after = (each.moments[position] if each.moments else "" for each in (self, now))
+        is_known = before or not self.miscounts[position]
+        has_same_tracks = None if self.tracks is None else self.tracks == now.tracks
+        return Difference(new_moments(before, after) if is_known else None, has_same_tracks)
 
 
 class Record(Settings, frozen=True):
@@ -70,18 +94,13 @@ class Record(Settings, frozen=True):
         for accepted in self.counters.values():
             if not len(accepted.errors) == len(accepted.miscounts) == len(self.inputs):
                 raise InputError("needs as many errors and miscounts as inputs")
+            if len(accepted.moments) not in (0, len(self.inputs)):
+                raise InputError("needs as many moments as inputs")
 
     @classmethod
     def of(cls, trials: Sequence[Trial]) -> "Record":
         """The record of one scenario's trials."""
-        counters = {}
-        for name in trials[0].outcomes:
-            scores = [trial.outcomes[name].score for trial in trials]
-            counters[name] = Accepted(
-                (sum(s.required_forward for s in scores), sum(s.required_backward for s in scores)),
-                tuple(score.errors for score in scores),
-                tuple(score.missed + score.extra for score in scores),
-            )
+        counters = {name: Accepted.of(trials, name) for name in trials[0].outcomes}
         return cls(tuple(trial.input_hash[:_HASH_DIGITS] for trial in trials), counters)
 
 

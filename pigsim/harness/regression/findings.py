@@ -4,15 +4,17 @@ import math
 import os
 import re
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from typing import Any, Literal, NamedTuple
 
 from pigsim.counting.errors import InputError
 from pigsim.counting.files import AnyPath
+from pigsim.harness.explain.blame import Explanation
 from pigsim.harness.ranking.comparison import Comparison, Standing
 from pigsim.harness.ranking.experiment import Experiment, Revisit, Traced
-from pigsim.harness.regression.baseline import Accepted, Baseline, Plan, Record, save_baseline
+from pigsim.harness.regression.baseline import Accepted, Baseline, Plan, save_baseline
+from pigsim.harness.regression.new_miscounts import Difference
 from pigsim.harness.trials.trial import Trial, by_scenario
 from pigsim.sim.scenario import Scenario
 from pigsim.sim.simulate import SIMULATOR_VERSION
@@ -62,15 +64,23 @@ class Finding:
     miscounts: Change = Change(None, None)  # noqa: RUF009
     seeds: tuple[int, ...] = ()  # those that got worse or failed, the worst first
     reason: str = ""  # why it failed or is stale
+    difference: Difference | None = None  # of the first of `seeds`, if that trial can be traced
 
     @property
     def rise(self) -> int:
         """The larger of its rises in errors and in miscounts."""
         return max((now or 0) - (before or 0) for before, now in (self.errors, self.miscounts))
 
+    def explained(self, experiment: Experiment) -> Explanation:
+        """Its worst trial, run again, with the new miscounts told from the old."""
+        (run,) = experiment.explain(Revisit(self.scenario, self.seeds[0], [self.counter]))
+        if self.difference is None:
+            return run
+        return replace(run, miscounts=self.difference.told_apart(run.miscounts))
+
     def as_json(self) -> dict[str, Any]:
         changes = {"errors": self.errors._asdict(), "miscounts": self.miscounts._asdict()}
-        return asdict(self) | changes
+        return {key: value for key, value in vars(self).items() if key != "difference"} | changes
 
 
 @dataclass(frozen=True)
@@ -79,21 +89,26 @@ class BaselineCheck:
 
     baseline: str
     findings: tuple[Finding, ...]
-    standings: Sequence[Standing]  # each counter over all scenarios
+    comparison: Comparison  # of the trials as they are now
     updated: bool = False  # the baseline now holds these trials
-    miscounts: tuple[Traced, ...] = ()  # those of the trials that got worse by the most
+    # Those of the trials that got worse by the most, the new ones first.
+    miscounts: tuple[Traced, ...] = ()
+
+    @property
+    def standings(self) -> list[Standing]:
+        """Each counter over all scenarios."""
+        return self.comparison.standings
 
     @property
     def labels(self) -> dict[str, str]:
-        return {standing.name: standing.label for standing in self.standings}
+        return self.comparison.labels
 
     def having(self, *statuses: Status) -> list[Finding]:
         return [finding for finding in self.findings if finding.status in statuses]
 
-    def worst_trials(self, *statuses: Status) -> list[Revisit]:
-        """The worst trial of each finding of some statuses, the largest rise in errors first."""
-        findings = sorted(self.having(*statuses), key=lambda finding: -finding.rise)
-        return [Revisit(each.scenario, each.seeds[0], [each.counter]) for each in findings]
+    def worst(self, *statuses: Status) -> list[Finding]:
+        """The findings of some statuses, the largest rise in errors first."""
+        return sorted(self.having(*statuses), key=lambda finding: -finding.rise)
 
     @property
     def verdict(self) -> Literal["updated", "failed", "stale", "passed"]:
@@ -131,23 +146,34 @@ def checked(
     """Judge an experiment's trials. With `update` they become the baseline, unless code failed."""
     current = Baseline.of(plan, trials)
     simulated = {source.name for source in experiment.sources if isinstance(source, Scenario)}
-    findings = list(_findings(trials, accepted or current, simulated, allowance))
+    findings = list(_findings(trials, current, accepted or current, simulated, allowance))
     if accepted is not None and plan.scenarios == accepted.plan.scenarios:
         findings += _scenarios_gone(trials, accepted)
-    check = BaselineCheck(os.fspath(path), tuple(findings), Comparison(trials).standings)
+    check = BaselineCheck(os.fspath(path), tuple(findings), Comparison(trials))
     if update and not check.having("failed"):
         save_baseline(current, path)
         return replace(check, updated=True)
-    return replace(check, miscounts=experiment.trace(check.worst_trials("worse")[:_TRIALS_TRACED]))
+    traceable = [finding for finding in check.worst("worse") if finding.difference is not None]
+    traced = [
+        Traced(finding.scenario, finding.seeds[0], finding.counter, miscount)
+        for finding in traceable[:_TRIALS_TRACED]
+        for miscount in finding.explained(experiment).miscounts
+    ]
+    traced.sort(key=lambda each: each.miscount.is_new is False)
+    return replace(check, miscounts=tuple(traced))
 
 
 def _findings(
-    trials: Sequence[Trial], baseline: Baseline, simulated: Collection[str], allowance: Allowance
+    trials: Sequence[Trial],
+    found: Baseline,
+    baseline: Baseline,
+    simulated: Collection[str],
+    allowance: Allowance,
 ) -> Iterator[Finding]:
     """Judge each counter on each scenario. `simulated` lists those that are not recordings."""
     labels = {label for record in baseline.scenarios.values() for label in record.counters}
     for scenario, group in by_scenario(trials).items():
-        now, before = Record.of(group), baseline.scenarios.get(scenario)
+        now, before = found.scenarios[scenario], baseline.scenarios.get(scenario)
         for name, current in now.counters.items():
             # A lone counter is the same one under any name, since its file or settings may change.
             label = min(labels) if len(labels) == len(now.counters) == 1 else name
@@ -209,4 +235,7 @@ def _compared(
     seeds = sorted((seed for seed in rise_at if rise_at[seed] > 0), key=lambda s: -rise_at[s])
     errors, miscounts = (Change(sum(old), sum(new)) for old, new in pairs)
     crossings = sum(now.crossings)
-    return Finding(trials[0].scenario, name, status, crossings, errors, miscounts, tuple(seeds))
+    finding = Finding(trials[0].scenario, name, status, crossings, errors, miscounts, tuple(seeds))
+    if not (seeds and trials[0].can_trace(name)):
+        return finding
+    return replace(finding, difference=before.difference(now, list(rise_at).index(seeds[0])))

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from pigsim.harness.scoring.score import Score
-from pigsim.harness.trials.trial import label_of
+from pigsim.harness.trials.trial import label_of, reported
 
 Value = bool | int | float | str
 
@@ -28,6 +28,11 @@ class Cell:
     @property
     def label(self) -> str:
         return label_of(self.counter, self.tracker)
+
+    @property
+    def accuracy(self) -> float | None:
+        """None if it crashed, or no pig crossed."""
+        return None if self.failures else self.score.accuracy
 
     def is_below(self, accuracy: float) -> bool:
         """With no crossing to count, any false count is below every target."""
@@ -66,6 +71,7 @@ class Stress:
     fixed: dict[str, Any] = field(default_factory=dict)  # settings that declarations changed
     # Points that were not run, because the camera could not count there, and why.
     ruled_out: tuple[tuple[dict[str, Value], str], ...] = ()
+    simulated_share: float = 1.0  # of the sources
 
     @property
     def names(self) -> list[str]:
@@ -88,18 +94,18 @@ class Stress:
     def rows(self) -> Iterator[dict[str, Any]]:
         """A flat record for each cell, as the CSV file has them."""
         for cell in self.cells:
-            low, high = cell.accuracy_interval or (None, None)
+            low, high = (not cell.failures and cell.accuracy_interval) or (None, None)
             yield {
                 **dict(zip(self.axes, cell.point, strict=True)),
                 "counter": cell.counter,
-                "accuracy": cell.score.accuracy,
+                "accuracy": cell.accuracy,
                 "accuracy_low": low,
                 "accuracy_high": high,
                 "below_target": cell.is_below(self.accuracy),
                 "mean_pigs_in_view": round(cell.pigs_in_view, 2),
                 **({} if cell.view_m is None else {"view_m": cell.view_m}),
                 "failures": cell.failures,
-                **cell.score.as_json(),
+                **reported(cell.score, has_crashed=cell.failures > 0),
                 "tracker": cell.tracker,
             }
 

@@ -115,7 +115,9 @@ class Grid:
             (dict(zip(self.scene_axes, values, strict=True)), reason)
             for values, reason in self.ruled_out.items()
         )
-        return Stress(self.axes, accuracy, cells, trials, idle_axes, fixed, ruled_out)
+        simulated = [isinstance(each, Scenario) or each.is_simulated for each in base.sources]
+        share = sum(simulated) / len(simulated)
+        return Stress(self.axes, accuracy, cells, trials, idle_axes, fixed, ruled_out, share)
 
     def _cells(self, totals: SweepTotals) -> Iterator[Cell]:
         for (point, counter), place in self.places.items():

@@ -1,5 +1,6 @@
 """A trial: one clip, counted by every contender and scored."""
 
+import math
 import zlib
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -13,7 +14,7 @@ from pigsim.counting.gap import Gap
 from pigsim.counting.gate import Gate
 from pigsim.counting.people import ClassedTracks, detections_with, pigs_among, tracks_with
 from pigsim.counting.stages import CounterFactory, StageFailure, Tracker, TrackerFactory
-from pigsim.counting.supports import Supports, Totals, supports_of
+from pigsim.counting.supports import Counts, Supports, Totals, supports_of
 from pigsim.counting.tables import NO_CROSSINGS, NO_ID, Crossings, Detections, Tracks
 from pigsim.harness.scoring.score import Score, score_events, score_reported
 from pigsim.harness.tracking_score import TrackingScore, score_tracks
@@ -56,7 +57,6 @@ class Contender:
     tracker_name: str
     make_tracker: TrackerFactory
     needs_appearance: bool = False
-    crash: str | None = None  # how it killed a worker, after which it is not run
 
     @property
     def declarations(self) -> tuple[Supports, Supports]:
@@ -93,6 +93,11 @@ def label_of(name: str, tracker: str | None) -> str:
     return name if tracker is None or name.startswith(f"{tracker} + ") else f"{tracker} + {name}"
 
 
+def reported(score: Score, *, has_crashed: bool) -> dict[str, Any]:
+    """A score for JSON. Code that crashed has no accuracy."""
+    return score.as_json() | dict.fromkeys(("accuracy", "exact_share") * has_crashed)
+
+
 @dataclass(frozen=True)
 class Outcome:
     """How one contender did. One that failed is scored as having counted nothing."""
@@ -103,11 +108,12 @@ class Outcome:
     saved_input: str | None = None  # the case that holds what it failed on
     tracker: str | None = None  # None if none ran
     delay_s: float = 0.0  # the counter's
+    counts: Counts = "both"  # what it was judged on
     tracks_hash: int | None = None  # of what the counter was given
 
     def as_json(self) -> dict[str, Any]:
         about = {"tracker": self.tracker, "failure": self.failure, "saved_input": self.saved_input}
-        return self.score.as_json() | about
+        return reported(self.score, has_crashed=self.failure is not None) | about
 
 
 @dataclass(frozen=True)
@@ -126,6 +132,12 @@ class Trial:
     gaps: tuple[Gap, ...] = field(kw_only=True)
     is_simulated: bool = field(kw_only=True)
     is_traceable: bool = field(kw_only=True)  # the pigs' true boxes are known
+
+    def can_trace(self, name: str) -> bool:
+        """Whether a contender's errors can be put down to pigs and stages."""
+        outcome = self.outcomes[name]
+        has_events = outcome.tracks_hash is not None and math.isfinite(outcome.delay_s)
+        return self.is_traceable and has_events
 
     def as_json(self) -> dict[str, Any]:
         return {
@@ -222,7 +234,9 @@ def count_tracks(clip: Clip, tracks: Tracks, make_counter: CounterFactory) -> Ou
     counts = supports_of(make_counter).counts
     score = score_events(clip.truth, crossings, counter.delay_s, counts)
     tracks_hash = zlib.crc32(tracks.xyxy_px.data, zlib.crc32(tracks.track_id.data))
-    return Outcome(score, crossings, delay_s=counter.delay_s, tracks_hash=tracks_hash)
+    return Outcome(
+        score, crossings, delay_s=counter.delay_s, counts=counts, tracks_hash=tracks_hash
+    )
 
 
 def failed_outcome(clip: Clip, make_counter: CounterFactory, failure: StageFailure) -> Outcome:
@@ -238,11 +252,6 @@ def run_trial(
     tracks: dict[str, Tracks | StageFailure] = {}
     outcomes = {}
     for contender in contenders:
-        if contender.crash is not None:
-            crash = StageFailure(f"{contender.name} crashed: {contender.crash}")
-            outcome = failed_outcome(clip, contender.make_counter, crash)
-            outcomes[contender.name] = replace(outcome, tracker=contender.tracker_on(clip))
-            continue
         maker = contender.tracker_name if needs_tracker(clip) else GIVEN_TRACKS
         if maker not in tracks:
             try:
