@@ -165,7 +165,7 @@ def test_a_case_cannot_make_a_peer_load_a_model(tmp_path):
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        ('"version": 1', '"version": 2', "Upgrade pigsim"),
+        ('"version": 1', '"version": 99', "Upgrade pigsim"),
         ('"pigsim case"', '"other"', "not a pigsim case"),
         ('"holds"', "holds", "not a pigsim case, which is JSON"),
         ("[1, 1.0, ", "[1, 9.0, ", "frame times must be finite and rise"),
