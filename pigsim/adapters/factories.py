@@ -99,7 +99,7 @@ def adapted_factory(
     Settings that are text become the numbers and the like that they spell. `declared` adds to
     what the code declares itself.
     """
-    values = {key: _spelled(value) for key, value in settings.items()}
+    values = {key: spelled(value) for key, value in settings.items()}
     code: NamedCode | GivenCode | ProgramCode
     if isinstance(target, str) and target.startswith(PROGRAM_PREFIX):
         code = ProgramCode(parse_command(target.removeprefix(PROGRAM_PREFIX), target), role)
@@ -155,7 +155,7 @@ def _check_class(name: str, made: object, settings: Mapping[str, Any]) -> None:
         raise InputError(f"{name}: {advice}") from None
 
 
-def _spelled(value: Any) -> Any:
+def spelled(value: Any) -> Any:
     if not isinstance(value, str):
         return value
     try:

@@ -21,7 +21,7 @@ from typing import Any
 
 import msgspec
 
-from pigsim.adapters.watchdog import Nonsense, Watchdog, shortened
+from pigsim.adapters.watchdog import Nonsense, Watchdog, ended_by, shortened
 from pigsim.counting.errors import InputError, StageFailure
 from pigsim.counting.gate import Gate
 
@@ -44,7 +44,7 @@ class Program:
             )
         except OSError as error:
             raise InputError(f"{command[0]}: cannot be run: {error.strerror}.") from None
-        self.pigsim_kill = weakref.finalize(self, _end, self._process)
+        self.pigsim_kill = weakref.finalize(self, end_process, self._process)
         self.state_bytes: int | None = None
         self.zones_px: Any = {}
 
@@ -74,7 +74,7 @@ class Program:
             process.stdin.flush()
         line = process.stdout.readline(_MAX_LINE_BYTES)
         if not line:
-            raise Nonsense(f"ended with status {process.wait()} and no answer")
+            raise Nonsense(f"{ended_by(process.wait())} and gave no answer")
         try:
             answer = msgspec.json.decode(line, type=dict[str, Any])
         except (msgspec.DecodeError, UnicodeError, RecursionError):
@@ -201,7 +201,7 @@ def declared_by(name: str, command: list[str], role: str) -> Any:
         program.pigsim_kill()
 
 
-def _end(process: Any) -> None:
+def end_process(process: Any) -> None:
     if process.returncode is None and os.name == "posix":
         # A shell script's own children go with it.
         with suppress(ProcessLookupError, PermissionError):

@@ -7,9 +7,7 @@ import hashlib
 import importlib
 import os
 import pickle
-import site
 import sys
-import sysconfig
 import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -19,13 +17,13 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
+from pigsim.adapters.user_files import is_own
 from pigsim.adapters.watchdog import Watchdog
 from pigsim.counting.errors import InputError, StageFailure
 from pigsim.counting.files import reading
 from pigsim.counting.settings import suggestion
 
 _IMPORT_TIMEOUT_S = 120.0
-_INSTALLED = (*site.getsitepackages(), site.getusersitepackages(), sysconfig.get_path("stdlib"))
 
 
 @dataclass(frozen=True)
@@ -158,9 +156,7 @@ def _attribute(module: ModuleType, name: str, target: str) -> Callable[..., Any]
 def _own_file(module: ModuleType) -> Path | None:
     """A module's source file, unless it is installed or part of pigsim."""
     file = getattr(module, "__dict__", {}).get("__file__")
-    if not isinstance(file, str) or not file.lower().endswith(".py") or file.startswith(_INSTALLED):
-        return None
-    return None if module.__name__.partition(".")[0] == "pigsim" else Path(file)
+    return Path(str(file)) if is_own(file) and not module.__name__.startswith("pigsim.") else None
 
 
 def _sources_within(folder: Path) -> dict[str, bytes]:

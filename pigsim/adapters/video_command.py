@@ -1,36 +1,37 @@
 """Someone's whole video counter: a command that takes a video and prints its totals."""
 
-import json
 import re
 import subprocess
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
-from pigsim.adapters.program import parse_command
-from pigsim.adapters.watchdog import shortened
+from pigsim.adapters.printed_totals import last_line, totals_printed
+from pigsim.adapters.watchdog import ended_by
 from pigsim.counting.errors import InputError, StageFailure
 from pigsim.counting.gate import Gate
+from pigsim.counting.supports import Totals
 
-_PAIR = re.compile(r"\s*(\d{1,9})\s*[ ,;/\t]\s*(\d{1,9})\s*")
+LINE_FIELDS = {"line", "x1", "y1", "x2", "y2"}
+GATE_FIELDS = {"video", "width", "height", "fps", *LINE_FIELDS}
+
+_FIELD = re.compile(r"\{([A-Za-z_]\w*)\}")
 
 
 class VideoCommand:
-    """`{video}` and `{line}` in the command are filled in. Without `{video}`, the path goes last.
+    """No shell runs it, so a file's name is one argument. Without `{video}`, the name goes last."""
 
-    No shell runs it, so a file's name is always one argument.
-    """
+    def __init__(
+        self,
+        words: Sequence[str],
+        timeout_s: float,
+        values: Mapping[str, object] | None = None,
+        prints: str | None = None,
+    ) -> None:
+        self._words = [*words, *["{video}"] * ("video" not in fields_in(words))]
+        self._timeout_s, self._values, self._prints = timeout_s, values or {}, prints
 
-    def __init__(self, command: str, timeout_s: float) -> None:
-        self._words = parse_command(command, f"--command {command!r}")
-        if "{video}" not in command:
-            self._words.append("{video}")
-        self._timeout_s = timeout_s
-
-    def __call__(self, video: Path, gate: Gate) -> tuple[int, int]:
-        """The forward and backward totals."""
-        line = ",".join(f"{value:g}" for value in gate.line_px)
-        words = [
-            w.replace("{line}", line).replace("{video}", str(video.absolute())) for w in self._words
-        ]
+    def __call__(self, video: Path, gate: Gate) -> Totals:
+        words = filled_in(self._words, video, gate, self._values)
         try:
             done = subprocess.run(
                 words,
@@ -45,25 +46,25 @@ class VideoCommand:
         except OSError as error:
             raise InputError(f"{words[0]}: cannot be run: {error.strerror}.") from None
         if done.returncode:
-            cause = shortened(done.stderr.strip().rpartition("\n")[2])
-            raise StageFailure(f"ended with status {done.returncode}: {cause}")
-        return totals_in(done.stdout)
+            raise StageFailure(f"{ended_by(done.returncode)}: {last_line(done.stderr)}")
+        return totals_printed(done.stdout, done.stderr, self._prints)
 
 
-def totals_in(output: str) -> tuple[int, int]:
-    """From a JSON object, the last words `forward N` and `backward N`, or a last line `N M`."""
-    try:
-        whole = json.loads(output)
-        output = f"forward {whole['forward']} backward {whole['backward']}"
-    except (ValueError, TypeError, KeyError, RecursionError):
-        pass
-    forward, backward = (
-        re.findall(rf"""\b{word}["']?\s*[:=]?\s*(\d{{1,9}})\b(?!\.\d)""", output, re.IGNORECASE)
-        for word in ("forward", "backward")
-    )
-    if forward and backward:
-        return int(forward[-1]), int(backward[-1])
-    last_line = output.strip().rpartition("\n")[2]
-    if pair := _PAIR.fullmatch(last_line):
-        return int(pair[1]), int(pair[2])
-    raise StageFailure(f"printed {shortened(last_line)!r}, and no `forward N backward M`")
+def fields_in(words: Iterable[str]) -> set[str]:
+    return {name for word in words for name in _FIELD.findall(word)}
+
+
+def filled_in(
+    words: Iterable[str], video: Path, gate: Gate, more: Mapping[str, object]
+) -> list[str]:
+    """The line is in whole pixels, since that is how people type it and how programs read it."""
+    line = [round(value) for value in gate.line_px]
+    values = {
+        **more,
+        **dict(zip(("x1", "y1", "x2", "y2"), line, strict=True)),
+        **dict(zip(("width", "height"), gate.frame_size_px, strict=True)),
+        "line": ",".join(map(str, line)),
+        "fps": f"{gate.fps:g}",
+        "video": video.absolute(),
+    }
+    return [_FIELD.sub(lambda field: str(values.get(field[1], field[0])), word) for word in words]

@@ -6,6 +6,7 @@ stops making progress is interrupted and left behind, and a new thread takes ove
 
 import ctypes
 import os
+import signal
 import sys
 import threading
 import traceback
@@ -15,7 +16,7 @@ from concurrent.futures import Future, wait
 from contextlib import suppress
 from pathlib import Path
 from queue import SimpleQueue
-from typing import Any, TypeVar
+from typing import Any, NoReturn, TypeVar
 
 from pigsim.counting.errors import InputError, StageFailure
 
@@ -24,7 +25,7 @@ Result = TypeVar("Result")
 _POLLS = 5
 _INTERRUPTIONS = 30
 # Code that has hung once is likely to in every later trial, and a run has thousands.
-_PATIENCE_AFTER_A_HANG = 1 / 20
+PATIENCE_AFTER_A_HANG = 1 / 20
 _LONGEST_MESSAGE = 300
 
 _hung: set[uuid.UUID] = set()
@@ -44,7 +45,7 @@ class Watchdog:
     def run(self, work: Callable[[], Result], doing: Callable[[], str], slack: float = 1) -> Result:
         """The result of `work`. It hangs if what it is `doing` stays the same for too long."""
         patience_s = (
-            slack * self.timeout_s * (_PATIENCE_AFTER_A_HANG if self._identity in _hung else 1)
+            slack * self.timeout_s * (PATIENCE_AFTER_A_HANG if self._identity in _hung else 1)
         )
         try:
             return _runner.run(work, doing, patience_s)
@@ -58,7 +59,10 @@ class Watchdog:
             if isinstance(error, Nonsense):
                 raise StageFailure(f"{self.name} {error}, {doing()}") from None
             place = _place(traceback.extract_tb(error.__traceback__))
-            problem = f"raised {_summary(error)} {doing()}{place}"
+            if isinstance(error, _Exit):
+                problem = f"crashed: it called os._exit({error}) {doing()}{place}"
+                raise StageFailure(f"{self.name} {problem}") from None
+            problem = f"raised {summary(error)} {doing()}{place}"
             raise StageFailure(f"{self.name} {problem}") from error
         raise StageFailure(f"{self.name} {problem}")
 
@@ -68,6 +72,17 @@ def shortened(value: object) -> str:
     text = " ".join(str(value).split())[: _LONGEST_MESSAGE + 1]
     text = "".join(each if each.isprintable() else "\ufffd" for each in text)
     return text if len(text) <= _LONGEST_MESSAGE else f"{text[:_LONGEST_MESSAGE]}..."
+
+
+def ended_by(status: int) -> str:
+    """How a process ended, from its status as `subprocess` gives it."""
+    with suppress(ValueError):
+        return f"was killed by {signal.Signals(-status).name}"
+    return f"ended with status {status}"
+
+
+class _Exit(BaseException):
+    pass
 
 
 class _Hang(Exception):
@@ -86,6 +101,14 @@ class _Runner:
     def reset(self) -> None:
         self._turn = threading.Lock()
         self._thread: threading.Thread | None = None
+        self._exit: _Exit | None = None
+
+    def exit(self, status: int) -> NoReturn:
+        """In place of `os._exit`, which would end pigsim too, perhaps with a status of success."""
+        if threading.current_thread() is not self._thread:
+            _real_exit(status)
+        self._exit = _Exit(status)
+        raise self._exit
 
     def run(
         self, work: Callable[[], Result], doing: Callable[[], str], patience_s: float
@@ -103,11 +126,13 @@ class _Runner:
                 except BaseException:
                     self._abandon(future)
                     raise
-        if (error := future.exception()) is not None:
+        exited, self._exit = self._exit, None  # which stands even if the code caught it
+        if (error := exited or future.exception()) is not None:
             raise _Raised(error)
         return future.result()
 
     def _start(self) -> None:
+        os._exit = self.exit
         self._jobs: SimpleQueue[Any] = SimpleQueue()
         self._thread = threading.Thread(target=_serve, args=[self._jobs], daemon=True)
         self._thread.start()
@@ -154,7 +179,7 @@ def _do(work: Callable[[], Result], future: Future[Result]) -> None:
         future.set_result(result)
 
 
-def _summary(error: BaseException) -> str:
+def summary(error: BaseException) -> str:
     with suppress(Exception):  # its own __str__ may be broken
         return shortened(f"{type(error).__name__}({error})")
     return type(error).__name__
@@ -175,6 +200,6 @@ def _place(stack: traceback.StackSummary, with_line: bool = True) -> str:
     return f" ({Path(call.filename).name}{line}, in {call.name})"
 
 
-_runner = _Runner()
+_runner, _real_exit = _Runner(), os._exit
 if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=_runner.reset)

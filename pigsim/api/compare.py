@@ -116,6 +116,9 @@ def disagreements(
             "a log with no truth needs two counters to disagree. Give --counter twice, "
             "or add --tally FORWARD,BACKWARD."
         )
+    for each in contenders:
+        if each.declarations[1].totals_only:
+            raise InputError(f"{each.name} gives only totals, so it needs a tally. Add --tally.")
     clips = [read_log(log, options) for log in found_logs]
     refuse_idle_tracker(trackers, clips)
     found = [disagreement_on(clip, contenders) for clip in clips]

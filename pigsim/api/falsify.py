@@ -11,7 +11,7 @@ from pigsim.counting.settings import suggestion
 from pigsim.harness.falsifying.results import Falsification, falsification
 from pigsim.harness.falsifying.scripts import TrackQuality
 from pigsim.harness.trials.trial import seed_range
-from pigsim.inputs.stages import StageName, stage_files, started_ahead
+from pigsim.inputs.stages import StageName, is_script, stage_files, started_ahead
 from pigsim.inputs.trials import make_contender
 from pigsim.outputs import kinds
 from pigsim.outputs.guard import check_outputs
@@ -38,6 +38,8 @@ def falsify(
     """
     if not 1 <= scenes <= MAX_SCENES:
         raise InputError(f"scenes: give 1 to {MAX_SCENES:,}, not {scenes}.")
+    if tracker is not None and is_script(counter):
+        raise InputError("--tracker does not apply to a script, which has its own.")
     qualities = _qualities(tracks, tracker)
     check_outputs(stage_files(counter, tracker), kinds.FOLDER.at(out))
     contender = make_contender(counter, tracker or DEFAULT_TRACKER)

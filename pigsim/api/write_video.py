@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from pigsim.counting.files import AnyPath
-from pigsim.edge.outputs.video_writer import video_writer
+from pigsim.inputs.rendered_videos import write_rendered
 from pigsim.outputs import kinds
 from pigsim.outputs.guard import check_outputs
 from pigsim.sim.clip import Clip
@@ -28,17 +28,4 @@ def write_video(
     See `Renderer` for `look`, `size` and `photos`. `force` lets it replace any other video.
     """
     check_outputs((), kinds.RENDERED_VIDEO.at(path), force=force)
-    renderer = Renderer(clip, look=look, size=size, photos=photos)
-    assert clip.bodies is not None
-    with video_writer(
-        path,
-        renderer.size,
-        clip.gate.fps,
-        preset="superfast",
-        crf=24,
-        comment=kinds.RENDERED_VIDEO.mark,
-    ) as add:
-        for position, time_s in enumerate(clip.bodies.frames.time_s.tolist()):
-            add(renderer.frame(position), time_s)
-            if progress is not None:
-                progress(position + 1, len(renderer))
+    write_rendered(clip, Renderer(clip, look=look, size=size, photos=photos), path, progress)

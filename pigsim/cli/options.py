@@ -18,6 +18,10 @@ TESTING_PANEL = "Test a counter"
 DETECTOR_PANEL = "Detector and device"
 
 STAGE_HELP = "A built-in name, file.py:Name, module:Name or run:COMMAND, then any :key=value."
+SCRIPT_HELP = (
+    "An unmodified Python script, such as 'count.py {video} {line}', which is run with its video "
+    "and model replaced by the simulation."
+)
 
 # Keys of a context's `meta`: the options that were typed, and the files that they name to write.
 GIVEN, WRITTEN = "pigsim.given", "pigsim.written"
@@ -94,12 +98,26 @@ LookOption = Annotated[
 CutoutsOption = Annotated[Path | None, option("Outlined photos to cut real pigs from.", "DIR")]
 BackgroundsOption = Annotated[Path | None, option("Pictures of the empty corridor.", "DIR")]
 DataArgument = Annotated[Path, argument("A dataset's folder or YAML file.", "DATA")]
-CounterArgument = Annotated[str, argument(STAGE_HELP, "COUNTER")]
+CounterArgument = Annotated[str | None, argument(STAGE_HELP, "COUNTER")]
+ScriptOption = Annotated[str | None, option(SCRIPT_HELP, "'FILE.py ARGUMENTS'", name="--script")]
 SeedsOption = Annotated[int, option("How many seeds each scenario runs at.", name="--seeds")]
 FirstSeedOption = Annotated[int, option("The first of the seeds.", name="--seed")]
 WorkersOption = Annotated[
     int | None, option("Cores to use. Default: all.", name="--workers", min=1, max=1024)
 ]
+
+
+def with_scripts(counters: list[str] | None, scripts: list[str] | None) -> list[str]:
+    """The counters that --counter and --script name."""
+    from pigsim.inputs.stages import SCRIPT_PREFIX
+
+    return [*(counters or ()), *(SCRIPT_PREFIX + each.strip() for each in scripts or ())]
+
+
+def counter_or_script(counter: str | None, script: str | None) -> str:
+    if (counter is None) == (script is None):
+        raise InputError("give one counter: COUNTER, or --script.")
+    return counter if counter is not None else with_scripts(None, [str(script)])[0]
 
 
 def refuse_missing(path: Path | None) -> None:

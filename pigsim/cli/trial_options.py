@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from pigsim.cli.options import STAGE_HELP, option, refuse_given
+from pigsim.cli.options import SCRIPT_HELP, STAGE_HELP, option, refuse_given
 from pigsim.counting.errors import InputError
 
 if TYPE_CHECKING:
@@ -20,6 +20,10 @@ AUTO_HELP = "auto, as in count: corridor for ledger, and bytetrack for the rest.
 
 CountersOption = Annotated[
     list[str] | None, option(f"{STAGE_HELP} May be repeated.", name="--counter")
+]
+ScriptsOption = Annotated[
+    list[str] | None,
+    option(f"{SCRIPT_HELP} May be repeated.", "'FILE.py ARGUMENTS'", name="--script"),
 ]
 TrackersOption = Annotated[
     list[str] | None, option(f"{TRACKERS_HELP} Default: {AUTO_HELP}", name="--tracker")

@@ -32,6 +32,13 @@ InputSize = Annotated[
     str | None,
     video_option("The size that the network sees. Larger finds smaller pigs, slowly.", "WxH"),
 ]
+Commands = Annotated[
+    list[str] | None,
+    video_option(
+        "A program that is given each video and prints totals, such as './count {video} {line}'.",
+        name="--command",
+    ),
+]
 Reid = Annotated[
     str | None, video_option("The re-identification model of appearance trackers.", "FILE")
 ]

@@ -7,6 +7,7 @@ from pathlib import Path
 from pigsim.counting.errors import InputError
 from pigsim.counting.feed import never
 from pigsim.counting.files import AnyPath
+from pigsim.counting.gap import Gap, merged
 from pigsim.counting.gate import Gate, GateSpec
 from pigsim.counting.io.box_files import DETECTIONS_FILE, write_boxes
 from pigsim.counting.io.sequence_info import INFO_FILE, write_info
@@ -31,7 +32,8 @@ class ClipDetector:
 
     def labelled(self, clip: Clip, pictures: AnyPath) -> Clip:
         """A clip with truth, given its video or its folder of pictures."""
-        gate, found = self.detections(pictures, GateSpec(clip.gate.line_px, fps=clip.gate.fps))
+        spec = GateSpec(clip.gate.line_px, fps=clip.gate.fps)
+        gate, found, gaps = self._detections(pictures, spec)
         if gate.frame_size_px != clip.gate.frame_size_px:
             sizes = (*gate.frame_size_px, *clip.gate.frame_size_px)
             raise InputError(
@@ -42,16 +44,25 @@ class ClipDetector:
             seen, drawn = found.frames, clip.bodies.frames
             frames = Frames(drawn.index[seen.index], drawn.time_s[seen.index], seen.first_row)
             found = replace(found, frames=frames)
-        return replace(clip, gate=gate, observed=found, observed_pig=None, people=None)
+        return replace(clip, gate=gate, observed=found, observed_pig=None, people=None, gaps=gaps)
 
-    def detections(self, source: AnyPath, spec: GateSpec) -> tuple[Gate, Detections]:
+    def tallied(self, log: Log, spec: GateSpec) -> Clip:
+        """A clip of a video that a person counted."""
+        gate, found, gaps = self._detections(log.source.name, log.spec.over(spec))
+        return replace(log.clip(gate, found), gaps=gaps)
+
+    def _detections(
+        self, source: AnyPath, spec: GateSpec
+    ) -> tuple[Gate, Detections, tuple[Gap, ...]]:
         with opened(resolve_pictures(source), self.settings, spec) as (pictures, gate):
             pipeline = Pipeline(pictures, gate, self.settings, appearance=self.appearance)
             with closing(pipeline.read(never)) as items:
-                frames = [item.boxes for item in items if isinstance(item, Sighting)]
+                seen = [item.boxes if isinstance(item, Sighting) else item for item in items]
         if pictures.damage:
             raise InputError(f"{source} is damaged, so it cannot be scored: {pictures.damage}.")
-        return gate, Detections.joined(frames)
+        frames = [item for item in seen if not isinstance(item, Gap)]
+        gaps = merged(item for item in seen if isinstance(item, Gap))
+        return gate, Detections.joined(frames), tuple(gaps)
 
     def save(self, clip: Clip, folder: Path) -> None:
         """Keep a clip's detections, and any truth, as a MOTChallenge folder."""

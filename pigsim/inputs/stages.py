@@ -1,18 +1,17 @@
 """From what a user names to a tracker or counter.
 
-A name is a built-in (`hmtc`), another package's (`supervision`), `file.py:Name`, `module:Name` or
-`run:COMMAND`, followed by any settings as `:key=value` and declarations as `:supports.key=value`.
-In Python, a class may stand in its place.
+A name is a built-in (`hmtc`), another package's (`supervision`), `file.py:Name`, `module:Name`,
+`run:COMMAND` or `script:FILE.py ARGUMENTS`, followed by any settings as `:key=value` and
+declarations as `:supports.key=value`. In Python, a class may stand in its place.
 """
 
 import os
 import re
-import shlex
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from pigsim.counting.errors import InputError
 from pigsim.counting.gate import Gate
@@ -20,6 +19,11 @@ from pigsim.counting.registry import COUNTERS, DEFAULT_TRACKER, TRACKERS, built_
 from pigsim.counting.settings import suggestion
 from pigsim.counting.stages import CounterFactory, StagePair, TrackerFactory
 from pigsim.counting.supports import Declared
+
+if TYPE_CHECKING:
+    from pigsim.adapters.scripts.counter import Script
+
+SCRIPT_PREFIX = "script:"
 
 StageName = str | Callable[..., Any]
 StageNames = StageName | Sequence[StageName]
@@ -46,6 +50,17 @@ def is_built_in(stage: StageName) -> bool:
     return _target(stage) in {*COUNTERS, *TRACKERS, DEFAULT_TRACKER}
 
 
+def is_script(stage: StageName) -> bool:
+    return isinstance(stage, str) and stage.strip().startswith(SCRIPT_PREFIX)
+
+
+def script_named(name: str, more: Mapping[str, Any] | None = None) -> "Script":
+    from pigsim.adapters.scripts.counter import Script
+
+    target, settings, declared = _parts(name, more or {})
+    return Script.of(name, str(target).removeprefix(SCRIPT_PREFIX), settings, declared)
+
+
 def tracker_for(counter: StageName, tracker: StageName) -> StageName:
     """`tracker`, or in place of `auto` the one that suits the counter."""
     if not isinstance(tracker, str) or tracker.strip().lower() != DEFAULT_TRACKER:
@@ -54,6 +69,8 @@ def tracker_for(counter: StageName, tracker: StageName) -> StageName:
 
 
 def stage_pair(counter: StageName, tracker: StageName) -> StagePair:
+    if is_script(counter):
+        raise InputError(f"{counter}: a script counts a video by itself. Run it with Python.")
     given, tracker = tracker, tracker_for(counter, tracker)
     return StagePair(
         stage_name(tracker),
@@ -74,6 +91,8 @@ def counter_factory(
     counter: StageName, settings: Mapping[str, Any] | None = None
 ) -> CounterFactory:
     """A picklable function that makes the counter for a gate. `settings` add to the name's own."""
+    if is_script(counter):
+        return script_named(str(counter), settings).on_boxes()
     return _factory("counter", COUNTERS, counter, settings or {})
 
 
@@ -89,8 +108,11 @@ def stage_files(*stages: StageName | None) -> list[Path]:
     words = []
     for target in (parse_stage(stage)[0] for stage in stages if isinstance(stage, str)):
         words.append(target.rpartition(":")[0])
-        with suppress(ValueError):  # a command's open quote is refused when it is run
-            words += shlex.split(target.partition(":")[2])
+        if command := target.partition(":")[2]:
+            from pigsim.adapters.program import words_of
+
+            with suppress(InputError):  # a command's open quote is refused when it is run
+                words += words_of(command, target)
     return list(map(Path, filter(os.path.isfile, words)))
 
 
@@ -101,16 +123,26 @@ def started_ahead(factory: Callable[[Gate], Any]) -> Callable[[Gate], Any]:
     return factory
 
 
-def _factory(
-    role: str, built_in: Mapping[str, str], stage: StageName, more: Mapping[str, Any]
-) -> Callable[[Gate], Any]:
+def _parts(
+    stage: StageName, more: Mapping[str, Any]
+) -> tuple[StageName, dict[str, Any], dict[str, Any]]:
+    """What a name refers to, its settings and its declarations."""
     target, own = parse_stage(stage) if isinstance(stage, str) else (stage, {})
-    settings, name = {**own, **more}, stage_name(stage)
+    settings = {**own, **more}
     declared = {
         key.removeprefix(_DECLARATION): settings.pop(key)
         for key in list(settings)
         if key.startswith(_DECLARATION)
     }
+    return target, settings, declared
+
+
+def _factory(
+    role: str, built_in: Mapping[str, str], stage: StageName, more: Mapping[str, Any]
+) -> Callable[[Gate], Any]:
+    if is_script(stage):
+        raise InputError(f"{stage}: a script is a whole counter. Give it as --script.")
+    (target, settings, declared), name = _parts(stage, more), stage_name(stage)
     is_ours = isinstance(target, str) and target.lower() in built_in
     if is_ours and not declared:
         return built_in_factory(str(target).lower(), settings)
@@ -130,7 +162,10 @@ def _refuse_misspelling(role: str, target: str, known: list[str]) -> None:
     if name in known and rest and not rest[0].isupper():
         raise InputError(f"{target}: {rest!r} needs a value. Write settings as {name}:key=value.")
     if name.lower().endswith(".py") and not rest:
-        raise InputError(f"{role} {target!r}: add the name of its class, as in {name}:Name.")
+        raise InputError(
+            f"{role} {target!r}: add the name of its class, as in {name}:Name, or give a whole "
+            "script as --script."
+        )
     if not rest and name.lower() not in known:
         raise InputError(
             f"{role} {target!r} is not built in. {suggestion(target, known)} "

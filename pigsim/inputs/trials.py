@@ -11,7 +11,14 @@ from pigsim.counting.registry import DEFAULT_TRACKER
 from pigsim.counting.settings import as_list
 from pigsim.harness.ranking.experiment import Experiment
 from pigsim.harness.trials.parallel import Workers
-from pigsim.harness.trials.trial import ClipSource, Contender, needs_tracker, refuse_fixed
+from pigsim.harness.trials.trial import (
+    NO_TRACKER,
+    ClipSource,
+    Contender,
+    NoTracker,
+    needs_tracker,
+    refuse_fixed,
+)
 from pigsim.inputs.scenarios import (
     NamedScenarios,
     ScenarioNames,
@@ -23,6 +30,7 @@ from pigsim.inputs.stages import (
     StageNames,
     counter_factory,
     is_built_in,
+    is_script,
     stage_files,
     stage_name,
     tracker_factory,
@@ -39,6 +47,7 @@ class NamedTrials:
     scenarios: NamedScenarios
     counters: list[StageName]
     trackers: list[StageName]
+    commands: Sequence[str] = ()  # programs that count a video by themselves
 
     @property
     def stages(self) -> list[StageName]:
@@ -46,12 +55,17 @@ class NamedTrials:
 
     @property
     def files(self) -> list[Path]:
-        return [*self.scenarios.files, *stage_files(*self.stages)]
+        programs = (f"run:{command}" for command in self.commands)
+        return [*self.scenarios.files, *stage_files(*self.stages, *programs)]
 
     @property
     def pairs(self) -> list[tuple[StageName, StageName]]:
         """Every tracker with every counter, `auto` being the one that `count` gives it."""
-        pairs = ((tracker_for(c, t), c) for t in self.trackers for c in self.counters)
+        pairs = (
+            (NO_TRACKER if is_script(c) else tracker_for(c, t), c)
+            for t in self.trackers
+            for c in self.counters
+        )
         return list(dict.fromkeys(pairs))
 
     def contenders(self, of_counter: Changes = None, of_tracker: Changes = None) -> list[Contender]:
@@ -60,7 +74,10 @@ class NamedTrials:
         The arguments add to the settings in the names.
         """
         is_repeated = len(self.pairs) > len(set(self.counters))
-        names = (f"{stage_name(t)} + {stage_name(c)}" * is_repeated for t, c in self.pairs)
+        names = (
+            f"{stage_name(t)} + {stage_name(c)}" * (is_repeated and not is_script(c))
+            for t, c in self.pairs
+        )
         return [
             make_contender(counter, tracker, name, of_counter, of_tracker)
             for name, (tracker, counter) in zip(names, self.pairs, strict=True)
@@ -80,12 +97,21 @@ class NamedTrials:
 
 
 def resolve_trials(
-    scenarios: ScenarioNames, counters: StageNames, trackers: StageNames
+    scenarios: ScenarioNames,
+    counters: StageNames,
+    trackers: StageNames,
+    commands: Sequence[str] = (),
 ) -> NamedTrials:
-    for role, stages in (("counters", as_list(counters)), ("trackers", as_list(trackers))):
+    commands, is_all_scripts = as_list(commands), all(map(is_script, as_list(counters)))
+    for role, stages in (
+        ("counters", [*as_list(counters), *commands]),
+        ("trackers", as_list(trackers)),
+    ):
         if not stages or len(set(map(stage_name, stages))) < len(set(stages)):
             raise InputError(f"give one or more {role}, each with a name of its own.")
-    return NamedTrials(resolve_scenarios(scenarios), as_list(counters), as_list(trackers))
+    if is_all_scripts and as_list(trackers) != [DEFAULT_TRACKER]:
+        raise InputError("--tracker does not apply to a script or a command, which has its own.")
+    return NamedTrials(resolve_scenarios(scenarios), as_list(counters), as_list(trackers), commands)
 
 
 def refuse_idle_tracker(
@@ -111,22 +137,20 @@ def make_contender(
 ) -> Contender:
     """A tracker and counter as the harness takes them, named for the counter by default."""
     make_counter = counter_factory(counter, counter_settings)
+    named = name or stage_name(counter), stage_name(counter, counter_settings)
+    if is_script(counter):
+        return Contender(*named, make_counter, NO_TRACKER, NoTracker)
     tracker = tracker_for(counter, tracker)
     make_tracker = tracker_factory(tracker, tracker_settings)
     # A setting can turn appearance off, so an instance is asked. Any gate will do for that.
     needs_appearance = is_built_in(tracker) and make_tracker(_ANY_GATE).needs_appearance
     return Contender(
-        name or stage_name(counter),
-        stage_name(counter, counter_settings),
-        make_counter,
-        stage_name(tracker, tracker_settings),
-        make_tracker,
-        needs_appearance,
+        *named, make_counter, stage_name(tracker, tracker_settings), make_tracker, needs_appearance
     )
 
 
 def workers_for(
     stages: Iterable[StageName], count: int | None = None, scheduler: str | None = None
 ) -> Workers:
-    """Threads if every tracker and counter is built in, and otherwise processes."""
-    return Workers(count, not all(map(is_built_in, stages)), scheduler)
+    """Processes if a user's class or program is among them. A script has processes of its own."""
+    return Workers(count, not all(is_built_in(s) or is_script(s) for s in stages), scheduler)

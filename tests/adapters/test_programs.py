@@ -3,6 +3,7 @@ import os
 import shlex
 import shutil
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from hypothesis import given
@@ -11,6 +12,7 @@ from right_counters import BandCounter
 from tiny_tracks import GATE, totals, tracks_of, walk, wandering
 
 import pigsim
+from pigsim.adapters import program
 from pigsim.counting.errors import InputError, StageFailure
 from pigsim.counting.supports import supports_of
 from pigsim.inputs.stages import counter_factory, tracker_factory
@@ -51,6 +53,12 @@ def test_the_example_passes_checks():
     assert pigsim.verify(NODE_COUNTER, checks=checks).failed == []
 
 
+def test_a_windows_path_keeps_its_backslashes(monkeypatch):
+    monkeypatch.setattr(program, "sys", SimpleNamespace(platform="win32"))
+    words = program.words_of(r'C:\tools\count.exe "D:\my pigs\\"x \\nas\#1', "")
+    assert words == [r"C:\tools\count.exe", r"D:\my pigs\\x", r"\\nas\#1"]
+
+
 def test_a_program_declares_what_it_supports(script):
     name = script("echo '{\"net\": -2}'", '{"protocol": 1, "supports": {"counts": "net"}}')
     assert supports_of(counter_factory(name)).counts == "net"
@@ -66,7 +74,7 @@ def test_a_program_may_be_a_tracker(script):
 @pytest.mark.parametrize(
     ("body", "message"),
     [
-        ("exit 3", "ended with status 3 and no answer, in frame 0"),
+        ("exit 3", "ended with status 3 and gave no answer, in frame 0"),
         ("echo starting up", "wrote 'starting up' in place of a JSON object"),
         ("""echo '{"error": "no licence"}'""", "reported the error 'no licence'"),
         ("""echo '{"in": 1}'""", "in place of two totals"),

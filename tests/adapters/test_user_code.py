@@ -1,4 +1,5 @@
 import json
+import os
 import pickle
 import shutil
 import subprocess
@@ -200,6 +201,7 @@ class Unspeakable:
             r"raised KeyError\(0\) in frame 0 \(test_user_code.py line",
         ),
         (lambda frame: sys.exit(3), r"raised SystemExit\(3\)"),
+        (lambda frame: os._exit(0), r"crashed: it called os._exit\(0\) in frame 0 \(test_user"),
         (lambda frame: sys.exit("\udc80\x1b[2J"), r"SystemExit\(\ufffd\ufffd\[2J\)"),
         (lambda frame: sys.exit(Unspeakable()), "raised SystemExit in frame 0"),
     ],

@@ -7,9 +7,8 @@ import pytest
 from square_videos import write_video
 
 import pigsim
-from pigsim.adapters.video_command import totals_in
 from pigsim.api.compare_video import compare_video
-from pigsim.counting.errors import InputError, StageFailure
+from pigsim.counting.errors import InputError
 
 PYTHON = shlex.quote(sys.executable)
 
@@ -61,26 +60,6 @@ def test_a_damaged_video_is_not_scored(settings, tmp_path):
     (tmp_path / "totals.csv").write_text("log,forward,backward\nv.mkv,3,1\n")
     with pytest.raises(InputError, match="damaged"):
         compare_video(tmp_path / "totals.csv", video=settings)
-
-
-@pytest.mark.parametrize(
-    "output",
-    [
-        "forward 12, backward 3, net 9\n",
-        'frame 1\n{"forward": 1, "backward": 0}\n{"forward": 12, "backward": 3}\n',
-        '{"forward": 12, "backward": 3, "sources": [{"forward": 1, "backward": 2}]}',
-        "Forward: 12\r\nBackward: 3\r\n",
-        "loading\n12,3\n",
-    ],
-)
-def test_totals_are_read_as_programs_print_them(output):
-    assert totals_in(output) == (12, 3)
-
-
-@pytest.mark.parametrize("output", ["", "12", "forward 1.5 backward 2", "-1 2"])
-def test_anything_else_is_a_failure(output):
-    with pytest.raises(StageFailure):
-        totals_in(output)
 
 
 def test_a_rendered_scenario_is_counted_exactly_by_the_bundled_detector(cli, tmp_path):

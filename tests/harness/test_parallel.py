@@ -47,7 +47,7 @@ def test_a_process_that_dies_is_reported():
     def job(number):
         return os._exit(1) if number == 3 else number
 
-    with pytest.raises(InputError, match="worker process died"):
+    with pytest.raises(InputError, match="worker process ended with status 1"):
         list(run_all(job, range(8), Workers(2, in_processes=True), total=8))
 
 

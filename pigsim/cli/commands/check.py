@@ -4,9 +4,10 @@ from typing import Annotated
 
 import typer
 
-from pigsim.cli import options, trial_options
+from pigsim.cli import options, trial_options, video_options
 from pigsim.cli.options import argument, option
 from pigsim.cli.output import compile_notice, progress_bar, show
+from pigsim.cli.video_options import video_option
 from pigsim.outputs import kinds
 
 PANEL = options.TESTING_PANEL
@@ -25,6 +26,7 @@ def command(
         ),
     ] = None,
     counters: trial_options.CountersOption = None,
+    scripts: trial_options.ScriptsOption = None,
     trackers: Annotated[
         list[str] | None,
         option(
@@ -62,6 +64,18 @@ def command(
     ] = None,
     report: options.ReportOption = None,
     json_path: options.JsonOption = None,
+    video: Annotated[
+        bool | None,
+        video_option(
+            "Count rendered or real video, with the real model. Default: as the baseline did. "
+            "A new one then takes the suite paper, at one seed.",
+            show_default=False,
+        ),
+    ] = None,
+    commands: video_options.Commands = None,
+    model: video_options.Model = None,
+    reid: video_options.Reid = None,
+    look: options.LookOption = None,
 ) -> None:
     """Fail if a counter makes more errors than in a committed baseline: the gate for CI.
 
@@ -75,7 +89,7 @@ def command(
     with compile_notice(), progress_bar("Trials") as progress:
         result = check(
             scenarios,
-            counters,
+            options.with_scripts(counters, scripts),
             trackers,
             baseline=baseline,
             update=update,
@@ -85,6 +99,11 @@ def command(
             settings=options.parse_assignments(settings),
             **recording,
             tally=trial_options.parse_tally(tally),
+            video=video,
+            commands=commands or (),
+            model=model,
+            reid=reid,
+            look=options.parse_assignments(look, "--look"),
             report=report,
             workers=workers,
             progress=progress,

@@ -24,6 +24,7 @@ def command(
         ),
     ] = None,
     counters: trial_options.CountersOption = None,
+    scripts: trial_options.ScriptsOption = None,
     trackers: trial_options.TrackersOption = None,
     tracking: Annotated[
         bool | None,
@@ -48,10 +49,7 @@ def command(
     video: Annotated[
         bool, video_option("Render the scenarios, and run the real detector.", name="--video")
     ] = False,
-    commands: Annotated[
-        list[str] | None,
-        video_option("A program that is given each video and prints totals.", name="--command"),
-    ] = None,
+    commands: video_options.Commands = None,
     model: video_options.Model = None,
     reid: video_options.Reid = None,
     look: options.LookOption = None,
@@ -65,7 +63,7 @@ def command(
     from pigsim.inputs.tally_sheets import Log
     from pigsim.report.comparison import NEXT_STEPS, comparison_tables
 
-    stages = {"counters": counters, "trackers": trackers}
+    stages = {"counters": options.with_scripts(counters, scripts), "trackers": trackers}
     shared: dict[str, Any] = {key: value for key, value in stages.items() if value}
     shared |= recording
     is_video = video or any((commands, model, reid, look, keep))

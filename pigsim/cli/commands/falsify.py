@@ -15,7 +15,8 @@ _HEADINGS = {"missed": "A missed crossing", "extra": "An extra count", "failure"
 
 
 def command(
-    counter: options.CounterArgument,
+    counter: options.CounterArgument = None,
+    script: options.ScriptOption = None,
     tracks: Annotated[
         str | None,
         option(
@@ -39,6 +40,7 @@ def command(
     from pigsim.report.page import Headline
     from pigsim.report.tables import counted, hints
 
+    counter = options.counter_or_script(counter, script)
     with compile_notice(), progress_bar("Scenes") as progress:
         result = falsify(
             counter, tracks, tracker=tracker, scenes=scenes, seed=seed, out=out, progress=progress

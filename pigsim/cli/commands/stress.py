@@ -25,6 +25,7 @@ def command(
         ),
     ] = None,
     counters: trial_options.CountersOption = None,
+    scripts: trial_options.ScriptsOption = None,
     trackers: trial_options.TrackersOption = None,
     vary: Annotated[
         list[str] | None,
@@ -58,6 +59,7 @@ def command(
     from pigsim.counting.registry import DEFAULT_TRACKER
     from pigsim.report.stress import stress_tables
 
+    counters = options.with_scripts(counters, scripts)
     axes = options.parse_assignments(vary, "--vary")
     if not counters and any(key.startswith("counter.") for key in axes):
         raise InputError("--vary counter.KEY: add --counter, to say whose setting it is.")

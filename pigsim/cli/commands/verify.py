@@ -13,7 +13,8 @@ PANEL = options.TESTING_PANEL
 
 
 def command(
-    counter: options.CounterArgument,
+    counter: options.CounterArgument = None,
+    script: options.ScriptOption = None,
     tracks: Annotated[
         str,
         option(
@@ -41,6 +42,7 @@ def command(
     from pigsim.report.tables import hints, marked
     from pigsim.report.verification import checks_table, totals
 
+    counter = options.counter_or_script(counter, script)
     reasons = options.parse_assignments(expected, "--expect")
     checks_for(tracks, reasons)  # refuses a misspelt name
     for name in reasons.keys() - {check.name for check in checks_for(tracks, checks or ())}:

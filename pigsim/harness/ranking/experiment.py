@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from pigsim.harness.explain.blame import Explanation, Tracer
 from pigsim.harness.explain.miscounts import Miscount
+from pigsim.harness.trials.crashes import run_trials
 from pigsim.harness.trials.parallel import Progress, Workers, run_all
 from pigsim.harness.trials.trial import (
     ClipSource,
@@ -14,7 +15,6 @@ from pigsim.harness.trials.trial import (
     Trial,
     clip_of,
     plan_trials,
-    run_trial,
 )
 
 
@@ -45,22 +45,18 @@ class Experiment:
     workers: Workers
 
     def run(self, progress: Progress | None = None, *, tracking: bool = False) -> tuple[Trial, ...]:
-        plan, contenders = plan_trials(self.sources, self.seeds), self.contenders
-
-        def job(planned: tuple[ClipSource, int]) -> Trial:
-            return run_trial(*planned, contenders, tracking=tracking)
-
-        return tuple(run_all(job, plan, self.workers, total=len(plan), progress=progress))
+        plan = plan_trials(self.sources, self.seeds)
+        return run_trials(plan, self.contenders, self.workers, progress, tracking=tracking)
 
     def explain(self, revisit: Revisit) -> list[Explanation]:
         """Run a trial again, keeping its boxes and tracing its miscounts."""
-        return _explained(self._by_name[revisit.scenario], revisit, self.contenders)
+        return _explained(self.source_of(revisit), revisit, self.contenders)
 
     def trace(
         self, revisits: Iterable[Revisit], progress: Progress | None = None
     ) -> tuple[Traced, ...]:
         """Every miscount of some trials, each with the stage at fault."""
-        tasks = [(self._by_name[each.scenario], each) for each in revisits]
+        tasks = [(self.source_of(each), each) for each in revisits]
         contenders = self.contenders  # so that the job does not carry every source to a worker
 
         def job(task: tuple[ClipSource, Revisit]) -> list[Traced]:
@@ -68,6 +64,9 @@ class Experiment:
 
         found = run_all(job, tasks, self.workers, total=len(tasks), progress=progress)
         return tuple(traced for trial in found for traced in trial)
+
+    def source_of(self, revisit: Revisit) -> ClipSource:
+        return self._by_name[revisit.scenario]
 
     @cached_property
     def _by_name(self) -> dict[str, ClipSource]:
@@ -83,4 +82,4 @@ def _explained(
 ) -> list[Explanation]:
     tracer = Tracer(clip_of(source, revisit.seed, contenders))
     by_name = {contender.name: contender for contender in contenders}
-    return [tracer.explain(by_name[name]) for name in revisit.names]
+    return [tracer.explain(by_name[name]) for name in revisit.names if name in by_name]

@@ -42,7 +42,7 @@ class Plan(Settings, frozen=True, omit_defaults=True):
     """What was run, as the user named it. Paths start from the baseline's folder."""
 
     scenarios: _Names
-    counters: _Names
+    counters: tuple[str, ...]
     trackers: _Names
     seeds: int
     first_seed: int
@@ -53,6 +53,12 @@ class Plan(Settings, frozen=True, omit_defaults=True):
     tally: Totals | None = None
     columns: tuple[str, ...] | None = None
     classes: tuple[str, ...] | None = None
+    # Version 1 has none of these.
+    video: bool = False  # whether pictures are counted, and not boxes
+    commands: tuple[str, ...] = ()
+    model: str | None = None
+    reid: str | None = None
+    look: dict[str, Any] = {}  # noqa: RUF012
 
 
 class Accepted(Settings, frozen=True, omit_defaults=True):

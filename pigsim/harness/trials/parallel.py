@@ -1,15 +1,19 @@
 """Many jobs on many cores. Results come in the order of their tasks, wherever they ran."""
 
 import itertools
+import os
+import re
+import sys
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import BrokenExecutor, CancelledError, Executor, Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
 from importlib.metadata import version
+from pathlib import Path
 from typing import TypeVar
 
-from loky import ProcessPoolExecutor, cpu_count
+from loky import ProcessPoolExecutor, cpu_count, get_reusable_executor
 
 from pigsim.counting.errors import InputError
 
@@ -25,6 +29,19 @@ _IDLE_S = 10  # after this a process quits, so none outlives a run that was kill
 _CLUSTER_PATIENCE_S = 20
 
 
+class WorkerDied(InputError):
+    def __init__(self, report: str) -> None:
+        # Only the pool's message has the status, as "EXIT(0)" or "SIGKILL(-9)".
+        how = re.search(r"(SIG[A-Z]+)\(-\d+\)|\w+\((\d+)\)", report)
+        self.ending = "died"
+        if how is not None:
+            self.ending = f"was killed by {how[1]}" if how[1] else f"ended with status {how[2]}"
+        super().__init__(
+            f"a worker process {self.ending}, through a crash in a counter or tracker or for lack "
+            "of memory. Run `pigsim check --workers 1` to see where."
+        )
+
+
 @dataclass(frozen=True)
 class Workers:
     """Where jobs run.
@@ -36,6 +53,7 @@ class Workers:
     count: int | None = None  # None is every core that this process may use
     in_processes: bool = False
     scheduler: str | None = None  # a Dask scheduler's address, which overrides the rest
+    is_isolated: bool = False  # even one worker is a process, if any would be
 
     def __post_init__(self) -> None:
         if self.count is not None and not 1 <= self.count <= MAX_WORKERS:
@@ -66,13 +84,13 @@ def _results(
     if workers.scheduler is not None:
         with _cluster(workers.scheduler) as (pool, cores):
             yield from _in_order(pool, cores, job, tasks, _batch_size(total, cores))
+    elif workers.in_processes and cores > (0 if workers.is_isolated else 1):
+        with _processes(cores) as pool:
+            # The first runs alone, so that kernels are compiled once and not in every process.
+            yield from _in_order(pool, cores, job, itertools.islice(tasks, 1), 1)
+            yield from _in_order(pool, cores, job, tasks, _batch_size(total, cores))
     elif cores <= 1:
         yield from map(job, tasks)
-    elif workers.in_processes:
-        # The first runs here, so that kernels are compiled once and not in every process.
-        yield from map(job, itertools.islice(tasks, 1))
-        with _processes(cores) as pool:
-            yield from _in_order(pool, cores, job, tasks, _batch_size(total, cores))
     else:
         with ThreadPoolExecutor(cores) as pool:
             yield from _in_order(pool, cores, job, tasks, 1)
@@ -100,22 +118,32 @@ def _run_batch(job: Callable[[Task], Result], batch: list[Task]) -> list[Result]
 
 
 def _batch_size(total: int, cores: int) -> int:
+    if cores == 1:
+        return 1  # so that a task that kills its worker is the first with no result
     return max(1, min(_LARGEST_BATCH, total // (4 * _BATCHES_AHEAD * cores)))
 
 
 @contextmanager
 def _processes(count: int) -> Iterator[Executor]:
     # Unlike the standard pool, loky's takes classes from a notebook or a script with no main guard.
-    pool = ProcessPoolExecutor(count, timeout=_IDLE_S)
+    # A lone process is kept for the next run, since starting it may take longer than a run does.
+    pool = (get_reusable_executor if count == 1 else ProcessPoolExecutor)(count, timeout=_IDLE_S)
+    is_kept = False
     try:
+        pool.submit(_catch_up, Path.cwd(), dict(os.environ), sys.path)
         yield pool
+        is_kept = count == 1
     except BrokenExecutor as error:
-        raise InputError(
-            "a worker process died, through a crash in a counter or tracker or for lack of memory. "
-            f"Run again with --workers 1 to see it. ({str(error).partition('.')[0]})"
-        ) from None
+        raise WorkerDied(str(error)) from None
     finally:
-        pool.shutdown(kill_workers=True)
+        if not is_kept:
+            pool.shutdown(kill_workers=True)
+
+
+def _catch_up(folder: Path, environment: dict[str, str], path: list[str]) -> None:
+    os.chdir(folder)
+    os.environ.update(environment)
+    sys.path[:] = path
 
 
 @contextmanager

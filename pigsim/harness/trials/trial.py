@@ -57,6 +57,7 @@ class Contender:
     tracker_name: str
     make_tracker: TrackerFactory
     needs_appearance: bool = False
+    crash: str | None = None  # how it killed a worker, after which it is not run
 
     @property
     def declarations(self) -> tuple[Supports, Supports]:
@@ -252,6 +253,11 @@ def run_trial(
     tracks: dict[str, Tracks | StageFailure] = {}
     outcomes = {}
     for contender in contenders:
+        if contender.crash is not None:
+            crash = StageFailure(f"{contender.name} crashed: {contender.crash}")
+            outcome = failed_outcome(clip, contender.make_counter, crash)
+            outcomes[contender.name] = replace(outcome, tracker=contender.tracker_on(clip))
+            continue
         maker = contender.tracker_name if needs_tracker(clip) else GIVEN_TRACKS
         if maker not in tracks:
             try:
