@@ -2,8 +2,8 @@
 
     python benchmarks/script_speed.py [--seed N] [--duration S] [SCRIPT...]
 
-The logic is given the same boxes directly, with no video, model or drawing. `check` also
-simulates and scores. Imports are timed apart, since a worker pays for them once.
+The logic is given the same boxes as ready-made results, with no video, model or drawing.
+`check` also simulates and scores. Imports are timed apart, since a worker pays for them once.
 """
 
 import argparse
@@ -20,7 +20,7 @@ from pigsim.inputs.stages import counter_factory
 ROOT = Path(__file__).resolve().parents[1]
 sys.path.append(str(ROOT / "tests"))
 
-from scripts_logic import LOGIC  # noqa: E402
+from scripts_logic import LOGIC, results_of  # noqa: E402
 
 
 def cpu_s() -> float:
@@ -54,8 +54,11 @@ def main() -> None:
                 workers=1,
             )
         checked_s = cpu_s()
-        direct = [LOGIC[script](clip) for clip in clips]
-        own_s, check_s = cpu_s() - checked_s, checked_s - imported_s
+        check_s, own_s, direct = checked_s - imported_s, 0.0, []
+        for clip in clips:
+            results, own_began_s = results_of(clip), time.process_time()
+            direct.append(LOGIC[script](clip.gate, results))
+            own_s += time.process_time() - own_began_s
         scores = result.standings[0].scores
         totals = [s.net if s.net_only_clips else (s.forward, s.backward) for s in scores]
         same = sum(one == other for one, other in zip(totals, direct, strict=True))

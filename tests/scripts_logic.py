@@ -1,6 +1,5 @@
-"""The logic of the scripts in docs/examples, given a clip's boxes with no video or model."""
+"""The tracking and counting of the scripts in docs/examples, with no video, model or drawing."""
 
-from pathlib import Path
 from types import SimpleNamespace
 
 import numpy as np
@@ -11,73 +10,76 @@ from pigsim import ultralytics_offline  # noqa: F401
 import supervision as sv
 import torch
 from trackers import ByteTrackTracker
-from ultralytics.engine.results import Boxes
+from ultralytics.engine.results import Results
 from ultralytics.trackers import BYTETracker
-from ultralytics.utils import YAML
+from ultralytics.trackers.track import on_predict_postprocess_end
+from ultralytics.utils import ROOT, YAML
 
 from pigsim.adapters.peer_ultralytics import UltralyticsLineCounter
 
-TRACKER = Path(__file__).parents[1] / "docs" / "examples" / "tracker.yaml"
 
-
-def pigs_by_frame(clip, least_score):
-    """Each frame's rows as a model gives them: in single precision, the best first."""
-    seen, bounds = clip.observed, clip.observed.frames.first_row
-    boxes = seen.xyxy_px.clip(0, clip.gate.frame_size_px * 2)
+def results_of(clip):
+    """By the least score, each frame's pigs as a model gives them: the best first."""
+    seen, (width, height) = clip.observed, clip.gate.frame_size_px
+    boxes, picture = seen.xyxy_px.clip(0, (width, height) * 2), np.empty((height, width, 3), "u1")
     table = np.column_stack([boxes, seen.score, np.zeros(len(seen))])
-    for rows in np.split(table, bounds[1:-1]):
-        rows = rows[np.argsort(-rows[:, 4], kind="stable")].astype(np.float32)
-        yield rows[rows[:, 4] > least_score]
+    frames = np.split(table, seen.frames.first_row[1:-1])
+    frames = [torch.tensor(rows[np.argsort(-rows[:, 4], kind="stable")]).float() for rows in frames]
+    return {
+        least: [Results(picture, "", {0: "pig"}, rows[rows[:, 4] > least]) for rows in frames]
+        for least in (0.1, 0.25)
+    }
 
 
-def tracked(clip, least_score):
-    """Each frame's ids and boxes, and the ids that the tracker has given up."""
-    tracker, shape = (
-        BYTETracker(SimpleNamespace(**YAML.load(TRACKER))),
-        clip.gate.frame_size_px[::-1],
-    )
-    for rows in pigs_by_frame(clip, least_score):
-        found = tracker.update(Boxes(rows, shape)).reshape(-1, 8)
-        gone = [track.track_id for track in tracker.removed_stracks_frame]
-        yield found[:, 4].tolist(), found[:, :4].clip(0, shape[::-1] * 2).astype(np.float32), gone
+def tracked(results):
+    """What `model.track` does once it has boxes. Also gives the tracks that were given up."""
+    tracker = BYTETracker(SimpleNamespace(**YAML.load(ROOT / "cfg/trackers/bytetrack.yaml")))
+    about = SimpleNamespace(mode="track", task="detect")
+    predictor = SimpleNamespace(args=about, dataset=about, trackers=[tracker])
+    for result in results:
+        predictor.results = [result]
+        on_predict_postprocess_end(predictor, persist=True)
+        yield predictor.results[0].boxes, tracker.removed_stracks_frame
 
 
-def line_of(clip):
-    return [round(value) for value in clip.gate.line_px]
+def line_of(gate):
+    return [round(value) for value in gate.line_px]
 
 
-def zones(clip):
-    x1, y1, x2, y2 = line_of(clip)
-    gap, length = 0.03 * clip.gate.frame_size_px[1], np.hypot(x2 - x1, y2 - y1)
+def zones(gate, results):
+    x1, y1, x2, y2 = line_of(gate)
+    gap, length = 0.03 * gate.frame_size_px[1], float(np.hypot(x2 - x1, y2 - y1))
     is_past, net = {}, 0
-    for ids, boxes, _ in tracked(clip, 0.1):
-        for pig, (x, y) in zip(ids, ((boxes[:, :2] + boxes[:, 2:]) / 2).tolist(), strict=True):
+    for boxes, _ in tracked(results[0.1]):
+        pigs = zip(boxes.id.tolist(), boxes.xywh.tolist(), strict=True) if boxes.is_track else ()
+        for pig, (x, y, _, _) in pigs:
             past = ((y - y1) * (x2 - x1) - (x - x1) * (y2 - y1)) / length
             if abs(past) > gap:
-                net += int(past > 0) - int(is_past.get(pig, past > 0))
+                net += (past > 0) - is_past.get(pig, past > 0)
                 is_past[pig] = past > 0
     return net
 
 
-def object_counter(clip):
-    counter = UltralyticsLineCounter(clip.gate)._counter
-    counter.region = np.reshape(line_of(clip), (2, 2)).tolist()
+def object_counter(gate, results):
+    counter = UltralyticsLineCounter(gate)._counter
+    counter.region = np.reshape(line_of(gate), (2, 2)).tolist()
     counter.initialize_region()
-    for ids, boxes, gone in tracked(clip, 0.25):
-        counter.forget_tracks(gone)
-        for pig, box in zip(ids, torch.from_numpy(boxes), strict=True):
+    for boxes, gone in tracked(results[0.25]):
+        counter.forget_tracks([track.track_id for track in gone])
+        pigs = zip(boxes.id.int().tolist(), boxes.xyxy, strict=True) if boxes.is_track else ()
+        for pig, box in pigs:
             counter.store_tracking_history(pig, box)
             path = counter.track_history[pig]
             counter.count_objects(path[-1], pig, path[-2] if len(path) > 1 else None, 0)
     return counter.in_count, counter.out_count
 
 
-def line_zone(clip):
-    line, tracker = line_of(clip), ByteTrackTracker(frame_rate=clip.gate.fps)
+def line_zone(gate, results):
+    line, tracker = line_of(gate), ByteTrackTracker(frame_rate=gate.fps)
     zone = sv.LineZone(sv.Point(*line[:2]), sv.Point(*line[2:]), [sv.Position.CENTER], 3)
-    for rows in pigs_by_frame(clip, 0.1):
-        found = sv.Detections(rows[:, :4], confidence=rows[:, 4], class_id=rows[:, 5].astype(int))
-        found = tracker.update(found)
+    for result in results[0.1]:
+        found = sv.Detections.from_ultralytics(result)
+        found = tracker.update(found[found["class_name"] == "pig"])
         zone.trigger(found[found.tracker_id != -1])
     return zone.out_count, zone.in_count
 

@@ -46,7 +46,7 @@ def run(body, settings="", start=START):
     return script_named(f"script:mine.py {{video}} {{line}}{settings}").totals(GATE, BOXES)
 
 
-WHOLE = [180, 100, 220, 160]
+WHOLE, TRIMMED = [180, 100, 220, 160], [180, 110, 220, 160]
 CHANGES = {
     "frame.copy()": WHOLE,
     "np.array(frame)": WHOLE,
@@ -54,7 +54,7 @@ CHANGES = {
     "np.ascontiguousarray(frame[:, :, ::-1])": WHOLE,
     "(frame * 1.2).clip(0, 255).astype(np.uint8)": WHOLE,
     "cv2.merge([cv2.createCLAHE().apply(each) for each in cv2.split(frame)])": WHOLE,
-    "cv2.line(frame.copy(), (0, 100), (640, 100), (0, 0, 255), 3)[:, :300]": [180, 103, 220, 160],
+    "cv2.line(frame.copy(), (0, 100), (640, 100), (0, 0, 255), 3)[:, :300]": WHOLE,
     "cv2.resize(frame, (320, 90))": [90, 25, 110, 40],
     "cv2.resize(frame[50:, 100:], None, fx=2, fy=2)": [160, 100, 240, 220],
     "frame[120:300, 100:400].copy()": [80, 0, 120, 40],
@@ -68,6 +68,8 @@ CHANGES = {
     "cv2.copyMakeBorder(frame[130:], 100, 0, 10, 0, cv2.BORDER_REPLICATE)": [190, 100, 230, 130],
     "cv2.bitwise_and(frame, frame, mask=mask)": [180, 100, 200, 160],
     "cv2.rectangle(frame.copy(), (0, 0), (300, 360), (0, 0, 0), -1)": None,
+    "cv2.fillPoly(frame.copy(), [np.array([(0, 0), (0, 109), (639, 109), (639, 0)])], 0)": TRIMMED,
+    "cv2.rectangle(frame.copy(), (0, 0, 640, 110), (255, 255, 255), thickness=-1)": TRIMMED,
     "(np.copyto(first, frame), first)[1]": WHOLE,
 }
 
@@ -95,7 +97,7 @@ STYLES = {
         assert [len(each) for each in model([frame, frame], max_det=1, iou=0.5)] == [1, 1]
         plotted = model.track(frame, persist=True, show=True, save=True)[0].plot()
         cv2.imshow("pigs", plotted), cv2.imwrite("pigs.jpg", plotted)
-        assert cv2.waitKey(0) == -1 and plotted.std() > 0
+        assert cv2.waitKey(0) == -1 and plotted.shape == frame.shape
     """,
     "a video as the source": """
         stream = model.track(source=video, stream=True, vid_stride=2, tracker="botsort.yaml")
@@ -235,6 +237,7 @@ def test_a_script_that_never_sees_the_pigs_is_refused(cli, text, message):
         ("import os; os.kill(os.getpid(), 9)", "crashed: its process was killed by SIGKILL"),
         ("print('net 1'); sys.exit('no camera')", "ended with status 1: no camera"),
         ("import threading; threading.Thread(target=lambda: 1 / 0).start()", "ZeroDivisionError"),
+        ("cv2.circle(next(frames), (1.5, 2.5), 3, 0)", "raised error.*circle"),
         ("print('finished')", "printed 'finished', and no"),
     ],
 )
@@ -267,14 +270,14 @@ BREAKS = {
 
 @pytest.mark.parametrize("example", BREAKS)
 def test_an_example_counts_as_its_logic_does_and_fails_check_when_broken(example):
-    from scripts_logic import LOGIC
+    from scripts_logic import LOGIC, results_of
 
     shutil.copytree(EXAMPLES, ".", dirs_exist_ok=True)
     name = f"script:{example} {{video}} {{line}}"
     settings = SMALL | {"detector.handler_as_pig_share": 0, "herd.pigs": 9}
     clip = pigsim.simulate("herded/1", 3, settings=settings)
     score = pigsim.check(clip, name, update=True, workers=1).standings[0].score
-    direct = LOGIC[example](clip)
+    direct = LOGIC[example](clip.gate, results_of(clip))
     assert (score.net if score.net_only_clips else (score.forward, score.backward)) == direct
     assert np.sum(direct) > 3
 

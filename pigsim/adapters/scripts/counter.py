@@ -162,7 +162,8 @@ class Script:
         if person_class is None:
             boxes = boxes.keeping_rows(classes_of(boxes) != PERSON)
         class_id = np.where(classes_of(boxes) == PERSON, person_class or 0, pig_class)
-        frames, rows = boxes.frames, np.column_stack([boxes.xyxy_px, boxes.score, class_id])
+        in_frame_px = boxes.xyxy_px.clip(0, gate.frame_size_px * 2)
+        frames, rows = boxes.frames, np.column_stack([in_frame_px, boxes.score, class_id])
         rows = rows[np.lexsort((-boxes.score, frames.position_of_rows()))].astype(np.float32)
         timing = (frames.time_s - frames.time_s[:1]).tolist(), frames.first_row.tolist()
         return ScriptClip(gate.frame_size_px, gate.fps, *timing, rows, pig_class, person_class)

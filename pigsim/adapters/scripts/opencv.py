@@ -12,6 +12,7 @@ import numpy as np
 from pigsim.adapters.scripts.ending import refuse, refuse_pixels
 from pigsim.adapters.scripts.pictures import (
     Array,
+    Picture,
     Placement,
     keeping_placement,
     placed,
@@ -39,6 +40,9 @@ _JUDGING_PIXELS = (
     *("absdiff", "subtract", "threshold", "adaptiveThreshold", "inRange", "Canny", "Laplacian"),
     *("calcHist", "matchTemplate", "calcOpticalFlowFarneback", "accumulateWeighted"),
 )
+_DRAWING = ("line", "arrowedLine", "polylines", "putText", "drawMarker", "rectangle", "circle")
+# A filled shape that is thinner than this share of the picture's height is a label, and no mask.
+_THINNEST_MASK = 1 / 20
 _CAMERAS = ("/dev/video", "://", " ! ")  # a device, a stream and a GStreamer pipeline
 
 
@@ -152,6 +156,7 @@ def stand_in(module: ModuleType) -> None:
     changes |= {name: keeping_placement(getattr(cv2, name)) for name in _MOVING_NO_PIXEL}
     changes |= {name: _refusing_frames(name) for name in _JUDGING_PIXELS}
     changes |= {name: _moving(getattr(cv2, name), move) for name, move in _MOVES.items()}
+    changes |= {name: _drawing_only_masks(name) for name in _DRAWING}
     vars(module).update(changes)
 
 
@@ -169,6 +174,40 @@ def _refusing_frames(name: str) -> Callable[..., Any]:
         return function(*arguments, **options)
 
     return checked
+
+
+def _drawing_only_masks(name: str) -> Callable[..., Any]:
+    """All else is drawn on a scrap, where it costs nothing and wrong arguments still raise."""
+    draw = getattr(cv2, name)
+    filled_px = {"rectangle": _filled_rectangle_px, "circle": _filled_circle_px}.get(name)
+
+    def drawn(img: Any, *arguments: Any, **options: Any) -> Any:
+        if not (isinstance(img, Picture) and img.flags.c_contiguous):
+            return draw(img, *arguments, **options)
+        draw(np.empty((1, 1, *img.shape[2:]), img.dtype), *arguments, **options)
+        if filled_px and filled_px(*arguments, **options) >= _THINNEST_MASK * len(img):
+            draw(img, *arguments, **options)
+        return img
+
+    return drawn
+
+
+def _filled_rectangle_px(*arguments: Any, **options: Any) -> float:
+    """Its shorter side, or 0 for an outline. It may be given as x, y, width and height."""
+    is_sized = "rec" in options or (bool(arguments) and len(arguments[0]) == 4)
+    names = ("rec",) if is_sized else ("pt1", "pt2")
+    given = dict(zip((*names, "color", "thickness"), arguments, strict=False)) | options
+    if given.get("thickness", 1) >= 0:
+        return 0
+    if is_sized:
+        return float(min(given["rec"][2:]))
+    return float(min(abs(a - b) for a, b in zip(given["pt1"], given["pt2"], strict=True)))
+
+
+def _filled_circle_px(
+    center: Any, radius: int, color: Any, thickness: int = 1, *rest: Any, **named: Any
+) -> float:
+    return 2 * radius if thickness < 0 else 0
 
 
 def _moving(function: Callable[..., Any], move: Callable[..., Placement]) -> Callable[..., Any]:

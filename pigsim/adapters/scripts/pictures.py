@@ -5,10 +5,12 @@ strides. Copies and OpenCV's results are registered as they are made. Whatever e
 gives an array with no placement, which the model refuses.
 """
 
+import mmap
+import tempfile
 import weakref
 from collections.abc import Callable, Iterable
-from functools import wraps
-from typing import Any, NamedTuple
+from functools import cache, wraps
+from typing import IO, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,6 +22,7 @@ Array = NDArray[Any]
 # Mid grey passes for a lit corridor, and stays clear of black and white when it is brightened.
 GREY = 100
 _LEAST_SEEN_SHARE = 0.25
+_MOST_MAPPED = 128  # each holds a file descriptor
 _COMPARISONS = (np.subtract, np.equal, np.not_equal, np.array_equal, np.allclose)
 
 
@@ -101,10 +104,22 @@ _memories: dict[int, _Memory] = {}
 
 
 def blank_frame(position: int, size_px: tuple[int, int]) -> Array:
+    """Filling a frame takes as long as tracking it, so it is a copy-on-write map of a grey file."""
     width, height = size_px
-    pixels = np.empty((height, width, 3), np.uint8)
-    pixels.fill(GREY)
+    shape = height, width, 3
+    if len(_memories) < _MOST_MAPPED:
+        mapped = mmap.mmap(_grey_file(shape).fileno(), 0, access=mmap.ACCESS_COPY)
+        pixels: Array = np.ndarray(shape, np.uint8, mapped)
+    else:
+        pixels = np.full(shape, GREY, np.uint8)
     return placed(pixels, Placement(position, (0, 0, width, height)))
+
+
+@cache
+def _grey_file(shape: tuple[int, int, int]) -> IO[bytes]:
+    file = tempfile.TemporaryFile(buffering=0)  # noqa: SIM115
+    np.full(shape, GREY, np.uint8).tofile(file)
+    return file
 
 
 def placed(array: Array, placement: Placement | None) -> Array:
@@ -186,17 +201,22 @@ def placement_of(array: Any) -> Placement | None:
 
 def boxes_in(picture: Array, placement: Placement, rows: Array) -> Array:
     """A frame's rows as they lie in a picture, less what is cut off or painted over."""
-    rows = rows.copy()
-    corners = rows[:, :4].reshape(-1, 2, 2)[..., :: -1 if placement.is_turned else 1]
-    whole = np.sort(corners * placement.scale + placement.shift_px, axis=1)
-    seen = whole.clip(placement.seen_px[:2], placement.seen_px[2:])
-    pixels = np.asarray(picture)
-    x, y = np.minimum(seen, (pixels.shape[1] - 1, pixels.shape[0] - 1)).astype(np.intp).T
-    at_corners = _is_paint(pixels[y[[0, 0, 1, 1]], x[[0, 1, 0, 1]]])
-    for row in np.flatnonzero(at_corners.any(axis=0)):
+    rows, pixels = rows.copy(), np.asarray(picture)
+    height, width = pixels.shape[:2]
+    whole = seen = rows[:, :4].reshape(-1, 2, 2)
+    if placement != Placement(placement.position, (0, 0, width, height)):
+        corners = whole[..., :: -1 if placement.is_turned else 1]
+        whole = np.sort(corners * placement.scale + placement.shift_px, axis=1)
+        seen = whole.clip(placement.seen_px[:2], placement.seen_px[2:])
+    x, y = np.minimum(seen.astype(np.intp), (width - 1, height - 1)).T
+    at_corners = pixels[y[:, None], x].reshape(4, len(rows), *pixels.shape[2:])
+    if seen is whole and (at_corners == GREY).all():
+        return rows
+    seen = seen.copy()
+    for row in np.flatnonzero(_is_paint(at_corners).any(axis=0)):
         seen[row] = _unpainted(pixels, seen[row])
-    rows[:, :4] = seen.reshape(-1, 4)
     seen_area, area = ((each[:, 1] - each[:, 0]).prod(axis=1) for each in (seen, whole))
+    rows[:, :4] = seen.reshape(-1, 4)
     return rows[seen_area >= _LEAST_SEEN_SHARE * area]  # type: ignore[no-any-return]
 
 

@@ -120,6 +120,7 @@ def stand_in(module: ModuleType) -> None:
     from ultralytics.trackers import track
     from ultralytics.trackers.utils.gmc import GMC
     from ultralytics.utils.ops import Profile
+    from ultralytics.utils.plotting import Annotator
 
     Model._load = Model._new = _load
     Model.predict = _predict
@@ -132,6 +133,8 @@ def stand_in(module: ModuleType) -> None:
     Profile.__init__ = lambda profile, t=0.0, device=None: start_profile(profile, t)
     # Blank frames show no motion of the camera, and looking for some would take most of the time.
     GMC.apply = lambda compensation, *arguments, **options: np.eye(2, 3)
+    # Nobody sees the labels, and laying them out takes a fifth as long as tracking.
+    Annotator.box_label = lambda annotator, *arguments, **options: None
     # It searches all of Ultralytics' folder for its own files.
     track.check_yaml = cache(track.check_yaml)
 
