@@ -36,8 +36,8 @@ from pigsim.counting.tables import (
 # A constructor may load a model.
 _SLACK_TO_START = 6
 # Totals beyond this many for each box and frame so far are no miscount, and would fill memory.
-_MOST_EVENTS_EACH = 10
-_MOST_EVENTS_AT_START = 1_000
+MOST_EVENTS_EACH = 10
+MOST_EVENTS_AT_START = 1_000
 _MOST_ZONES, _MOST_CORNERS = 50, 1_000
 
 
@@ -90,12 +90,12 @@ class FrameCounter(_Adapter, Counter):
         self._counts = counts
         self._totals = (0, 0)
         self._time_s = 0.0
-        self._most_events = _MOST_EVENTS_AT_START
+        self._most_events = MOST_EVENTS_AT_START
         self._rises: list[tuple[float, int, int]] = []
         self.zones_px = watchdog.run(lambda: _zones_of(self.wrapped), lambda: "while starting")
 
     def advance(self, tracks: Tracks) -> Crossings:
-        self._most_events += _MOST_EVENTS_EACH * (len(tracks) + len(tracks.frames))
+        self._most_events += MOST_EVENTS_EACH * (len(tracks) + len(tracks.frames))
         with self._dropping_on_failure():
             self._watchdog.run(lambda: self._update_all(tracks), self._in_frame)
         return self._take_events()

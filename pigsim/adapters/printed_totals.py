@@ -4,9 +4,12 @@ import json
 import re
 from contextlib import suppress
 
+import numpy as np
+
 from pigsim.adapters.watchdog import shortened
 from pigsim.counting.errors import InputError, StageFailure
 from pigsim.counting.supports import Totals
+from pigsim.counting.tables import BACKWARD, FORWARD, NO_ID, Crossings
 
 _WHOLE = r"\d{1,9}\b(?![.,]\d{3}\b|\.\d)"
 _NUMBERS = {"forward": _WHOLE, "backward": _WHOLE, "net": f"[+-]?{_WHOLE}"}
@@ -54,6 +57,15 @@ def pattern_of(form: str | None) -> re.Pattern[str] | None:
     parts[::2] = (r"\s*".join(map(re.escape, ["", *text.split(), ""])) for text in parts[::2])
     parts[1::2] = (rf"(?<![\d.])(?P<{word}>{_NUMBERS[word]})" for word in parts[1::2])
     return re.compile("".join(parts).removeprefix(r"\s*"))
+
+
+def as_events(totals: Totals, time_s: float) -> Crossings:
+    """Final totals, as the fewest events that give them, all at the end of the clip."""
+    if isinstance(totals, int):
+        totals = max(totals, 0), max(-totals, 0)
+    direction = np.repeat([FORWARD, BACKWARD], totals)
+    times_s = np.full(len(direction), time_s)
+    return Crossings(times_s, times_s, direction, np.full(len(direction), NO_ID))
 
 
 def last_line(text: str) -> str:

@@ -15,6 +15,7 @@ from pigsim.harness.trials.trial import seed_range
 from pigsim.inputs.stages import (
     StageName,
     counter_factory,
+    is_script,
     stage_files,
     stage_name,
     started_ahead,
@@ -61,7 +62,9 @@ def explain_failed(verification: Verification, counter: StageName) -> dict[str, 
 def subject_of(counter: StageName, seed: int = 0) -> Subject:
     """A counter as the checks take it. Settings that it refuses are bad input, not a failure."""
     make_counter = started_ahead(counter_factory(counter))
-    subject = Subject(stage_name(counter), make_counter, seed_range(1, seed)[0])
+    subject = Subject(
+        stage_name(counter), make_counter, seed_range(1, seed)[0], is_script=is_script(counter)
+    )
     with suppress(StageFailure):
         subject.make_counter(subject.setting("usual").shot().gate)
     return subject

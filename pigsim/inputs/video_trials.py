@@ -8,6 +8,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
 
+from pigsim.adapters.printed_totals import as_events
 from pigsim.adapters.program import parse_command
 from pigsim.adapters.video_command import VideoCommand
 from pigsim.counting.errors import InputError
@@ -24,7 +25,7 @@ from pigsim.inputs.rendered_videos import pictures_hash, place_video
 from pigsim.inputs.scenarios import NamedScenarios, ScenarioOptions
 from pigsim.inputs.sources import SEQUENCE_VIDEO, resolve_pictures
 from pigsim.inputs.stages import is_script, script_named
-from pigsim.inputs.tally_sheets import Log
+from pigsim.inputs.tally_sheets import MAX_TALLY, Log
 from pigsim.inputs.trials import NamedTrials
 from pigsim.outputs.kinds import PlannedFile
 from pigsim.sim.clip import Clip
@@ -128,13 +129,13 @@ class VideoExperiment(Experiment):
     def explain(self, revisit: Revisit) -> list[Explanation]:
         """A program's totals are shown as they were, with no tracks."""
         clip, trial = self._seen[revisit.scenario, revisit.seed]
-        return super().explain(revisit) + [
-            Explanation(
-                clip, name, None, outcome.score, None, outcome.crossings, failure=outcome.failure
-            )
-            for name, outcome in trial.outcomes.items()
-            if name in revisit.names and name in self.programs
-        ]
+        runs = super().explain(revisit)
+        for name in filter(self.programs.__contains__, revisit.names):
+            score, failure = trial.outcomes[name].score, trial.outcomes[name].failure
+            totals = min(score.forward, MAX_TALLY), min(score.backward, MAX_TALLY)
+            events = as_events(totals, clip.observed.frames.time_s[-1])
+            runs.append(Explanation(clip, name, None, score, None, events, failure=failure))
+        return runs
 
     @property
     def _takes(self) -> list[_Take]:

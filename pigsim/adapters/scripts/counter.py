@@ -14,7 +14,8 @@ import numpy as np
 from msgspec import Meta, structs
 
 from pigsim.adapters.factories import declarations, spelled
-from pigsim.adapters.printed_totals import last_line, pattern_of, totals_printed
+from pigsim.adapters.frame_by_frame import MOST_EVENTS_AT_START, MOST_EVENTS_EACH
+from pigsim.adapters.printed_totals import as_events, last_line, pattern_of, totals_printed
 from pigsim.adapters.scripts.ending import USE_VIDEO
 from pigsim.adapters.scripts.hosts import environment, run_in_a_host
 from pigsim.adapters.scripts.messages import RunFolder, ScriptClip, ScriptEnding, ScriptJob
@@ -34,7 +35,7 @@ from pigsim.counting.people import PERSON, classes_of
 from pigsim.counting.settings import Settings, suggestion, validated
 from pigsim.counting.stages import Counter
 from pigsim.counting.supports import Declared, Supports, Totals
-from pigsim.counting.tables import BACKWARD, FORWARD, NO_CROSSINGS, NO_ID, Crossings, Frames, Tracks
+from pigsim.counting.tables import NO_CROSSINGS, NO_ID, Crossings, Frames, Tracks
 
 _ALWAYS = {"totals_only": True, "people": True, "timeout_s": 30.0}
 # What is assumed of a script that is not told the line: the default one.
@@ -45,7 +46,6 @@ _OWN_LINE = {
     "frame_size_px": (1920, 1080),
 }
 _FIRST_RUN_S = 8
-_MOST_EVENTS_EACH, _MOST_EVENTS_AT_START = 10, 1_000
 _LAST_BYTES = 1_000_000
 
 _Class = Annotated[int, Meta(ge=0, lt=10_000)]
@@ -193,18 +193,16 @@ class _ScriptCounter(Counter):
             return NO_CROSSINGS
         boxes, script = type(self._parts[0]).joined(self._parts), self._script
         totals, counts = script.totals(self._gate, boxes), script.supports.counts
-        if isinstance(totals, int):
-            if counts == "both":
-                raise StageFailure(
-                    f"{script.name} printed only a net total, and on its first clip did not. "
-                    "Add :supports.counts=net"
-                )
-            totals = (0, abs(totals)) if counts == "backward" or totals < 0 else (totals, 0)
-        if max(totals) > _MOST_EVENTS_AT_START + _MOST_EVENTS_EACH * len(boxes):
-            raise StageFailure(f"{script.name} printed {max(totals)}, far more than all the boxes")
-        direction = np.repeat([FORWARD, BACKWARD], totals)
-        time_s = np.full(len(direction), boxes.frames.time_s[-1])
-        return Crossings(time_s, time_s, direction, np.full(len(direction), NO_ID))
+        if isinstance(totals, int) and counts == "both":
+            raise StageFailure(
+                f"{script.name} printed only a net total, and on its first clip did not. "
+                "Add :supports.counts=net"
+            )
+        if np.abs(totals).max() > MOST_EVENTS_AT_START + MOST_EVENTS_EACH * len(boxes):
+            raise StageFailure(f"{script.name} printed {totals}, far more than all the boxes")
+        if isinstance(totals, int) and counts == "backward":
+            totals = 0, abs(totals)
+        return as_events(totals, boxes.frames.time_s[-1])
 
 
 def _one_pig(supports: Supports) -> tuple[Gate, Tracks]:

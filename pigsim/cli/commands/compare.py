@@ -112,7 +112,7 @@ def command(
                 **shared,
             )
     result = comparison.as_json() if json_path else {}
-    is_first_try = not (scenarios or counters or trackers or is_video or why or report)
+    is_first_try = not (scenarios or counters or scripts or trackers or is_video or why or report)
     show(result, json_path, *comparison_tables(comparison), *[NEXT_STEPS] * is_first_try)
     if any(standing.failures for standing in comparison.standings):
         raise typer.Exit(1)
