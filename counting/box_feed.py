@@ -4,8 +4,6 @@ from collections.abc import Callable, Generator
 from dataclasses import replace
 from typing import NamedTuple
 
-import numpy as np
-
 from pigsim.counting.feed import Feed, FileSpan, StopTest
 from pigsim.counting.gap import Gap
 from pigsim.counting.io.joins import join_between
@@ -27,7 +25,7 @@ class BoxFeed(Feed[SavedFrames]):
         self, recording: BoxRecording, read_next: Callable[[int], BoxRecording | None]
     ) -> None:
         self._recording, self._read_next = recording, read_next
-        self.gate, self.holds_tracks = recording.gate, isinstance(recording.boxes, Tracks)
+        self.gate, self.holds_tracks = recording.gate, isinstance(recording.looks.listed, Tracks)
         self._files, self._was_stopped = [_span_of(recording)], False
 
     @property
@@ -43,15 +41,16 @@ class BoxFeed(Feed[SavedFrames]):
             recording, span = self._recording, self._files[-1]
             self.warnings += recording.warnings
             yield from (gap.shifted(span.zero_s) for gap in recording.gaps)
-            frames = recording.boxes.frames
-            time_s = frames.time_s + span.zero_s
-            for first in range(np.searchsorted(time_s, span.start_s), len(frames), _FRAMES_AT_ONCE):
+            for first in range(0, len(recording.looks), _FRAMES_AT_ONCE):
                 if should_stop():
                     self._was_stopped = True
                     return
-                yield SavedFrames(
-                    _shifted(recording.boxes.between(first, first + _FRAMES_AT_ONCE), span)
-                )
+                boxes = _shifted(recording.looks.between(first, first + _FRAMES_AT_ONCE), span)
+                if boxes.frames.time_s[0] < span.start_s:  # the last file covered that time
+                    boxes = boxes.keeping_frames(boxes.frames.time_s >= span.start_s)
+                if len(boxes.frames):
+                    yield SavedFrames(boxes)
+            end_s = span.zero_s + recording.looks.listed.frames.time_s[-1]
             following = self._read_next(len(self._files))
             if following is None or (join := join_between(recording, following)) is None:
                 return
@@ -59,7 +58,7 @@ class BoxFeed(Feed[SavedFrames]):
             self._recording, zero_s = following, span.zero_s + join.later_by_s
             self._files.append(
                 _span_of(following)._replace(
-                    start_s=max(zero_s, time_s[-1] + 0.5 / recording.source_fps),
+                    start_s=max(zero_s, end_s + 0.5 / recording.source_fps),
                     zero_s=zero_s,
                     first_index=span.first_index + round(join.later_by_s * recording.source_fps),
                 )
@@ -67,7 +66,8 @@ class BoxFeed(Feed[SavedFrames]):
 
 
 def _span_of(recording: BoxRecording) -> FileSpan:
-    return FileSpan(recording.name, float(recording.boxes.frames.time_s[-1]), recording.damage)
+    end_s = float(recording.looks.listed.frames.time_s[-1])
+    return FileSpan(recording.name, end_s, recording.damage)
 
 
 def _shifted(boxes: Detections | Tracks, span: FileSpan) -> Detections | Tracks:

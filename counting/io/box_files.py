@@ -1,6 +1,7 @@
 """Files of boxes as tables, and tables as MOTChallenge files."""
 
 from collections.abc import Callable, Collection
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple, TextIO
 
@@ -13,6 +14,7 @@ from pigsim.counting.io.classes import pig_rows
 from pigsim.counting.io.columns import Columns
 from pigsim.counting.io.frames_seen import frames_looked_at
 from pigsim.counting.io.layout import BoxLayout
+from pigsim.counting.io.looks import Looks
 from pigsim.counting.io.neighbours import nearest
 from pigsim.counting.io.rows import FileRows, read_rows
 from pigsim.counting.io.sequence_info import SequenceInfo, info_file
@@ -45,7 +47,7 @@ class FlaggedLabels(NamedTuple):
 
 
 class BoxFile(NamedTuple):
-    boxes: Detections | Tracks
+    looks: Looks
     pace: float  # frames from one look to the next
     gaps: list[Gap]  # that a file of times shows
     columns: Columns | None
@@ -64,7 +66,7 @@ def read_boxes(
     with several classes is refused, unless `pigs_among` chooses from them.
     """
     info = SequenceInfo(frame_count=frame_count, is_complete=True)
-    return read_box_file(Path(path), fps, info, BoxLayout(), pigs_among).boxes
+    return read_box_file(Path(path), fps, info, BoxLayout(), pigs_among).looks.whole()
 
 
 def read_box_file(
@@ -98,17 +100,15 @@ def read_box_file(
     restart = _restart(frame)
     if (frame[1:] < frame[:-1]).any():
         order = np.argsort(frame, kind="stable")
-        track_id, xyxy_px, score = track_id[order], xyxy_px[order], score[order]
-
-    def table(frames: Frames) -> Detections | Tracks:
-        if holds_detections:
-            return Detections(frames, xyxy_px, score)
-        return Tracks(frames, xyxy_px, score, track_id)
-
-    sizes = np.bincount(frame, minlength=frame_count)
+        frame, track_id = frame[order], track_id[order]
+        xyxy_px, score = xyxy_px[order], score[order]
+    first_row = np.flatnonzero(np.diff(frame, prepend=-1, append=-1))
+    index = frame[first_row[:-1]]
     try:
-        index = np.flatnonzero(sizes)
-        filled = table(Frames.of_sizes(index, index / fps, sizes[index]))
+        frames = Frames(index, index / fps, first_row if len(frame) else np.zeros(1, np.int64))
+        filled: Detections | Tracks = Tracks(frames, xyxy_px, score, track_id)
+        if holds_detections:
+            filled = Detections(frames, xyxy_px, score)
         if restart is not None and (restart.is_crowded or _has_twins(filled)):
             raise InputError(
                 f"the frame numbers go back from {restart.after + 1} and are used again, as with "
@@ -117,10 +117,10 @@ def read_box_file(
             )
         if times_file(path).is_file():
             frames, gaps = read_times(path, filled, fps, info)
-            return BoxFile(table(frames), 1, gaps, columns, flagged)
-        index, pace = frames_looked_at(filled, frame_count, is_complete=info.is_complete)
-        frames = Frames.of_sizes(index, index / fps, sizes[index])
-        return BoxFile(table(frames), pace, [], columns, flagged)
+            looks = Looks(replace(filled, frames=frames), np.ones(len(frames), np.int64), 1, fps)
+            return BoxFile(looks, 1, gaps, columns, flagged)
+        looks, pace = frames_looked_at(filled, frame_count, fps, is_complete=info.is_complete)
+        return BoxFile(looks, pace, [], columns, flagged)
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
 

@@ -1,13 +1,14 @@
 """What a frame without rows was: empty, never looked at, or lost while pigs were in view."""
 
-from typing import NamedTuple
+from dataclasses import replace
 
 import numpy as np
 
 from pigsim.counting.gap import Gap
 from pigsim.counting.gate import Gate
+from pigsim.counting.io.looks import Looks
 from pigsim.counting.io.neighbours import across, best_rows, frame_of, nearest
-from pigsim.counting.tables import BoxTable, Flags, Floats, Frames, Ints, Tracks
+from pigsim.counting.tables import BoxTable, Detections, Flags, Floats, Frames, Ints, Tracks
 
 _LEAST_TO_TELL_STRIDE = 16  # frames with rows
 _LEAST_TO_TELL_PACE = 4  # steps between them
@@ -21,32 +22,32 @@ _WATCHED_S = 0.4  # a phantom does not last this long
 _LEAST_MOVE = 0.1  # lengths, in that time
 
 
-class Looks(NamedTuple):
-    frames: Ints  # those that were looked at, from 0
-    pace: float  # the usual step between them
-
-
-def frames_looked_at(boxes: BoxTable, frame_count: int, *, is_complete: bool) -> Looks:
+def frames_looked_at(
+    boxes: Detections | Tracks, frame_count: int, fps: float, *, is_complete: bool
+) -> tuple[Looks, float]:
     """All frames; or every nth; or, of a slow device, those with rows and an idle corridor's.
 
-    `boxes` lists only the frames that have rows. The writer of a file that `is_complete` would
-    have listed its frames had it skipped any, so that is doubted only if it is plainly thinned.
+    Also gives the usual step between them. `boxes` lists only the frames that have rows. The writer
+    of a file that `is_complete` would have listed its frames had it skipped any, so that is doubted
+    only if it is plainly thinned.
     """
     filled = boxes.frames.index
     steps = np.diff(filled)
     stride = int(np.gcd.reduce(steps)) if len(filled) >= _LEAST_TO_TELL_STRIDE else 1
-    index = np.arange(filled[0] % stride if stride > 1 else 0, frame_count, stride)
-    is_long = steps > stride
-    if is_long.sum() < _LEAST_TO_TELL_PACE or (is_complete and is_long.mean() < 0.9):
-        return Looks(index, stride)
-    if not (is_skip := _skips(boxes, steps // stride)).any():
-        return Looks(index, stride)
-    is_mostly_slow = is_skip.sum() > (~is_long).sum()
-    pace = float(steps[is_skip].mean()) if is_mostly_slow else stride
-    before = np.searchsorted(filled, index, "right") - 1
-    since = index - filled[before.clip(0)]
-    is_idle = ~np.append(is_skip, False)[before] & (since % (round(pace / stride) * stride) == 0)
-    return Looks(index[(since == 0) | is_idle], pace)
+    is_long, is_skip = steps > stride, np.zeros(len(steps), bool)
+    if is_long.sum() >= _LEAST_TO_TELL_PACE and not (is_complete and is_long.mean() < 0.9):
+        is_skip = _skips(boxes, steps // stride)
+    pace = float(steps[is_skip].mean()) if is_skip.sum() > (~is_long).sum() else stride
+    step = round(pace / stride) * stride
+    first, last = (filled[0], filled[-1]) if len(filled) else (0, 0)
+    ends = [first % step, frame_count - 1 - (frame_count - 1 - last) % step][: 2 * frame_count]
+    index = np.union1d(filled, np.array(ends, np.int64))
+    is_filled = np.isin(index, filled)
+    sizes, runs = np.zeros(len(index), np.int64), np.ones(len(index), np.int64)
+    sizes[is_filled], runs[:-1] = boxes.frames.sizes, -(-np.diff(index) // step)
+    runs[np.flatnonzero(is_filled)[:-1][is_skip]] = 1
+    listed = replace(boxes, frames=Frames.of_sizes(index, index / fps, sizes))
+    return Looks(listed, runs, step, fps), pace
 
 
 def _skips(boxes: BoxTable, steps: Ints) -> Flags:

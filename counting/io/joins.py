@@ -25,11 +25,11 @@ class FileJoin(NamedTuple):
 
 def join_between(first: BoxRecording, second: BoxRecording) -> FileJoin | None:
     """None if the second is a recording of its own, or no pig is in view to tell by."""
-    before, after = _filled(first.boxes), _filled(second.boxes)
+    before, after = _filled(first.looks.listed), _filled(second.looks.listed)
     view, other = ((each.gate.line_px, each.gate.frame_size_px) for each in (first, second))
     if view != other or type(before) is not type(after) or not (len(before) and len(after)):
         return None
-    last_s, end_s = before.frames.time_s[-1], first.boxes.frames.time_s[-1]
+    last_s, end_s = before.frames.time_s[-1], first.looks.listed.frames.time_s[-1]
     next_s = after.frames.time_s[0]
     sides, is_series = _sides(before, after), form_of(first.name) == form_of(second.name)
     # The frame numbers go on from file to file, or else they start again.
@@ -46,7 +46,7 @@ def join_between(first: BoxRecording, second: BoxRecording) -> FileJoin | None:
             ]
         )
         return FileJoin(0.0, [gap for gap in holes(context, first.gate) if gap.start_s == last_s])
-    later_by_s = end_s + 1 / first.gate.fps - second.boxes.frames.time_s[0]
+    later_by_s = end_s + 1 / first.gate.fps - second.looks.listed.frames.time_s[0]
     return FileJoin(later_by_s, []) if _follows(sides, next_s + later_by_s - last_s) else None
 
 

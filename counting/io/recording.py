@@ -2,6 +2,7 @@
 
 import os
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -15,6 +16,7 @@ from pigsim.counting.io.box_fit import are_shares, check_boxes_fit, check_column
 from pigsim.counting.io.frames_seen import holes
 from pigsim.counting.io.id_checks import check_ids, ids_never_last, untracked_pigs
 from pigsim.counting.io.layout import BoxLayout
+from pigsim.counting.io.looks import Looks
 from pigsim.counting.io.sequence_info import find_info, read_info
 from pigsim.counting.io.text_blocks import frame_files
 from pigsim.counting.io.times import times_file
@@ -27,7 +29,7 @@ class BoxRecording:
     name: str
     gate: Gate  # at the rate at which the boxes were seen
     source_fps: float  # of the frames that the file numbers
-    boxes: Detections | Tracks
+    looks: Looks
     gaps: tuple[Gap, ...]
     warnings: tuple[str, ...]  # any of which makes a count uncertain
     detector_scale: float
@@ -35,6 +37,10 @@ class BoxRecording:
     has_line: bool  # False if the gate has the default line
     flagged: FlaggedLabels | None
     files: tuple[Path, ...]
+
+    @cached_property
+    def boxes(self) -> Detections | Tracks:
+        return self.looks.whole()
 
 
 def read_recording(
@@ -48,32 +54,30 @@ def read_recording(
     info = read_info(path)
     gate = info.gate(source, spec)
     info = replace(info, frame_count=max(info.frame_count, frame_count))
-    boxes, pace, gaps, columns, flagged = read_box_file(path, gate.fps, info, layout)
-    if columns and columns.is_box_named and are_shares(boxes):
-        boxes = replace(boxes, xyxy_px=boxes.xyxy_px * np.tile(gate.frame_size_px, 2))
+    looks, pace, gaps, columns, flagged = read_box_file(path, gate.fps, info, layout)
+    if columns and columns.is_box_named and are_shares(looks.listed):
+        xyxy_px = looks.listed.xyxy_px * np.tile(gate.frame_size_px, 2)
+        looks = replace(looks, listed=replace(looks.listed, xyxy_px=xyxy_px))
+    boxes = looks.brief()
     is_labels = columns is not None and columns.is_labels
     if not layout.columns:  # people may label frames that are far apart
         check_columns_fit(gate, boxes, 1 if is_labels else pace, path)
     check_boxes_fit(gate, boxes, path)
     source_fps, gate = gate.fps, replace(gate, fps=max(gate.fps / pace, MIN_FPS))
     if isinstance(boxes, Tracks) and not is_labels and ids_never_last(boxes):
-        boxes = boxes.as_detections()
-    if isinstance(boxes, Tracks):
+        looks = replace(looks, listed=Detections(looks.listed.frames, boxes.xyxy_px, boxes.score))
+    elif isinstance(boxes, Tracks):
         check_ids(boxes, path)
         gaps += untracked_pigs(boxes, gate, path)
     if len(boxes) and not (info.is_complete or is_labels or times_file(path).is_file()):
-        time_s, is_filled = boxes.frames.time_s, boxes.frames.sizes > 0
         lost = holes(boxes, gate)
-        # Frames that were lost are not empty: trackers bridge them by the time that passed.
-        edges_s = [edge_s for gap in lost for edge_s in gap[:2]]
-        is_lost = (np.searchsorted(edges_s, time_s) % 2 == 1) & ~is_filled
-        boxes, gaps = boxes.keeping_frames(~is_lost) if lost else boxes, gaps + lost
+        looks, gaps = looks.without(lost), gaps + lost
     size_warning = other_size(gate, boxes)
     return BoxRecording(
         os.fspath(source),
         gate,
         source_fps,
-        boxes,
+        looks,
         tuple(sorted((*info.gaps, *gaps))),
         (size_warning,) if size_warning else (),
         info.detector_scale,

@@ -1,5 +1,6 @@
 """A box file is read right, refused with the option that settles it, or counted as uncertain."""
 
+import tracemalloc
 from dataclasses import astuple
 
 import numpy as np
@@ -473,3 +474,17 @@ def test_a_folder_of_other_text_files_holds_no_boxes(tmp_path):
     (tmp_path / "day1.txt").write_text("1,-1,10,10,50,50,0.9\n")
     (tmp_path / "day2.txt").write_text("1 1 10 10 50 50 0.9\n")
     assert not holds_boxes(tmp_path)
+
+
+def test_an_idle_week_takes_no_memory_and_every_frame_of_it_is_counted(saved):
+    path = saved([*herd(2), *herd(2, first=19_999_000)], DETECTED)
+    tracemalloc.start()
+    looks = read_recording(path, SPEC).looks
+    peak_bytes = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert (len(looks), peak_bytes < 20e6) == (19_999_136, True)
+    piece = looks.between(19_998_990, 19_999_001)
+    assert piece.frames.index.tolist() == list(range(19_998_990, 19_999_001))
+    assert piece.frames.sizes.tolist() == [0] * 9 + [1, 1]
+    result = counted(saved([*herd(2), *herd(2, first=30_000)], DETECTED))
+    assert (result.frames, result.forward, result.uncertain) == (30_136, 4, False)

@@ -45,7 +45,8 @@ def test_average_precision_by_hand():
     boxes = np.array([PIGS[0], [50, 0, 60, 10], PIGS[1]])
     found = accuracy([match(boxes, np.array([0.9, 0.6, 0.3]), PIGS)])
     # Precision is 1 up to a recall of 1/2, and 2/3 from there on.
-    assert found.map50 == found.map50_95 == pytest.approx(5 / 6, abs=0.01)
+    assert found.map50 == pytest.approx(5 / 6, abs=0.01)
+    assert found.map50_95 == pytest.approx(found.map50)
     assert (found.precision, found.recall, found.f1) == pytest.approx((2 / 3, 1, 0.8), abs=0.01)
     assert found.score <= 0.3
     assert accuracy([match(np.empty((0, 4)), np.empty(0), PIGS)]).map50 == 0
