@@ -33,7 +33,7 @@ def ours(video, *options):
     """Frames a second with start-up, the result, and the peak memory in millions of bytes."""
     run = run_pigsim("count", video, "--json", "-", *options)
     result = json.loads(run.output)
-    return result["frames"] / run.wall_s, result, run.peak_mb * 2**20 / 1e6
+    return result["frames"] / run.wall_s, result, run.peak_mib * 2**20 / 1e6
 
 
 def peer(video, gate, model, frames=sys.maxsize, **options):

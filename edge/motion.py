@@ -14,7 +14,8 @@ from pigsim.edge.picture import Image, Size, resized
 _CELL_PX = 4
 _MOST_CHANGE = 6.0  # grey levels
 _MOST_CHANGE_OF_CONTRAST = 0.5  # in a dim picture a pig differs from the floor by less
-_WHOLE_EVERY_S = 0.5
+_WHOLE_EVERY_S, _WHOLE_AT_REST_EVERY_S = 0.5, 2.0
+_AT_REST_COMPARED_EVERY_S = 0.15  # no pig comes and goes in this time
 _MARGIN_PX = 8
 _NARROWEST_STRIP_PX = 128
 
@@ -37,20 +38,28 @@ class Motion:
         self._seen: Image | None = None
         self._whole_s = -math.inf
         self._allowed_change = 0.0
+        self._rested_s = -math.inf  # the time of the last input, if nothing had moved in it
+
+    def can_wait(self, time_s: float) -> bool:
+        """Whether a frame may wait for a later one to show if anything has moved."""
+        return time_s - self._rested_s < _AT_REST_COMPARED_EVERY_S
+
+    def sees_change(self, image: Image) -> bool:
+        return self._moving_span_px(_cells_of(image)) is not None
 
     def look_at(self, image: Image, time_s: float) -> Attention | Strip:
         """What the network must see of this input. It is then taken to have seen that."""
         height, width, _ = image.shape
-        cells = resized(
-            resized(image, (width // 2, height // 2)), (width // _CELL_PX, height // _CELL_PX)
-        )
+        cells, since_s = _cells_of(image), time_s - self._whole_s
         moving_px = self._moving_span_px(cells)
-        if self._seen is not None and time_s - self._whole_s < _WHOLE_EVERY_S:
-            if moving_px is None and self._rest:
-                return Attention.NOTHING
-            if self._strip and (moving_px is None or self._strip.holds(*moving_px)):
-                self._strip.of(self._seen, _CELL_PX)[:] = self._strip.of(cells, _CELL_PX)
-                return self._strip
+        is_resting = self._rest and moving_px is None and since_s < _WHOLE_AT_REST_EVERY_S
+        self._rested_s = time_s if is_resting else -math.inf
+        if is_resting:
+            return Attention.NOTHING
+        strip = self._strip if since_s < _WHOLE_EVERY_S else None
+        if strip and self._seen is not None and (moving_px is None or strip.holds(*moving_px)):
+            strip.of(self._seen, _CELL_PX)[:] = strip.of(cells, _CELL_PX)
+            return strip
         if moving_px is not None:
             self._strip = self._strip_around(*moving_px, (width, height)[self._axis])
         # The middle of the input is picture, never padding.
@@ -78,6 +87,12 @@ class Motion:
         strip = form._replace(start_px=start_px)
         fits = strip.holds(max(first_px - _MARGIN_PX, 0), min(last_px + _MARGIN_PX, extent_px))
         return strip if fits else None
+
+
+def _cells_of(image: Image) -> Image:
+    height, width, _ = image.shape
+    halved = resized(image, (width // 2, height // 2))
+    return resized(halved, (width // _CELL_PX, height // _CELL_PX))
 
 
 def half_strip(input_px: Size, axis: int, stride: int) -> Strip | None:

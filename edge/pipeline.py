@@ -6,7 +6,7 @@ decode, sample, scale   ---->   network, boxes   ---->  in the source's order
 
 import math
 import threading
-from collections.abc import Generator
+from collections.abc import Generator, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import replace
@@ -49,6 +49,7 @@ class Sighting(NamedTuple):
 
 
 _Found = tuple[Boxes, Vectors | None]
+_Prepared = tuple[Picture | Gap, Image | None]  # with the input, if the network may need it
 _Pending = tuple[Picture, Future[_Found], bool]
 
 
@@ -165,24 +166,49 @@ class Pipeline(Feed[Sighting]):
     ) -> None:
         motion = Motion(self._strip, self.detector.info.stride, rest=self._rest)
         try:
-            for item in self.sampled(should_stop):
+            for item, image in self._with_inputs(should_stop, motion):
                 if isinstance(item, Gap):
                     waiting.put(item)
                     continue
-                if not self._as_video or (self._own_pixels and item.size_px != self.source.size_px):
+                if self._is_photo(item):
                     waiting.put((item, workers.submit(self._in_photo, item), False))
                     continue
-                if not self._keeps_pictures:  # a waiting 4K frame would hold 12 MB
-                    item = replace(item, pixels=item.scaled(self.framing.scaled_px))
-                image = self.input_of(item)
-                look = motion.look_at(image, item.time_s)
-                if look is Attention.WHOLE:
+                look = Attention.NOTHING if image is None else motion.look_at(image, item.time_s)
+                if image is not None and look is Attention.WHOLE:
                     found = whole = workers.submit(self._in_whole, item, image)
-                elif isinstance(look, Strip):
+                elif image is not None and isinstance(look, Strip):
                     found = workers.submit(self._in_strip, item, look, image, whole)
                 waiting.put((item, found, look is Attention.NOTHING))
         finally:
             waiting.put(None)
+
+    def _with_inputs(self, should_stop: StopTest, motion: Motion) -> Iterator[_Prepared]:
+        """Frames at rest wait, and are never scaled if the one after them shows no change."""
+        held: list[Picture] = []
+        for item in self.sampled(should_stop):
+            if (
+                isinstance(item, Picture)
+                and motion.can_wait(item.time_s)
+                and not self._is_photo(item)
+            ):
+                held.append(item)
+                continue
+            latest = _, image = self._with_input(item)
+            is_still = held and image is not None and not motion.sees_change(image)
+            yield from ((each, None) if is_still else self._with_input(each) for each in held)
+            held.clear()
+            yield latest
+        yield from map(self._with_input, held)
+
+    def _with_input(self, item: Picture | Gap) -> _Prepared:
+        if isinstance(item, Gap) or self._is_photo(item):
+            return item, None
+        if not self._keeps_pictures:  # a waiting 4K frame would hold 12 MB
+            item = replace(item, pixels=item.scaled(self.framing.scaled_px))
+        return item, self.input_of(item)
+
+    def _is_photo(self, picture: Picture) -> bool:
+        return not self._as_video or (self._own_pixels and picture.size_px != self.source.size_px)
 
     def _in_photo(self, picture: Picture) -> _Found:
         return self._with_appearance(picture, self.boxes_in_photo(picture))

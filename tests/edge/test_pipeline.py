@@ -41,6 +41,17 @@ def test_the_network_rests_in_an_empty_corridor_and_wakes_for_a_pig(model, tmp_p
     assert working.video.rested_frames == 0
 
 
+@pytest.mark.parametrize("late_frames", range(5))
+def test_frames_that_waited_at_rest_are_looked_at_if_a_pig_came(model, tmp_path, late_frames):
+    video = write_video(tmp_path / "quiet.mp4", walkers=[(160, 3.0 + late_frames / 30, 1)])
+    sizes = []
+    for rest in (True, False):
+        pigsim.detect(video, out := tmp_path / f"{rest}.txt", VideoSettings(model, rest=rest))
+        sizes.append(read_boxes(out, 30, 120).frames.sizes.tolist())
+    assert sizes[0] == sizes[1]
+    assert 0 < sum(sizes[0]) < 60
+
+
 def rests(motion, image, time_s=0.0):
     return motion.look_at(image, time_s) is Attention.NOTHING
 
@@ -51,7 +62,7 @@ def test_noise_is_not_motion_but_a_faint_or_creeping_pig_is():
     noisy = [(floor + random.normal(0, 1.5, floor.shape)).astype(np.uint8) for _ in range(5)]
     motion = Motion(None, 32, rest=True)
     assert [rests(motion, image) for image in noisy] == [False] + [True] * 4
-    assert not rests(motion, noisy[0], 1.0)
+    assert not rests(motion, noisy[0], 2.0)
 
     dim, motion = np.full((192, 320, 3), 20, np.uint8), Motion(None, 32, rest=True)
     rests(motion, dim.copy())
