@@ -1,4 +1,4 @@
-"""Looking at a photo at three sizes, since nothing says how large its pigs are."""
+"""Looking at a photo at several sizes, since nothing says how large its pigs are."""
 
 from typing import cast
 
@@ -10,26 +10,42 @@ from pigsim.counting.tables import Floats
 from pigsim.edge.detector import MAX_BOXES, Boxes, Detector
 from pigsim.edge.picture import Image, Picture, Size
 
-# Each view's zoom, and whether it is mirrored, so that the views' mistakes differ more.
-_VIEWS = ((0.7, True), (1.0, False), (1.4, True))
+_SMALL_ZOOM, _LARGE_ZOOM = 0.7, 1.4
+# The large view costs more than both others, and helps only with pigs shorter than this.
+_SMALL_PIG_PX, _SURE_SCORE = 56, 0.4
 _SAME_PIG_IOU = 0.6
+
+
+def usual_zooms(detector: Detector) -> tuple[float, ...]:
+    """Those at which every photo is looked at."""
+    return (_SMALL_ZOOM, 1.0) if detector.chooses_size else (1.0,)
 
 
 def boxes_in_views(
     detector: Detector, picture: Picture, shown_px: Size, region: Region, size_px: Size
 ) -> Boxes:
     """The views' boxes, merged, in the pixels of a picture of `size_px`."""
-    mirrored = Picture(0, 0.0, cast(Image, cv2.flip(picture.bgr, 1)))
-    mirrored_region = (1 - region[2], region[1], 1 - region[0], region[3])
-    views = []
-    for zoom, is_mirrored in _VIEWS:
-        shown, part = (mirrored, mirrored_region) if is_mirrored else (picture, region)
+
+    def view(zoom: float) -> Boxes:
+        is_mirrored = zoom != 1  # so that the views' mistakes differ more
+        part = (1 - region[2], region[1], 1 - region[0], region[3]) if is_mirrored else region
         framing = detector.framing(shown_px, part, as_video=False, zoom=zoom)
+        shown = picture
+        if is_mirrored:
+            shown = Picture(0, 0.0, cast(Image, cv2.flip(picture.scaled(framing.scaled_px), 1)))
         output = detector.infer(framing.input_of(shown, detector.info.padding_grey))
         xyxy_px, score = detector.boxes(output, framing, size_px, as_video=False)
         if is_mirrored:
             xyxy_px[:, [0, 2]] = size_px[0] - xyxy_px[:, [2, 0]]
-        views.append(Boxes(xyxy_px, score))
+        return Boxes(xyxy_px, score)
+
+    views = [view(zoom) for zoom in usual_zooms(detector)]
+    if len(views) == 1:
+        return views[0]
+    sure_px = views[-1].xyxy_px[views[-1].score >= _SURE_SCORE]
+    lengths = (sure_px[:, 2:] - sure_px[:, :2]).max(axis=1) / max(size_px)
+    if not len(lengths) or np.median(lengths) * detector.info.photo_side_px < _SMALL_PIG_PX:
+        views.append(view(_LARGE_ZOOM))
     xyxy_px, score = merged_views(views)
     kept = np.flatnonzero(score >= detector.min_score(as_video=False))[:MAX_BOXES]
     return Boxes(xyxy_px[kept], score[kept])

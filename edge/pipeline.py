@@ -10,6 +10,7 @@ from collections.abc import Generator, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import replace
+from functools import partial
 from queue import Queue
 from typing import NamedTuple
 
@@ -24,12 +25,13 @@ from pigsim.edge.detector import Boxes
 from pigsim.edge.framing import WHOLE, Strip, corridor_of
 from pigsim.edge.health.camera_health import CameraHealth
 from pigsim.edge.motion import Attention, Motion, half_strip
-from pigsim.edge.photo_views import boxes_in_views
+from pigsim.edge.photo_views import boxes_in_views, usual_zooms
 from pigsim.edge.picture import Image, Picture
 from pigsim.edge.settings import VideoSettings
 from pigsim.edge.sources.source import Source
 
 _WAITING_PER_LANE = 4
+_PHOTOS_WORTH_COMPILING = 12  # for the size of the first, which the others mostly share
 # A pig this near to a strip's edge may be cut by it, so the whole frame is looked at after all.
 _CUT_WITHIN_PX, _LIKELY_PIG_SCORE = 4.0, 0.25
 
@@ -91,6 +93,9 @@ class Pipeline(Feed[Sighting]):
         if self._as_video:
             narrowed = [self.framing.narrowed(self._strip)] if self._strip else []
             detector.expect([framing.input_px for framing in (self.framing, *narrowed)])
+        elif len(source.paths) >= _PHOTOS_WORTH_COMPILING:
+            framed = partial(detector.framing, shown_px, self.region, as_video=False)
+            detector.expect([framed(zoom=zoom).input_px for zoom in usual_zooms(detector)])
 
     @property
     def files(self) -> list[FileSpan]:
@@ -150,13 +155,9 @@ class Pipeline(Feed[Sighting]):
         return self.framing.input_of(frame, self.detector.info.padding_grey)
 
     def boxes_in_photo(self, photo: Picture) -> Boxes:
-        detector, size_px = self.detector, (photo if self._own_pixels else self.source).size_px
+        size_px = (photo if self._own_pixels else self.source).size_px
         shown_px = self.source.shown_size_px(photo)
-        if detector.chooses_size:
-            return boxes_in_views(detector, photo, shown_px, self.region, size_px)
-        framing = detector.framing(shown_px, self.region, as_video=False)
-        output = detector.infer(framing.input_of(photo, detector.info.padding_grey))
-        return detector.boxes(output, framing, size_px, as_video=False)
+        return boxes_in_views(self.detector, photo, shown_px, self.region, size_px)
 
     def _submit(
         self,

@@ -144,7 +144,7 @@ def detecting_in_photos(count, folder, settings, *options):
 
 
 @job("photos", sizes=(1, 15, 150), functions=["detect"], peer="`predict`, at one size")
-def detect_in_photos_at_three_sizes(count, folder):
+def detect_in_photos(count, folder):
     return detecting_in_photos(count, folder, loaded())
 
 

@@ -28,7 +28,7 @@ from pigsim.edge.appearance import Reidentifier
 from pigsim.edge.detector import Boxes, Detector
 from pigsim.edge.framing import WHOLE, corridor_of
 from pigsim.edge.model_info import METADATA_KEY, ModelInfo
-from pigsim.edge.photo_views import merged_views
+from pigsim.edge.photo_views import boxes_in_views, merged_views
 from pigsim.edge.picture import Picture
 
 BACKENDS = ["openvino", "onnxruntime"]
@@ -183,7 +183,19 @@ def test_a_photos_views_agree_on_where_its_pigs_are(tmp_path):
     pigsim.detect(tmp_path, tmp_path / "boxes.txt")
     found = read_boxes(tmp_path / "boxes.txt", 30)
     assert accuracy([match(found.xyxy_px, found.score, true_px)]).map50 > 0.6
-    assert found.score.max() > 0.7  # one view alone gives a third at most, and two 0.67
+    assert found.score.max() > 0.7  # one view alone gives a half at most
+
+
+@pytest.mark.parametrize(("shrunk_by", "views"), [(1, 2), (5, 3)])
+def test_a_photo_is_enlarged_only_if_its_pigs_are_small(shrunk_by, views, monkeypatch):
+    image, _ = next(corridor_stills(pigsim.simulate("herded/20"), 1, 0, 800))
+    height, width, _ = image.shape
+    margins = (0, height * (shrunk_by - 1)), (0, width * (shrunk_by - 1)), (0, 0)
+    picture, detector, inputs = Picture(0, 0.0, np.pad(image, margins)), Detector(), []
+    infer = detector.infer
+    monkeypatch.setattr(detector, "infer", lambda each: inputs.append(each) or infer(each))
+    boxes_in_views(detector, picture, picture.size_px, WHOLE, picture.size_px)
+    assert len(inputs) == views
 
 
 def test_a_box_that_only_one_view_sees_loses_most_of_its_score():
