@@ -83,7 +83,8 @@ class EventStream(Listener[Seen]):
         """An event is named and timed by the file in which it began."""
         if self._on_event is not None:
             file = self._file_at(time_s)
-            times = {key: round(details[key] - file.zero_s, 6) for key in _TIMES if key in details}
+            known = (key for key in _TIMES if details.get(key) is not None)
+            times = {key: round(details[key] - file.zero_s, 6) for key in known}
             self._on_event({"type": kind, "source": file.name, **details, **times})
 
     def _file_at(self, time_s: float) -> FileSpan:

@@ -15,6 +15,7 @@ from pigsim.counting.compiled import inline_kernel, kernel
 from pigsim.counting.errors import InputError
 from pigsim.counting.gate import Gate
 from pigsim.counting.limits import MAX_COORDINATE_PX, MAX_LIVE_TRACKS
+from pigsim.counting.references import referenced
 from pigsim.counting.stages import Counter, Tracker
 from pigsim.counting.tables import (
     NO_CROSSINGS,
@@ -157,7 +158,8 @@ class KernelTracker(KernelStage, Tracker):
     def advance(self, detections: Detections) -> Tracks:
         frames = detections.frames
         columns = (detections.xyxy_px, detections.score, _NO_IDS, detections.appearance)
-        blank = Rows.blank(frames.time_s, len(detections) + self.capacity)
+        # Rows that stay unwritten cost nothing, and spare a copy if the state grows.
+        blank = Rows.blank(frames.time_s, len(detections) + MAX_LIVE_TRACKS)
         tracked = self.advance_rows(Rows(frames.time_s, frames.first_row, *columns), blank)
         return tracks_of(tracked, frames.index)
 
@@ -214,7 +216,7 @@ def entry_point(function: Any, *examples: object) -> Callable[..., int]:
     Nothing checks that its arguments have the types of `examples`, apart from being read-only.
     """
     if not numba.config.DISABLE_JIT:
-        function = function.compile(tuple(map(numba.typeof, examples)))
+        function = function.compile(tuple(referenced(numba.typeof(each)) for each in examples))
     return cast(Callable[..., int], function)
 
 
