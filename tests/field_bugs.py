@@ -274,5 +274,5 @@ CAUGHT_BY = {
     TakesJumpsForIdSwitches: "sprint",
     NetNeverBelowZero: "backward",
     NewTracksStartBehindTheLine: "no-crossing",
-    TimeAsFloat32: "long-run",
+    TimeAsFloat32: "clock",
 }

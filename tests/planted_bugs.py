@@ -390,7 +390,7 @@ class ClearsNowAndThen(BandCounter):
             self.tracks.clear()
 
 
-@caught_by("long-run")
+@caught_by("clock")
 class ClearsAtMidnight(BandCounter):
     day = None
 

@@ -196,3 +196,12 @@ def test_a_counter_that_fails_gets_a_page_too(page):
 
     pigsim.compare(Scenario(duration_s=0.1), broken, seeds=1, report="page.html")
     assert "planted <b>fault</b>" in page.open().one("#marks-title").text
+
+
+def test_a_failed_check_links_to_its_scene(page, cli):
+    checks = ("--check", "forward", "--check", "wobble", "--check", "return")
+    assert cli("verify", "line", *checks, "--report", "page.html").status == 1
+    assert page.open().one(".headline").text == "1 passed, 2 failed (simulated)."
+    assert page.texts("td button") == ["wobble", "return"]
+    page.all("td button")[1].click()
+    assert page.texts("#clip option:checked") == ["return"]

@@ -49,10 +49,11 @@ def blink(setting: Setting) -> Iterator[Clip]:
             arriving = shot.pig(way).visit(JUST_OVER)
             pig = arriving.wait(frames / shot.fps + 0.5).leave()
             for view, others in (
-                ("empty", []),
-                ("with another pig", [shot.standing(-1.5, way, 1)]),
+                ("alone in view", []),
+                ("with another in view", [shot.standing(-1.5, way, 1)]),
             ):
-                clip = shot.film(f"{name}, {frames} of the frames {view}", pig, *others)
+                unseen = "a frame" if frames == 1 else f"{frames} frames"
+                clip = shot.film(f"{name}, {view}, unseen for {unseen}", pig, *others)
                 assert clip.perfect is not None
                 tracks = clip.perfect
                 since = tracks.frames.position_of_rows() - round(arriving.end_s * shot.fps)

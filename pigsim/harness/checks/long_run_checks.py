@@ -24,8 +24,6 @@ _TURN_FRAMES, _HANDOVER_FRAMES = 97, 3
 _LANES = (0.0, -1.0, 0.5, -0.5, 1.0)
 _BACKWARD_EVERY = 7
 _GLIMPSES_IN_A_FRAME = 8
-# The clock passes a midnight, in Unix time, and the index a multiple of most round numbers.
-_MIDNIGHT_S, _ROUND_INDEX, _FRAMES_BEFORE = 20_000 * 86_400, 5_400_000, 500
 
 
 @check
@@ -81,9 +79,7 @@ def relay(name: str, shot: Shot, frame_count: int, glimpses: int = 0) -> Clip:
 
     rows = [np.concatenate(pair) for pair in zip(walking, glimpsed, strict=True)]
     order = np.argsort(rows[0], kind="stable")
-    sizes = np.bincount(rows[0])
-    since = np.arange(len(sizes)) - _FRAMES_BEFORE
-    frames = Frames.of_sizes(_ROUND_INDEX + since, _MIDNIGHT_S + since / shot.fps, sizes)
+    frames = Frames.steady(shot.fps, np.bincount(rows[0]))
     return shot.film_rows(name, frames, *(column[order] for column in rows[1:]))
 
 

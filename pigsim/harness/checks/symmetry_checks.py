@@ -8,11 +8,13 @@ import numpy as np
 from pigsim.counting.tables import BACKWARD, FORWARD, Tracks
 from pigsim.harness.checks.check import Setting, scene_check
 from pigsim.harness.checks.generated import FIRST_IDS, SIZES_PX, random_scene, unhurried
-from pigsim.harness.checks.scenes import WALK, Path, Shot, with_ids
+from pigsim.harness.checks.scenes import JUST_OVER, WALK, Path, Shot, with_ids
 from pigsim.sim.clip import Clip
 
 _EXTREME_SCENES = 30
 _A_MONTH_S = 30 * 24 * 3600
+_A_MIDNIGHT_S = 20_000 * 24 * 3600  # in Unix time
+_A_ROUND_INDEX = 5_400_000  # a multiple of most periods that someone would choose
 
 
 def plain_pigs(shot: Shot, mirror: int = 1) -> list[Path]:
@@ -94,7 +96,7 @@ def frame_rate(setting: Setting) -> Iterator[Clip]:
 
 @scene_check()
 def clock(setting: Setting) -> Iterator[Clip]:
-    """Frames may be numbered from anywhere, unevenly timed, and now and then dropped."""
+    """Frames may be numbered and timed from anywhere, unevenly, and now and then dropped."""
     shot, draw = setting.shot(), setting.random
     pigs = plain_pigs(shot)
     index = shot.film("", *pigs).observed.frames.index
@@ -104,6 +106,12 @@ def clock(setting: Setting) -> Iterator[Clip]:
     yield shot.film_frames("uneven timestamps", pigs, index, (index + jitter) / shot.fps)
     for name, kept in (("third", index[index % 3 != 1]), ("second", index[1::2])):
         yield shot.film_frames(f"every {name} frame dropped", pigs, kept, kept / shot.fps)
+    shot = setting.shot(fps=5.0)
+    pig = shot.pig(speed=unhurried(shot, WALK)).visit(JUST_OVER, for_s=150).leave()
+    index = shot.film("", pig).observed.frames.index
+    since = index - len(index) // 2
+    name = "a pig on the line at midnight, in Unix time"
+    yield shot.film_frames(name, [pig], _A_ROUND_INDEX + since, _A_MIDNIGHT_S + since / shot.fps)
 
 
 @scene_check(needs_ids=True)
