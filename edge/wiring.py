@@ -17,10 +17,12 @@ from pigsim.counting.live import LiveCount
 from pigsim.counting.loop import CountingLoop, Listener
 from pigsim.counting.result import Count, VideoReport
 from pigsim.counting.stages import StagePair
+from pigsim.edge.log.batch_events import BatchEvents
 from pigsim.edge.log.event_log import EventLog
 from pigsim.edge.log.names import default_log_path
 from pigsim.edge.log.recorder import Recorder
 from pigsim.edge.outputs import annotated_video, review_clips
+from pigsim.edge.outputs.batch_video import BatchVideo
 from pigsim.edge.outputs.choices import Outputs
 from pigsim.edge.outputs.drawing import Painter
 from pigsim.edge.outputs.file_writers import FileWriters
@@ -29,6 +31,8 @@ from pigsim.edge.settings import VideoSettings
 from pigsim.edge.sources.addresses import StreamKind
 from pigsim.edge.sources.live_stream import LiveStream
 from pigsim.edge.sources.source import Source
+
+_LONGEST_LIVE_SIDE_PX = 720
 
 
 def count_pictures(
@@ -64,10 +68,13 @@ def count_pictures(
     with ExitStack() as stack:
         recorder = _recorder(stack, source, gate, outputs)
         log = recorder.log if recorder else None
-        events = EventStream(pipeline, outputs.on_event, outputs.on_status, recorder)
-        clips = _review_clips(pipeline, live, outputs)
         # The recorder is first, so that nothing is announced before it is on the disk.
-        listeners: list[Listener[Sighting] | None] = [recorder, events, evidence, clips]
+        listeners: list[Listener[Sighting] | None] = (
+            _logging(stack, recorder, pipeline, live, outputs)
+            if recorder
+            else [EventStream(pipeline, outputs.on_event, outputs.on_status)]
+        )
+        listeners += [evidence, clips := _review_clips(pipeline, live, outputs)]
         if outputs.annotated_video or outputs.detections:
             painter = _painter(pipeline, live, annotated_video.LONGEST_SIDE_PX)
             listeners.append(
@@ -94,20 +101,39 @@ def count_pictures(
 
 def _recorder(stack: ExitStack, source: Source, gate: Gate, outputs: Outputs) -> Recorder | None:
     if not isinstance(source, LiveStream):
-        if outputs.log or outputs.batch is not None:
+        if outputs.need_log:
             raise InputError(
-                f"{source.name}: a log and batches are for live sources, since a file counted "
-                "twice would be logged twice. Use --events or --json."
+                f"{source.name}: a log and batches are for live sources, as is --serve, since a "
+                "file counted twice would be logged twice. Use --events or --json."
             )
         return None
-    if source.kind is StreamKind.PIPE and not outputs.log and outputs.batch is None:
+    if source.kind is StreamKind.PIPE and not outputs.need_log:
         return None
     path = outputs.log or default_log_path(source.address)
     log = stack.enter_context(closing(EventLog(path, create=True)))
-    recorder = stack.enter_context(closing(Recorder(log, source, gate)))
+    return stack.enter_context(closing(Recorder(log, source, gate)))
+
+
+def _logging(
+    stack: ExitStack, recorder: Recorder, pipeline: Pipeline, live: LiveCount, outputs: Outputs
+) -> list[Listener[Sighting] | None]:
+    """The recorder, and the listeners that read its log."""
+    page = outputs.page
+    hearers = [each for each in (outputs.on_event, page and page.add_event) if each]
+    batches = BatchEvents(recorder, pipeline.source.name, hearers)
     if outputs.batch is not None:
-        log.start_batch(outputs.batch)
-    return recorder
+        recorder.log.start_batch(outputs.batch)
+    # The picture that the network was given is at hand, and any other size would cost a scaling.
+    painter = _painter(pipeline, live, min(max(pipeline.framing.scaled_px), _LONGEST_LIVE_SIDE_PX))
+    painter.shows_ids = False  # at this size they would hide the pigs
+    video = None
+    if outputs.batch_video_bytes:
+        video = BatchVideo(recorder, painter, outputs.batch_video_bytes)
+        stack.callback(video.close)
+    events = EventStream(pipeline, batches.announce, outputs.on_status, recorder)
+    if page:
+        page.begin(recorder, painter)
+    return [recorder, video, batches, events, page]
 
 
 def _review_clips(

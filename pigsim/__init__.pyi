@@ -1,8 +1,10 @@
 # The public names. `__init__.py` reads this file, and imports each on first use.
 from .api.accept import accept as accept
+from .api.batches import correct_batch as correct_batch
 from .api.batches import end_batch as end_batch
 from .api.batches import read_log as read_log
 from .api.batches import start_batch as start_batch
+from .api.batches import write_receipt as write_receipt
 from .api.calibrate import calibrate as calibrate
 from .api.check import check as check
 from .api.compare import compare as compare
@@ -15,6 +17,7 @@ from .api.count import live_count as live_count
 from .api.detect import detect as detect
 from .api.export import export as export
 from .api.falsify import falsify as falsify
+from .api.live_page import live_page as live_page
 from .api.preview import preview as preview
 from .api.profile import profile as profile
 from .api.render_dataset import render_crops as render_crops

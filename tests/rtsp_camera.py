@@ -62,8 +62,9 @@ class Server:
 class Camera:
     """Publishes in real time until it is stopped. Its clock runs on while it is paused."""
 
-    def __init__(self, url, size=SIZE):
-        self._url, self._size = url, size
+    def __init__(self, url, size=SIZE, fps=FPS):
+        self._url, self._size, self._fps = url, size, fps
+        self._time_s = 0.0  # of its latest frame, which lags the clock on a busy machine
         self._walkers = []
         self._started_s = time.monotonic()
         self.paused = False
@@ -76,7 +77,7 @@ class Camera:
         """A square that enters now and crosses the line a second later."""
         self._walkers = [
             *self._walkers[-20:],
-            (x, time.monotonic() - self._started_s + 1, direction),
+            (x, self._time_s + 1, direction),
         ]
 
     def stop(self):
@@ -90,16 +91,17 @@ class Camera:
             av.open(self._url, "w", "rtsp", container_options=options) as output,
         ):
             stream = output.add_stream(
-                "libx264", FPS, {"preset": "ultrafast", "tune": "zerolatency", "g": "5"}
+                "libx264", self._fps, {"preset": "ultrafast", "tune": "zerolatency", "g": "5"}
             )
             stream.width, stream.height = self._size
             number = 0
-            while not self._stopped.wait(self._started_s + number / FPS - time.monotonic()):
+            while not self._stopped.wait(self._started_s + number / self._fps - time.monotonic()):
+                self._time_s = number / self._fps
                 if not self.paused:
                     frame = av.VideoFrame.from_ndarray(
-                        scene(number / FPS, self._size, self._walkers), "bgr24"
+                        scene(self._time_s, self._size, self._walkers), "bgr24"
                     )
-                    frame.pts, frame.time_base = number, Fraction(1, FPS)
+                    frame.pts, frame.time_base = number, Fraction(1, self._fps)
                     output.mux(stream.encode(frame))
                     self._publishing.set()
                 number += 1

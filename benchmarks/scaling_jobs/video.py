@@ -195,7 +195,7 @@ def log_of(events, folder):
         doubts = zip(times[::25], times[1::25], strict=True)
         db.executemany("INSERT INTO moments VALUES (NULL, 1, 'doubt', ?, ?, 'a swap', 0)", doubts)
         batches = zip(times[::200], times[199::200], strict=True)
-        db.executemany("INSERT INTO batches VALUES (NULL, 'truck', ?, ?, 0)", batches)
+        db.executemany("INSERT INTO batches VALUES (NULL, 'truck', ?, ?, 0, NULL)", batches)
     return log.path
 
 

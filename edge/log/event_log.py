@@ -1,52 +1,42 @@
-"""The SQLite log of one camera: crossings, gaps, doubts and named batches.
+"""The SQLite log of one camera: crossings, gaps, doubts, named batches and their corrections.
 
 A batch is a span of steady time, so another process can start and end one while the counter runs.
 """
 
 import math
+import re
 import sqlite3
 import time
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
 from contextlib import contextmanager
-from datetime import datetime
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from pigsim.counting.errors import InputError
 from pigsim.counting.files import AnyPath
 from pigsim.counting.versions import refuse_newer
 from pigsim.edge.log import schema
+from pigsim.edge.log.clock import SETTLE_S, Clock, Watch, iso_time
 from pigsim.edge.log.counter_lock import CounterLock
+from pigsim.edge.log.totals import BatchTotals, LoggedTotals
 
-SETTLE_S = 10.0  # how long a counter may take to settle a crossing
-MAX_NAME_LENGTH = 200
+MAX_TEXT_LENGTH, MAX_PIGS = 200, 1_000_000
 DEFAULT_LOGS = "pigsim-*.sqlite"
 
 _BUSY_TIMEOUT_S = 30.0
 _POLL_S = 0.2
 _TICK_S = 1e-3
-_LEAST_SETTING_S = 0.1  # two clocks are never read at quite the same moment
+_SPAN = "id, name, started_at + set_back_s, coalesce(ended_at + set_back_s, 9e999)"
 
 
-class LoggedTotals(NamedTuple):
-    """The counts of a batch, or of the whole log."""
+class BatchSpan(NamedTuple):
+    """Its times are steady. An open batch ends at infinity."""
 
-    name: str | None
-    started_at: float | None
-    ended_at: float | None
-    forward: int
-    backward: int
-    uncertain: bool  # some of its time was not seen
-    doubts: int
-
-    @property
-    def net(self) -> int:
-        return self.forward - self.backward
-
-    def as_json(self) -> dict[str, Any]:
-        times = {"started_at": iso_time(self.started_at), "ended_at": iso_time(self.ended_at)}
-        return {**self._asdict(), **times, "net": self.net}
+    id: int
+    name: str
+    start_s: float
+    end_s: float
 
 
 class _Spans(NamedTuple):
@@ -55,53 +45,6 @@ class _Spans(NamedTuple):
 
     def overlapping(self, start_at: float, end_at: float) -> int:
         return max(0, bisect_left(self.starts, end_at) - bisect_left(self.ends, start_at))
-
-
-class Clock(NamedTuple):
-    """One reading of steady time, and of how far the computer's clock is behind it."""
-
-    steady_s: float
-    set_back_s: float
-
-    @property
-    def at(self) -> float:
-        return self.steady_s - self.set_back_s
-
-    @classmethod
-    def of(cls, steady_s: float, earlier_set_back_s: float) -> "Clock":
-        """When steady time is `steady_s` now."""
-        set_back_s = steady_s - time.time()
-        was_set = abs(set_back_s - earlier_set_back_s) > _LEAST_SETTING_S
-        return cls(steady_s, set_back_s if was_set else earlier_set_back_s)
-
-
-class Watch(NamedTuple):
-    """Where the log's latest run stands. Its times are steady."""
-
-    run: int
-    now: Clock
-    seen_until_s: float
-    overdue_after_s: float
-    is_alive: bool
-    has_ended: bool
-
-    @property
-    def is_ending(self) -> bool:
-        return self.is_alive and self.has_ended
-
-    @property
-    def failure(self) -> str | None:
-        """Why a run that did not end sees nothing."""
-        is_overdue = self.now.steady_s - self.seen_until_s > self.overdue_after_s
-        if self.has_ended or (self.is_alive and not is_overdue):
-            return None
-        return f"the counter is not {'responding' if self.is_alive else 'running'}"
-
-    @property
-    def counted_until_s(self) -> float:
-        if self.failure:  # it took its unsettled crossings with it
-            return self.seen_until_s - SETTLE_S
-        return self.seen_until_s if self.has_ended else math.inf
 
 
 class EventLog:
@@ -149,11 +92,18 @@ class EventLog:
                 if is_old:
                     copy.close()
 
-    def start_batch(self, name: str) -> None:
+    @contextmanager
+    def unchanging(self) -> Iterator[None]:
+        """All reads in the block see one state. Keep it short, since the counter's writes wait."""
+        self._rows("BEGIN")
+        with self._db:
+            yield
+
+    def start_batch(self, name: str, expected: int | None = None) -> int:
         """Start a batch now, ending the one that is open. If that has this name, it goes on."""
-        name = name.strip()
-        if not 0 < len(name) <= MAX_NAME_LENGTH or not name.isprintable():
-            raise InputError(f"a batch's name must be 1 to {MAX_NAME_LENGTH} printable characters.")
+        name = _checked_text(name, "a batch's name")
+        if expected is not None and not 0 <= expected <= MAX_PIGS:
+            raise InputError(f"the expected head count must be from 0 to {MAX_PIGS:,}.")
         with self.writing() as db:
             if db.execute("SELECT name FROM batches WHERE ended_at IS NULL").fetchone() != (name,):
                 self._end_open_batch(now := self.clock())
@@ -161,20 +111,39 @@ class EventLog:
                     "INSERT INTO batches (name, started_at, set_back_s) VALUES (?, ?, ?)",
                     (name, now.at, now.set_back_s),
                 )
+            db.execute(
+                "UPDATE batches SET expected = coalesce(?, expected) WHERE ended_at IS NULL",
+                (expected,),
+            )
+            return self.find_batch().id
 
-    def end_batch(self) -> float:
-        """Gives the steady time of its end."""
+    def end_batch(self, batch_id: int | None = None) -> BatchSpan:
+        """End the open batch. One that is named by its id may have ended already."""
         with self.writing():
-            if not self._end_open_batch(now := self.clock()):
+            has_ended = batch_id is not None and self.find_batch(batch_id).end_s < math.inf
+            if not has_ended and not self._end_open_batch(self.clock()):
                 raise InputError(
                     f"{self.path}: no batch is open. Start one with `pigsim batch start`."
                 )
-        return now.steady_s
+            return self.find_batch(batch_id)
+
+    def correct_batch(self, batch_id: int, change: int, reason: str) -> None:
+        """Add pigs to a batch's total, or take some off. What was counted stays as it is."""
+        reason = _checked_text(reason, "a correction's reason")
+        if not 0 < abs(change) <= MAX_PIGS:
+            raise InputError(f"a correction adds or takes off 1 to {MAX_PIGS:,} pigs.")
+        with self.writing() as db:
+            now = self.clock()
+            db.execute(
+                """INSERT INTO corrections (batch, made_at, set_back_s, change, reason)
+                VALUES (?, ?, ?, ?, ?)""",
+                (self.find_batch(batch_id).id, now.at, now.set_back_s, change, reason),
+            )
 
     def await_crossings(self, until_s: float) -> None:
         """Wait until the counter has settled all that crossed by this steady time, or failed."""
         while (watch := self.watch()) and watch.is_alive and not watch.has_ended:
-            if watch.seen_until_s >= until_s + SETTLE_S:
+            if watch.has_settled(until_s):
                 # Or else a kill before the counter next saves its progress would unsettle them.
                 with self.writing() as db:
                     db.execute(
@@ -211,39 +180,100 @@ class EventLog:
         """Everything in the log, over all restarts."""
         kinds = dict(self._rows("SELECT kind, count(*) FROM moments GROUP BY kind"))
         uncertain = "gap" in kinds or bool((watch := self.watch()) and watch.failure)
-        counts = self._counts(-math.inf, math.inf)
+        counts = self.counts(-math.inf, math.inf)
         return LoggedTotals(None, None, None, *counts, uncertain, kinds.get("doubt", 0))
 
-    def batches(self) -> list[LoggedTotals]:
-        rows = self._rows("SELECT name, started_at, ended_at, set_back_s FROM batches ORDER BY id")
+    def counts(self, start_s: float, end_s: float) -> tuple[int, int]:
+        """Forward and backward, between two steady times."""
+        ((forward, both),) = self._rows(
+            """SELECT count(*) FILTER (WHERE direction = 'forward'), count(*) FROM events
+            WHERE crossed_at + set_back_s >= ? AND crossed_at + set_back_s < ?""",
+            start_s,
+            end_s,
+        )
+        return forward, both - forward
+
+    def find_batch(self, which: int | str | None = None) -> BatchSpan:
+        """The batch with this id, the latest with this name, or the latest of all."""
+        column = "name" if isinstance(which, str) else "CAST(id AS TEXT)"
+        for row in self._rows(
+            f"""SELECT {_SPAN} FROM batches WHERE {column} = coalesce(?, {column})
+            ORDER BY id DESC LIMIT 1""",
+            None if which is None else str(which).strip(),
+        ):
+            return BatchSpan(*row)
+        raise InputError("the log has no batch" + ("." if which is None else f" {which!r}."))
+
+    def batch_at(self, steady_s: float) -> BatchSpan | None:
+        latest = self._rows(
+            f"""SELECT {_SPAN} FROM batches WHERE started_at + set_back_s <= ?
+            ORDER BY id DESC LIMIT 1""",
+            steady_s,
+        )
+        return next((span for span in map(BatchSpan._make, latest) if steady_s < span.end_s), None)
+
+    def batch_spans(self, first_id: int = 0) -> list[BatchSpan]:
+        rows = self._rows(f"SELECT {_SPAN} FROM batches WHERE id >= ? ORDER BY id", first_id)
+        return list(map(BatchSpan._make, rows))
+
+    def latest_id(self, table: Literal["batches", "corrections"]) -> int:
+        return int(self._rows(f"SELECT coalesce(max(id), 0) FROM {table}")[0][0])
+
+    def batch(self, batch_id: int) -> BatchTotals:
+        return self.batches(self.find_batch(batch_id).id, batch_id)[0]
+
+    def batches(self, first_id: int = 0, last_id: float = math.inf) -> list[BatchTotals]:
+        rows = self._rows(
+            f"""SELECT {_SPAN}, started_at, ended_at, expected,
+            (SELECT coalesce(sum(change), 0) FROM corrections WHERE batch = batches.id)
+            FROM batches WHERE id BETWEEN ? AND ? ORDER BY id""",
+            first_id,
+            last_id,
+        )
         # The time between two runs is a gap, and a counter logs a gap before it notes progress.
-        watch, gaps, doubts = self.watch(), self._spans("gap"), self._spans("doubt")
+        watch, since_s = self.watch(), min((row[2] for row in rows), default=math.inf)
+        gaps, doubts = self._spans("gap", since_s), self._spans("doubt", since_s)
         ((first_s,),) = self._rows("SELECT min(started_at + set_back_s) FROM runs")
         batches = []
-        for name, started_at, ended_at, set_back_s in rows:
-            span = started_at + set_back_s, (ended_at or math.inf) + set_back_s
+        for batch_id, name, start_s, end_s, started_at, ended_at, expected, correction in rows:
             was_watched = (
                 watch is not None
-                and first_s <= span[0]
+                and first_s <= start_s
                 # A counter that is ending reports the open batch as it leaves it.
-                and (span[1] <= watch.counted_until_s or (watch.is_ending and not ended_at))
+                and (end_s <= watch.counted_until_s or (watch.is_ending and not ended_at))
             )
-            uncertain = gaps.overlapping(*span) > 0 or not was_watched
-            counted = *self._counts(*span), uncertain, doubts.overlapping(*span)
-            batches.append(LoggedTotals(name, started_at, ended_at, *counted))
+            batches.append(
+                BatchTotals(
+                    name,
+                    started_at,
+                    ended_at,
+                    *self.counts(start_s, end_s),
+                    uncertain=gaps.overlapping(start_s, end_s) > 0 or not was_watched,
+                    doubts=doubts.overlapping(start_s, end_s),
+                    id=batch_id,
+                    expected=expected,
+                    correction=correction,
+                    settled=end_s < math.inf and (watch is None or watch.has_settled(end_s)),
+                )
+            )
         return batches
 
-    def events(self) -> list[dict[str, Any]]:
-        batches = self._rows(
-            """SELECT started_at + set_back_s, ended_at + set_back_s, name FROM batches
-            ORDER BY 1, id"""
-        )
-        starts_s = [start_s for start_s, _, _ in batches]
+    def corrections(self, first_id: int = 0) -> list[dict[str, Any]]:
+        return [
+            {"id": number, "batch_id": batch, "made_at": iso_time(at), "change": by, "reason": why}
+            for number, batch, at, by, why in self._rows(
+                "SELECT id, batch, made_at, change, reason FROM corrections WHERE id >= ?", first_id
+            )
+        ]
 
-        def batch_at(steady_s: float) -> str | None:
+    def events(self, start_s: float = -math.inf, end_s: float = math.inf) -> list[dict[str, Any]]:
+        """The crossings between two steady times."""
+        spans = sorted(self.batch_spans(), key=lambda span: span.start_s)
+        starts_s = [span.start_s for span in spans]
+
+        def span_at(steady_s: float) -> BatchSpan | None:
             begun = bisect_right(starts_s, steady_s)
-            _, end_s, name = batches[begun - 1] if begun else (None, None, None)
-            return name if steady_s < (end_s or math.inf) else None
+            return spans[begun - 1] if begun and steady_s < spans[begun - 1].end_s else None
 
         return [
             {
@@ -252,20 +282,31 @@ class EventLog:
                 "direction": direction,
                 "track_id": track_id,
                 "run": run,
-                "batch": batch_at(at + set_back_s),
+                **batch_keys(span_at(at + set_back_s)),
             }
             for number, at, set_back_s, direction, track_id, run in self._rows(
                 """SELECT id, crossed_at, set_back_s, direction, track_id, run FROM events
-                ORDER BY id"""
+                WHERE crossed_at + set_back_s >= ? AND crossed_at + set_back_s < ? ORDER BY id""",
+                start_s,
+                end_s,
             )
         ]
 
-    def gaps_and_doubts(self) -> list[dict[str, Any]]:
-        """With the gap of a counter that has failed, which only its next start can store."""
+    def gaps_and_doubts(
+        self, start_s: float = -math.inf, end_s: float = math.inf
+    ) -> list[dict[str, Any]]:
+        """Those that overlap two steady times.
+
+        They include the gap of a counter that has failed, which only its next start can store.
+        """
         rows = self._rows(
-            "SELECT kind, start_at, end_at, reason FROM moments ORDER BY start_at + set_back_s"
+            f"""SELECT kind, start_at, end_at, reason FROM moments
+            WHERE {schema.MOMENT_END} >= ? AND min(start_at, end_at) + set_back_s < ?
+            ORDER BY start_at + set_back_s""",
+            start_s,
+            end_s,
         )
-        if (watch := self.watch()) and watch.failure:
+        if (watch := self.watch()) and watch.failure and watch.counted_until_s < end_s:
             start_at = watch.counted_until_s - watch.now.set_back_s
             rows.append(("gap", start_at, watch.now.at, watch.failure))
         return [
@@ -293,21 +334,13 @@ class EventLog:
         latest_s, set_back_s = (each or 0.0 for each in latest[0])
         return Clock.of(max(time.time() + set_back_s, latest_s + _TICK_S), set_back_s)
 
-    def _counts(self, start_s: float, end_s: float) -> tuple[int, int]:
-        """Forward and backward."""
-        ((forward, both),) = self._rows(
-            """SELECT count(*) FILTER (WHERE direction = 'forward'), count(*) FROM events
-            WHERE crossed_at + set_back_s >= ? AND crossed_at + set_back_s < ?""",
-            start_s,
-            end_s,
-        )
-        return forward, both - forward
-
-    def _spans(self, kind: str) -> _Spans:
+    def _spans(self, kind: str, since_s: float) -> _Spans:
         rows = self._rows(
-            "SELECT start_at + set_back_s, end_at + set_back_s FROM moments WHERE kind = ?", kind
+            f"""SELECT start_at + set_back_s, end_at + set_back_s FROM moments
+            WHERE kind = ? AND {schema.MOMENT_END} >= ?""",
+            kind,
+            since_s,
         )
-        # In a log of version 1, a clock that was set back made a span end before it started.
         return _Spans(sorted(map(min, rows)), sorted(map(max, rows)))
 
     def _rows(self, query: str, *values: object) -> list[Any]:
@@ -345,8 +378,15 @@ class EventLog:
             raise InputError(f"{self.path}: the log cannot be used: {error}.{advice}") from None
 
 
-def iso_time(at: float | None) -> str | None:
-    """Local time with its offset from UTC."""
-    if at is None:
-        return None
-    return datetime.fromtimestamp(at).astimezone().isoformat(timespec="milliseconds")
+def batch_keys(span: BatchSpan | None) -> dict[str, Any]:
+    """How an event names its batch."""
+    return {"batch": span and span.name, "batch_id": span and span.id}
+
+
+def _checked_text(text: str, what: str) -> str:
+    """Phones type no-break spaces and the joiners of scripts and emoji, so those are let in."""
+    text = text.strip()
+    is_plain = re.sub("[\u00a0\u200c\u200d\u202f\u3000]", "", text).isprintable()
+    if not (0 < len(text) <= MAX_TEXT_LENGTH and is_plain):
+        raise InputError(f"{what} must be 1 to {MAX_TEXT_LENGTH} printable characters.")
+    return text

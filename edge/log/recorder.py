@@ -12,7 +12,8 @@ from pigsim.counting.gate import Gate
 from pigsim.counting.live import LiveCount
 from pigsim.counting.loop import Listener
 from pigsim.counting.tables import Crossings
-from pigsim.edge.log.event_log import Clock, EventLog, iso_time
+from pigsim.edge.log.clock import Clock, iso_time
+from pigsim.edge.log.event_log import EventLog, batch_keys
 from pigsim.edge.log.names import camera_mark
 from pigsim.edge.pipeline import Sighting
 from pigsim.edge.sources.live_stream import LiveStream
@@ -41,10 +42,10 @@ class Recorder(Listener[Sighting]):
             with log.writing() as db:
                 earlier, now = log.watch(), log.clock()
                 self._zero_s, self._set_back_s = now.steady_s - time.monotonic(), now.set_back_s
-                self._started_s = self._seen_s = self._noted_s = self._saved_s = now.steady_s
+                self._started_s = self.seen_s = self._noted_s = self._saved_s = now.steady_s
                 unless_failed.enter_context(closing(log.lock.take()))
                 log.lock.note_progress(now.steady_s)
-                self._run = db.execute(
+                self.run = db.execute(
                     """INSERT INTO runs (source, camera, line, overdue_after_s, started_at,
                     seen_until_at, set_back_s, monotonic_zero_s) VALUES (:source, :camera, :line,
                     :overdue_after_s, :at, :at, :set_back_s, :zero_s)""",
@@ -66,29 +67,30 @@ class Recorder(Listener[Sighting]):
         self.latest = crossings.as_records()
         with self._writing() as db:
             for event in self.latest:
-                at = self._steady_s(event["time_s"]) - self._set_back_s
+                at = self.steady_s(event["time_s"]) - self._set_back_s
                 event["id"] = db.execute(
                     """INSERT INTO events
                     (run, crossed_at, set_back_s, time_s, settled_s, direction, track_id) VALUES
                     (:run, :at, :set_back_s, :time_s, :settled_s, :direction, :track_id)""",
-                    {**event, "run": self._run, "at": at, "set_back_s": self._set_back_s},
+                    {**event, "run": self.run, "at": at, "set_back_s": self._set_back_s},
                 ).lastrowid
                 event["crossed_at"] = iso_time(at)
+                event |= batch_keys(self.log.batch_at(at + self._set_back_s))
 
     def on_doubt(self, doubt: Doubt) -> None:
         with self._writing() as db:
-            span_s = self._steady_s(doubt.start_s), self._steady_s(doubt.end_s)
+            span_s = self.steady_s(doubt.start_s), self.steady_s(doubt.end_s)
             self._add_span(db, "doubt", span_s[0], span_s[1], doubt.reason)
 
     def on_gap(self, gap: Gap) -> None:
-        start_s, end_s = self._steady_s(gap.start_s), self._steady_s(gap.end_s)
+        start_s, end_s = self.steady_s(gap.start_s), self.steady_s(gap.end_s)
         with self._writing() as db:
             lengthened = db.execute(
                 """UPDATE moments SET end_at = max(end_at, ? - set_back_s) WHERE id = (
                 SELECT max(id) FROM moments WHERE id > (SELECT max(id) - 8 FROM moments)
                 AND run = ? AND kind = 'gap' AND reason = ?
                 AND start_at + set_back_s <= ? AND end_at + set_back_s >= ?)""",
-                (end_s, self._run, gap.reason, start_s + JOIN_WITHIN_S, start_s - JOIN_WITHIN_S),
+                (end_s, self.run, gap.reason, start_s + JOIN_WITHIN_S, start_s - JOIN_WITHIN_S),
             )
             if not lengthened.rowcount:
                 self._add_span(db, "gap", start_s, end_s, gap.reason)
@@ -98,35 +100,41 @@ class Recorder(Listener[Sighting]):
     def on_warning(self, warning: str) -> None:
         """It concerns the whole run, and so every batch in it."""
         with self._writing() as db:
-            self._add_span(db, "gap", self._started_s, self._seen_s, warning)
+            self._add_span(db, "gap", self._started_s, self.seen_s, warning)
 
     def on_end(self) -> None:
         with self._writing() as db:
-            db.execute("UPDATE runs SET ended = 1 WHERE id = ?", (self._run,))
+            db.execute("UPDATE runs SET ended = 1 WHERE id = ?", (self.run,))
 
-    def _steady_s(self, time_s: float) -> float:
+    def steady_s(self, time_s: float) -> float:
         return self._zero_s + self._arrivals.monotonic_s(time_s)
+
+    def clock_time(self, steady_s: float) -> float:
+        return steady_s - self._set_back_s
+
+    def save_progress(self) -> None:
+        with self._writing():
+            pass
 
     def _reach(self, time_s: float) -> None:
         """All up to this time of the source has been seen, or logged as a gap."""
-        self._seen_s = max(self._seen_s, self._steady_s(time_s))
-        if self._seen_s - self._noted_s >= _NOTE_EVERY_S:
-            self._noted_s = self._seen_s
+        self.seen_s = max(self.seen_s, self.steady_s(time_s))
+        if self.seen_s - self._noted_s >= _NOTE_EVERY_S:
+            self._noted_s = self.seen_s
             with self.log.explained():
-                self.log.lock.note_progress(self._seen_s)
-        if self._seen_s - self._saved_s >= _SAVE_EVERY_S:
-            with self._writing():
-                pass
+                self.log.lock.note_progress(self.seen_s)
+        if self.seen_s - self._saved_s >= _SAVE_EVERY_S:
+            self.save_progress()
 
     @contextmanager
     def _writing(self) -> Iterator[sqlite3.Connection]:
         """Every write also saves the run's progress."""
         now = Clock.of(self._zero_s + time.monotonic(), self._set_back_s)
-        self._set_back_s, self._saved_s = now.set_back_s, self._seen_s
+        self._set_back_s, self._saved_s = now.set_back_s, self.seen_s
         with self.log.writing() as db:
             db.execute(
                 "UPDATE runs SET started_at = ?, seen_until_at = ?, set_back_s = ? WHERE id = ?",
-                (*self._at(self._started_s, self._seen_s), self._set_back_s, self._run),
+                (*self._at(self._started_s, self.seen_s), self._set_back_s, self.run),
             )
             yield db
 
@@ -139,5 +147,5 @@ class Recorder(Listener[Sighting]):
         db.execute(
             """INSERT INTO moments (run, kind, start_at, end_at, set_back_s, reason)
             VALUES (?, ?, ?, ?, ?, ?)""",
-            (self._run, kind, *self._at(start_s, end_s), self._set_back_s, reason),
+            (self.run, kind, *self._at(start_s, end_s), self._set_back_s, reason),
         )

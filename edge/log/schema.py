@@ -10,6 +10,9 @@ import sqlite3
 FORMAT_VERSION = 2
 APPLICATION_ID = 0x50494753  # "PIGS"
 
+# In a log of version 1, a clock that was set back made a span end before it started.
+MOMENT_END = "max(start_at, end_at) + set_back_s"
+
 _SET_BACK = "ADD COLUMN set_back_s REAL NOT NULL DEFAULT 0"
 # Each version's statements make it from the one before.
 _VERSIONS = (
@@ -32,6 +35,12 @@ _VERSIONS = (
         "ALTER TABLE runs ADD COLUMN overdue_after_s REAL NOT NULL DEFAULT 15",
         "DROP INDEX IF EXISTS events_by_time",
         "CREATE INDEX events_by_time ON events (crossed_at + set_back_s, direction)",
+        f"CREATE INDEX moments_by_end ON moments ({MOMENT_END})",
+        "ALTER TABLE batches ADD COLUMN expected INTEGER",
+        """CREATE TABLE corrections (id INTEGER PRIMARY KEY,
+        batch INTEGER NOT NULL REFERENCES batches, made_at REAL NOT NULL,
+        change INTEGER NOT NULL, reason TEXT NOT NULL, set_back_s REAL NOT NULL)""",
+        "CREATE INDEX corrections_by_batch ON corrections (batch)",
     ),
 )
 _IS_TIME = "BETWEEN -1e9 AND 1e11"
@@ -43,7 +52,9 @@ _SOUND_ROWS = {
     "moments": f"""start_at {_IS_TIME} AND end_at {_IS_TIME} AND kind IN ('gap', 'doubt')
         AND typeof(reason) = 'text'""",
     "batches": f"""started_at {_IS_TIME} AND coalesce(ended_at, 0) {_IS_TIME}
-        AND typeof(name) = 'text'""",
+        AND typeof(name) = 'text' AND typeof(expected) IN ('integer', 'null')""",
+    "corrections": f"""made_at {_IS_TIME} AND typeof(change) = 'integer'
+        AND typeof(reason) = 'text' AND batch IN (SELECT id FROM batches)""",
 }
 
 

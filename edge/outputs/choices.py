@@ -3,13 +3,19 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
+from pigsim.counting.errors import InputError
 from pigsim.counting.events import Status
 from pigsim.counting.files import AnyPath
 from pigsim.counting.io.box_files import DETECTIONS_FILE, TRUTH_FILE
 from pigsim.counting.io.sequence_info import INFO_FILE
 from pigsim.outputs import kinds
+
+if TYPE_CHECKING:
+    from pigsim.edge.outputs.monitor import Monitor
+
+BATCH_VIDEO_MB = 2000
 
 
 @dataclass(frozen=True)
@@ -22,8 +28,10 @@ class Outputs:
         detections: a MOTChallenge file or folder for the boxes, as `detect` writes it.
         log: a live source's SQLite log. Default: one named for the camera, in the current folder.
         batch: the name of a batch to start in the log.
-        on_event: gets each crossing, doubt and gap as plain values, once it is in the log.
+        on_event: gets each crossing, doubt, gap and change of batch, once it is in the log.
         on_status: gets the time and the totals at each frame.
+        page: what `live_page` gives, to show a live source on it.
+        batch_video_mb: the disk that batches' video may take. Default: 2000 with a page, or none.
     """
 
     annotated_video: AnyPath | None = None
@@ -33,6 +41,22 @@ class Outputs:
     batch: str | None = None
     on_event: Callable[[dict[str, Any]], None] | None = None
     on_status: Callable[[Status], None] | None = None
+    page: "Monitor | None" = None
+    batch_video_mb: float | None = None
+
+    def __post_init__(self) -> None:
+        if self.batch_video_mb is not None and not self.batch_video_mb >= 0:
+            raise InputError("--batch-video is a size in MB, or 0 to keep no video.")
+
+    @property
+    def need_log(self) -> bool:
+        wanted = self.log, self.batch, self.page, self.batch_video_mb
+        return any(each is not None for each in wanted)
+
+    @property
+    def batch_video_bytes(self) -> float:
+        usual_mb = BATCH_VIDEO_MB if self.page else 0
+        return 1e6 * (usual_mb if self.batch_video_mb is None else self.batch_video_mb)
 
     @property
     def need_pictures(self) -> bool:
@@ -46,6 +70,8 @@ class Outputs:
             "--save-detections": self.detections,
             "--log": self.log,
             "--batch": self.batch,
+            "--serve": self.page,
+            "--batch-video": self.batch_video_mb,
         }
         return [option for option, value in options.items() if value is not None]
 

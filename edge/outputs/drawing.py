@@ -24,6 +24,8 @@ class Painter:
     `zone_edges_px` are the counter's zone boundaries, as distances forward from the line.
     """
 
+    shows_ids = True
+
     def __init__(
         self, zone_edges_px: Sequence[float], gate: Gate, framing: Framing, size_px: Size
     ) -> None:
@@ -49,10 +51,11 @@ class Painter:
         for box, track_id in zip(xyxy_px, ids, strict=True):
             corner, colour = self._at(box[:2]), _colour_of(track_id)
             cv2.rectangle(image, corner, self._at(box[2:]), colour, self._thickness)
-            if track_id != NO_ID:
+            if self.shows_ids and track_id != NO_ID:
                 self._write(image, str(track_id), corner, colour)
         self._draw_gate(image)
-        self._write(image, caption, (0, 0), _WHITE)
+        if caption:
+            self._write(image, caption, (0, 0), _WHITE)
         return image
 
     def _draw_gate(self, image: Image) -> None:

@@ -7,7 +7,8 @@ from dataclasses import replace
 from pigsim.counting.gap import Gap
 from pigsim.counting.live import LiveCount
 from pigsim.counting.loop import Listener
-from pigsim.counting.tables import Frames
+from pigsim.counting.tables import Crossings, Frames
+from pigsim.edge.log.clock import SETTLE_S
 from pigsim.edge.outputs.annotated_video import AnnotatedVideo
 from pigsim.edge.outputs.choices import Outputs
 from pigsim.edge.outputs.drawing import Painter
@@ -24,6 +25,8 @@ class FileWriters(Listener[Sighting]):
         self, pipeline: Pipeline, painter: Painter, outputs: Mapping[str, Outputs], files: ExitStack
     ) -> None:
         self._pipeline, self._painter, self._outputs, self._open = pipeline, painter, outputs, files
+        self._detections_file = files.enter_context(ExitStack())
+        self._videos: dict[int, tuple[AnnotatedVideo, ExitStack]] = {}  # by their file's number
         self._begin(0)
 
     def on_frames(self, sighting: Sighting, live: LiveCount) -> None:
@@ -39,6 +42,11 @@ class FileWriters(Listener[Sighting]):
         for writer in self._writers:
             writer.on_frames(sighting, live)
 
+    def on_crossings(self, crossings: Crossings) -> None:
+        for time_s, direction in zip(crossings.time_s, crossings.direction, strict=True):
+            if opened := self._videos.get(self._pipeline.file_at(time_s)):
+                opened[0].totals[int(direction)] += 1
+
     def on_gap(self, gap: Gap) -> None:
         for writer in self._writers:
             writer.on_gap(self._pipeline.files[self._number].own_part(gap))
@@ -46,16 +54,31 @@ class FileWriters(Listener[Sighting]):
     def on_finding(self, gap: Gap) -> None:
         """It is not saved, since a count of the saved boxes makes its own."""
 
+    def on_end(self) -> None:
+        self._end_videos(len(self._pipeline.files))
+
+    def _end_videos(self, before_number: int) -> None:
+        for number in [number for number in self._videos if number < before_number]:
+            video, file = self._videos.pop(number)
+            video.on_end()
+            file.close()
+
     def _begin(self, number: int) -> None:
-        self._open.close()
+        self._detections_file.close()
+        # A file's last crossings are settled during the next, so its video waits for them.
+        files = self._pipeline.files
+        self._end_videos(self._pipeline.file_at(files[number].start_s - SETTLE_S))
         self._number, self._writers = number, list[Listener[Sighting]]()
-        outputs = self._outputs[self._pipeline.files[number].name]
+        outputs = self._outputs[files[number].name]
         if outputs.annotated_video is not None:
             size_px, fps = self._painter.size_px, self._pipeline.gate.fps
             video = video_writer(
                 outputs.annotated_video, size_px, fps, comment=ANNOTATED_VIDEO.mark
             )
-            self._writers.append(AnnotatedVideo(self._painter, self._open.enter_context(video)))
+            file = self._open.enter_context(ExitStack())
+            drawn = AnnotatedVideo(self._painter, file.enter_context(video), fps)
+            self._videos[number] = drawn, file
+            self._writers.append(drawn)
         if outputs.detections is not None:
             saving = saving_detections(outputs.detections, self._pipeline, number)
-            self._writers.append(self._open.enter_context(saving))
+            self._writers.append(self._detections_file.enter_context(saving))

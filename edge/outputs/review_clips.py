@@ -12,7 +12,7 @@ from pigsim.counting.doubt import Doubt
 from pigsim.counting.gap import Gap
 from pigsim.counting.live import LiveCount
 from pigsim.counting.loop import Listener
-from pigsim.edge.log.event_log import SETTLE_S
+from pigsim.edge.log.clock import SETTLE_S
 from pigsim.edge.outputs.annotated_video import annotated
 from pigsim.edge.outputs.drawing import Painter
 from pigsim.edge.outputs.video_writer import video_writer
@@ -41,7 +41,9 @@ class ReviewClips(Listener[Sighting]):
     def on_frames(self, sighting: Sighting, live: LiveCount) -> None:
         time_s = sighting.picture.time_s
         if not self._recent or time_s - self._recent[-1][0] >= 0.8 / _FPS:
-            image = annotated(self._painter, sighting, live)
+            image = annotated(
+                self._painter, sighting.picture, live.tracks, live.forward, live.backward
+            )
             jpeg = cv2.imencode(".jpg", image, (cv2.IMWRITE_JPEG_QUALITY, 80))[1]
             self._recent.append((time_s, jpeg.tobytes()))
         # The counter may yet report a doubt that belongs in the same clip.

@@ -13,6 +13,16 @@ from pigsim.counting.errors import InputError
 
 if TYPE_CHECKING:
     from pigsim.counting.events import Status
+    from pigsim.edge.outputs.monitor import Monitor
+
+
+@contextmanager
+def announced_page(host: str, port: int) -> "Iterator[Monitor]":
+    from pigsim.api.live_page import live_page
+
+    with live_page(host, port) as page:
+        print(f"The live page is at {page.url}", file=sys.stderr, flush=True)
+        yield page
 
 
 @contextmanager

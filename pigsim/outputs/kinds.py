@@ -154,7 +154,7 @@ RESULT = FileKind("a JSON result", _is_result)
 # It may begin with any event, after it is rotated or when no source could be counted.
 EVENT_LINES = _matching(
     "JSON lines of events",
-    rb'\A\{"type": ("(start|crossing|review|gap)", "source"|"result", "forward"): ',
+    rb'\A\{"type": ("(start|crossing|review|gap|batch_\w+)", "source"|"result", "forward"): ',
 )
 COUNTED_CROSSINGS = _matching(
     "a count's crossings", rb"\Asource,time_s,settled_s,direction,track_id\r?\n"
@@ -169,6 +169,7 @@ SWEEP_TABLE = _matching(
 )
 SWEEP_PROGRESS = _matching("a sweep's progress", rb'\A\{"version":\d+,"fingerprint":')
 PAGE = _matching("a report", rb'<meta name="generator" content="pigsim">|--page: #f4f3f0; --card')
+RECEIPT = _matching("a receipt", rb'<meta name="generator" content="pigsim receipt">')
 JUNIT = _matching("JUnit XML", rb'\A<\?xml .*\s+<testsuites>\s+<testsuite name="pigsim check"')
 SUMMARY = _matching("a check's summary", rb"\A## pigsim check\r?\n\r?\n\*\*")
 BASELINE = _matching("a baseline", rb'"format":\s*"pigsim baseline"')

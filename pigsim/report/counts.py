@@ -39,8 +39,15 @@ def log_lines(totals: Tallied, batches: Iterable[LoggedBatch]) -> Iterator[str]:
             f"{datetime.fromtimestamp(at):%Y-%m-%d %H:%M:%S}" if at else "now"
             for at in (batch.started_at, batch.ended_at)
         )
-        yield f"{start} to {end}  {batch.name}: {totals_text(batch)}"
+        yield f"{start} to {end}  {batch.name}: {batch_text(batch)}"
     yield f"In all: {totals_text(totals)}"
+
+
+def batch_text(batch: LoggedBatch) -> str:
+    text, values = totals_text(batch), batch.as_json()
+    if values["correction"]:
+        text += ", corrected by {correction:+d} to {total}".format_map(values)
+    return text if values["expected"] is None else f"{text}, expected {values['expected']}"
 
 
 def totals_text(totals: Tallied) -> str:
@@ -65,7 +72,7 @@ def _of_recording(count: Count, frames: int) -> Iterator[str]:
     if video.logged:
         yield f"In {video.log}, over all runs: {totals_text(video.logged)}"
     for batch in video.batches[-_MOST_LISTED:]:
-        yield f"  batch {batch.name}: {totals_text(batch)}"
+        yield f"  batch {batch.name}: {batch_text(batch)}"
     width, height = video.input_size_px
     yield (f"{frames} frames in {video.elapsed_s:.1f} s on {video.backend}, input {width}x{height}")
 

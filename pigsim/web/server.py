@@ -1,6 +1,7 @@
 """Serving a page's routes from a thread, behind the guard."""
 
 import asyncio
+import math
 import threading
 import time
 from collections.abc import Iterator, Sequence
@@ -10,10 +11,10 @@ from typing import cast
 import uvicorn
 from starlette.applications import Starlette
 from starlette.exceptions import HTTPException
-from starlette.middleware import Middleware
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import Response
 from starlette.routing import BaseRoute, Route
+from starlette.types import ASGIApp, Receive, Scope, Send
 from uvicorn.protocols.http.h11_impl import H11Protocol
 
 from pigsim.counting.errors import InputError
@@ -26,17 +27,16 @@ MAX_CONNECTIONS = 64
 
 @contextmanager
 def serving(
-    routes: Sequence[BaseRoute], address: Address, middleware: Sequence[Middleware] = ()
+    routes: Sequence[BaseRoute], address: Address, most_requests_per_s: float = math.inf
 ) -> Iterator[str]:
     """Serve until the block ends, and give the URL. An `InputError` in a route is a 400."""
     app = Starlette(
         routes=[*routes, Route(STATIC_PATH + "{name}", _static_file)],
-        middleware=middleware,
         exception_handlers=dict.fromkeys((InputError, HTTPException, ClientDisconnect), _refuse),
     )
     with address.listen() as listener:
         config = uvicorn.Config(
-            Guard(app, address.token, listener.getsockname()[1]),
+            _paced(Guard(app, address.token, listener.getsockname()[1]), most_requests_per_s),
             http=_Connection,
             ws="none",
             lifespan="off",
@@ -77,6 +77,19 @@ class _Connection(H11Protocol):
     def shutdown(self) -> None:
         super().shutdown()
         self.loop.call_later(1, self.transport.abort)
+
+
+def _paced(app: ASGIApp, most_per_s: float) -> ASGIApp:
+    """The whole thread sleeps, so that a flood waits in the network and takes no processor."""
+    next_s = 0.0
+
+    async def paced(scope: Scope, receive: Receive, send: Send) -> None:
+        nonlocal next_s
+        time.sleep(max(0.0, next_s - time.monotonic()))
+        next_s = time.monotonic() + 1 / most_per_s
+        await app(scope, receive, send)
+
+    return paced
 
 
 def _static_file(request: Request) -> Response:

@@ -40,6 +40,7 @@ OUTPUTS = [
     "simulate scene.toml --out clip --json",
     "batch list --log log.sqlite --events",
     "batch list --log log.sqlite --json",
+    "batch receipt --log log.sqlite --out",
 ]
 
 
@@ -117,6 +118,8 @@ REQUIRED = {
     "batch start": "monday --log log.sqlite",
     "batch end": "--log log.sqlite",
     "batch list": "--log log.sqlite",
+    "batch correct": "--by 1 --reason missed --log log.sqlite",
+    "batch receipt": "--log log.sqlite",
     "dataset check": "data",
     "dataset prelabel": "data",
     "dataset crops": "data --out new",

@@ -1,8 +1,13 @@
 import json
+import time
+from contextlib import closing
+from types import SimpleNamespace
 
 import pytest
 import square_videos
 
+from pigsim.edge.log.event_log import EventLog
+from pigsim.edge.outputs.drawing import Painter
 from pigsim.edge.settings import VideoSettings
 
 
@@ -32,3 +37,31 @@ def count(cli, model):
         return done.status, json.loads(done.out or "null"), done.err
 
     return run
+
+
+@pytest.fixture
+def clock(monkeypatch):
+    """Time passes only as `monotonic_s` is raised. `zero_at` sets the computer's clock."""
+    clock = SimpleNamespace(monotonic_s=500.0, zero_at=1.9e9)
+    monkeypatch.setattr(time, "monotonic", lambda: clock.monotonic_s)
+    monkeypatch.setattr(time, "time", lambda: clock.zero_at + clock.monotonic_s)
+    return clock
+
+
+@pytest.fixture
+def log(tmp_path):
+    with closing(EventLog(tmp_path / "log.sqlite", create=True)) as log:
+        yield log
+
+
+@pytest.fixture
+def captions(monkeypatch):
+    """Those of every frame that is painted."""
+    written, paint = [], Painter.paint
+
+    def noting(self, picture, xyxy_px, ids, caption):
+        written.append(caption)
+        return paint(self, picture, xyxy_px, ids, caption)
+
+    monkeypatch.setattr(Painter, "paint", noting)
+    return written

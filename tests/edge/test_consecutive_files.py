@@ -110,11 +110,13 @@ def test_unrelated_videos_are_counted_apart(settings, tmp_path):
     assert not result.uncertain
 
 
-def test_each_file_keeps_its_own_outputs_which_join_again(cli, count, tmp_path):
+def test_each_file_keeps_its_own_outputs_which_join_again(cli, count, tmp_path, captions):
     files = cut_at(tmp_path, [30, 60])
     seen, boxes, lines = tmp_path / "seen", tmp_path / "boxes", tmp_path / "events.jsonl"
     _, result, _ = count(*files, "--annotate", seen, "--save-detections", boxes, "--jsonl", lines)
-    assert [len(list(read_frames(seen / file.name))) for file in files] == [30, 30, 60]
+    assert [len(list(read_frames(seen / file.name))) for file in files] == [60, 60, 90]
+    own = ["forward {forward}   backward {backward}".format_map(each) for each in result["sources"]]
+    assert [caption.partition("   net")[0] for caption in captions[-3:]] == own
     announced = [json.loads(line) for line in lines.read_text().splitlines()]
     crossings = [event for event in announced if event["type"] == "crossing"]
     assert len(crossings) == sum(TOTALS)

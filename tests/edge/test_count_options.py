@@ -27,6 +27,7 @@ def folder(tmp_path, monkeypatch, video):
         ("--input-size", "64x64"),
         ("--annotate", "seen.mp4"),
         ("--batch", "one"),
+        ("--batch-video", "5"),
     ],
 )
 def test_an_option_that_a_file_of_tracks_cannot_use_is_refused(cli, option):

@@ -10,10 +10,10 @@ from concurrent.futures import ProcessPoolExecutor
 from contextlib import closing, suppress
 from multiprocessing import get_context
 from pathlib import Path
-from types import SimpleNamespace
 
 import numpy as np
 import pytest
+from logged_runs import Run
 from rtsp_camera import CounterProcess
 from simulated_day import memory_each_hour
 from square_videos import TOTALS, write_video
@@ -21,64 +21,10 @@ from square_videos import TOTALS, write_video
 from pigsim.api.batches import end_batch, read_log, start_batch
 from pigsim.counting.errors import InputError
 from pigsim.counting.gap import Gap
-from pigsim.counting.gate import Gate
-from pigsim.counting.tables import Crossings
 from pigsim.edge.log.event_log import EventLog
 from pigsim.edge.log.names import default_log_path
-from pigsim.edge.log.recorder import Recorder
-from pigsim.edge.sources.addresses import without_password
 
-GATE = Gate.across((320, 192), 30)
 VERSION_1 = Path(__file__).parents[1] / "stored/version-1/log.sqlite"
-
-
-@pytest.fixture
-def clock(monkeypatch):
-    """Time passes only as `monotonic_s` is raised. `zero_at` sets the computer's clock."""
-    clock = SimpleNamespace(monotonic_s=500.0, zero_at=1.9e9)
-    monkeypatch.setattr(time, "monotonic", lambda: clock.monotonic_s)
-    monkeypatch.setattr(time, "time", lambda: clock.zero_at + clock.monotonic_s)
-    return clock
-
-
-@pytest.fixture
-def log(tmp_path):
-    with closing(EventLog(tmp_path / "log.sqlite", create=True)) as log:
-        yield log
-
-
-class Run:
-    """A counter whose frames come with no delay. Leaving its block is a kill."""
-
-    def __init__(self, log, clock, address="rtsp://camera/1"):
-        self._clock, self._zero_s = clock, clock.monotonic_s
-        source = SimpleNamespace(
-            address=address,
-            name=without_password(address),
-            longest_delay_s=1.5,
-            arrivals=SimpleNamespace(monotonic_s=lambda time_s: self._zero_s + time_s),
-        )
-        self.recorder = Recorder(log, source, GATE)
-
-    def __enter__(self):
-        return self
-
-    def __exit__(self, *_):
-        self.recorder.close()
-
-    @property
-    def now_s(self):
-        return self._clock.monotonic_s - self._zero_s
-
-    def watch(self, duration_s):
-        for _ in range(round(5 * duration_s)):
-            self._clock.monotonic_s += 0.2
-            sighting = SimpleNamespace(picture=SimpleNamespace(time_s=self.now_s))
-            self.recorder.on_frames(sighting, None)
-
-    def settle(self, ago_s=0.5, direction=1):
-        times_s = np.array([self.now_s - ago_s]), np.array([self.now_s])
-        self.recorder.on_crossings(Crossings(*times_s, np.array([direction]), np.array([7])))
 
 
 def counts(log):
@@ -320,10 +266,11 @@ def test_a_damaged_log_is_not_passed_over_for_a_new_one(log_of):
     ("change", "message"),
     [
         ("PRAGMA user_version = 3", "newer pigsim"),
-        ("INSERT INTO batches VALUES (1, 'a', 0, NULL, 'an hour')", "damaged"),
+        ("INSERT INTO batches VALUES (1, 'a', 0, NULL, 'an hour', NULL)", "damaged"),
         ("PRAGMA application_id = 0", "not a pigsim log"),
         ("INSERT INTO events VALUES (1, 1, 'noon', 0, 0, 'forward', 1, 0)", "damaged"),
-        ("INSERT INTO batches VALUES (1, 'a', 1e300, NULL, 0)", "damaged"),
+        ("INSERT INTO batches VALUES (1, 'a', 1e300, NULL, 0, NULL)", "damaged"),
+        ("INSERT INTO corrections VALUES (1, 1, 0, 1, 'of no batch', 0)", "damaged"),
     ],
 )
 def test_another_database_is_refused_and_left_alone(log, change, message):

@@ -35,10 +35,15 @@ def test_the_preview_shows_which_way_is_forward(count, video, tmp_path, line, po
     assert (np.nonzero(is_green(image[:, 158:163]))[0].mean() > 96) == points_down
 
 
-def test_the_annotated_video_has_every_frame_at_its_time(count, video, tmp_path):
+def test_the_annotated_video_has_every_frame_and_ends_on_the_total(
+    count, video, tmp_path, captions
+):
     count(video, "--annotate", tmp_path / "a.mp4")
     frames = list(read_frames(tmp_path / "a.mp4"))
-    assert [frame.time_s for frame in frames] == pytest.approx(steady_times(), abs=0.001)
+    times_s = [frame.time_s for frame in frames]
+    assert times_s == pytest.approx(steady_times(duration_s=4 + 1), abs=0.001)
+    assert "forward 3" not in captions[-2]  # the last pig is settled only by the video's end
+    assert captions[-1].startswith("forward 3   backward 1   net 2")
     assert is_green(frames[5].bgr).any()
 
 

@@ -6,12 +6,16 @@ import typer
 
 from pigsim.cli import options
 from pigsim.cli.output import show
+from pigsim.counting.errors import InputError
 from pigsim.outputs import kinds
 from pigsim.outputs.guard import check_outputs
 
 PANEL = options.COUNTING_PANEL
 
-app = typer.Typer(help="Start, end and list named batches of a live count.", no_args_is_help=True)
+app = typer.Typer(
+    help="Start, end, correct and list a live count's batches, and write receipts.",
+    no_args_is_help=True,
+)
 
 _EVENT_COLUMNS = ("id", "crossed_at", "direction", "batch", "track_id", "run")
 
@@ -21,15 +25,24 @@ _Log = Annotated[
         "--log", metavar="FILE", help="The counter's log. Default: the one in this folder."
     ),
 ]
+_Name = Annotated[
+    str | None, options.argument("The latest batch of this name. Default: the latest.", "[NAME]")
+]
+_Id = Annotated[int | None, options.option("The batch with this number.", "N", name="--id")]
 
 
 @app.command()
-def start(name: str, log: _Log = None, json_path: options.JsonOption = None) -> None:
+def start(
+    name: str,
+    expected: Annotated[int | None, options.option("The expected head count.", "N")] = None,
+    log: _Log = None,
+    json_path: options.JsonOption = None,
+) -> None:
     """Start a batch now, and end the one that is open."""
     from pigsim.api.batches import start_batch
 
     _protect_log(log)
-    batch = start_batch(name, log).as_json()
+    batch = start_batch(name, log, expected=expected).as_json()
     show(batch, json_path, f"batch {batch['name']} is open since {batch['started_at']}")
 
 
@@ -43,11 +56,49 @@ def end(
 ) -> None:
     """End the open batch, and show its totals."""
     from pigsim.api.batches import end_batch
-    from pigsim.report.counts import totals_text
+    from pigsim.report.counts import batch_text
 
     _protect_log(log)
     batch = end_batch(log, wait=wait)
-    show(batch.as_json(), json_path, f"batch {batch.name}: {totals_text(batch)}")
+    show(batch.as_json(), json_path, f"batch {batch.name}: {batch_text(batch)}")
+
+
+@app.command()
+def correct(
+    name: _Name = None,
+    *,
+    by: Annotated[int, options.option("The pigs to add, such as 2 or -1.", "N")],
+    reason: Annotated[str, options.option("Why. It is logged, and is on the receipt.", "TEXT")],
+    batch_id: _Id = None,
+    log: _Log = None,
+    json_path: options.JsonOption = None,
+) -> None:
+    """Add a correction to a batch. What was counted stays in the log."""
+    from pigsim.api.batches import correct_batch
+    from pigsim.report.counts import batch_text
+
+    _protect_log(log)
+    batch = correct_batch(by, reason, log, batch=_chosen(name, batch_id))
+    show(batch.as_json(), json_path, f"batch {batch.name}: {batch_text(batch)}")
+
+
+@app.command()
+def receipt(
+    name: _Name = None,
+    batch_id: _Id = None,
+    out: Annotated[
+        str | None, options.option("Default: a new file in this folder.", "FILE.html")
+    ] = None,
+    log: _Log = None,
+    json_path: options.JsonOption = None,
+) -> None:
+    """Write a batch's receipt: one page with its totals, corrections and video."""
+    from pigsim.api.batches import write_receipt
+    from pigsim.report.counts import batch_text
+
+    path, batch = write_receipt(out, log, batch=_chosen(name, batch_id))
+    lines = f"batch {batch.name}: {batch_text(batch)}", f"Wrote {path}."
+    show({**batch.as_json(), "receipt": str(path)}, json_path, *lines)
 
 
 @app.command("list")
@@ -74,6 +125,12 @@ def list_batches(
     if events is not None:
         rows = ([event[column] for column in _EVENT_COLUMNS] for event in result.events)
         write_csv(events, _EVENT_COLUMNS, rows)
+
+
+def _chosen(name: str | None, batch_id: int | None) -> int | str | None:
+    if name is not None and batch_id is not None:
+        raise InputError("give a batch's name or its --id, but not both.")
+    return name if batch_id is None else batch_id
 
 
 def _protect_log(log: str | None) -> None:

@@ -1,12 +1,13 @@
 """`pigsim count`."""
 
+from contextlib import nullcontext
 from dataclasses import replace
 from typing import Annotated, Any
 
 import typer
 
-from pigsim.cli import options, video_options
-from pigsim.cli.count_display import json_lines, running_totals
+from pigsim.cli import options, video_options, web_options
+from pigsim.cli.count_display import announced_page, json_lines, running_totals
 from pigsim.cli.output import compile_notice, show
 from pigsim.cli.stopping import stop_on_signal
 from pigsim.counting.errors import InputError
@@ -18,7 +19,7 @@ PANEL = options.COUNTING_PANEL
 _EVENT_COLUMNS = ("source", "time_s", "settled_s", "direction", "track_id")
 _NOT_FOR_PREVIEW = (
     "--tracker", "--columns", "--reid", "--max-fps", "--rest", "--events", "--jsonl", "--annotate",
-    "--review", "--save-detections", "--log", "--batch",
+    "--review", "--save-detections", "--log", "--batch", "--batch-video", "--serve",
 )  # fmt: skip
 
 
@@ -80,6 +81,20 @@ def command(
     batch: Annotated[
         str | None, _output("--batch", "NAME", "Start this batch in the log; see `pigsim batch`.")
     ] = None,
+    batch_video: Annotated[
+        float | None,
+        _output(
+            "--batch-video", "MB", "Disk for receipts' video. Default: 2000 with --serve, or 0."
+        ),
+    ] = None,
+    serve: Annotated[
+        bool,
+        options.option(
+            "Serve a camera's live page and its HTTP API.", name="--serve", rich_help_panel="Page"
+        ),
+    ] = False,
+    host: web_options.Host = "127.0.0.1",
+    port: web_options.Port = 8080,
 ) -> None:
     """Count the pigs that cross a line, both ways."""
     from pigsim.api.count import count, count_several
@@ -91,6 +106,8 @@ def command(
 
     if json_path == jsonl == "-":
         raise InputError("--json and --jsonl cannot share standard output. Name a file for one.")
+    if not serve:
+        options.refuse_given(context, "a count without --serve", "--host", "--port")
     if preview is not None:
         options.refuse_given(context, "--preview, which counts nothing", *_NOT_FOR_PREVIEW)
         if len(sources) > 1:
@@ -109,11 +126,14 @@ def command(
 
     with (
         stop_on_signal() as should_stop,
+        announced_page(host, port) if serve else nullcontext() as page,
         compile_notice(),
         json_lines(jsonl) as on_event,
         running_totals(wanted=jsonl != "-") as on_status,
     ):
-        outputs = Outputs(annotate, review, save_detections, log, batch, on_event, on_status)
+        outputs = Outputs(
+            annotate, review, save_detections, log, batch, on_event, on_status, page, batch_video
+        )
         scene |= {"tracker": tracker or DEFAULT_TRACKER, "outputs": outputs}
         scene["should_stop"] = should_stop
         result = (

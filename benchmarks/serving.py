@@ -1,0 +1,87 @@
+"""What `count --serve` costs: python benchmarks/serving.py [VIDEO]
+
+Busy 1080p video is played through a pipe in real time, and counted into a log. Runs alternate: one
+plain, and one with a batch being recorded and a viewer who asks for what the page asks for. It
+compares the processor time of the counting process, from its first frame to its end.
+"""
+
+import os
+import statistics
+import sys
+import tempfile
+import threading
+import time
+from contextlib import ExitStack, closing
+from http.client import HTTPConnection
+from itertools import count
+from multiprocessing import get_context
+from pathlib import Path
+from urllib.parse import urlsplit
+
+import av
+
+import pigsim
+
+ROUNDS = 3
+BUSY = {"duration_s": 15, "totals.forward": 12, "totals.backward": 2}
+
+
+def play(video, pipe):
+    with (
+        av.open(video) as source,
+        pipe.open("wb", buffering=0) as file,
+        av.open(file, "w", "mpegts") as sink,
+    ):
+        stream, started_s = sink.add_stream_from_template(source.streams.video[0]), time.monotonic()
+        for packet in source.demux(video=0):
+            if packet.size:
+                time.sleep(max(0, started_s + packet.dts * packet.time_base - time.monotonic()))
+                packet.stream = stream
+                sink.mux(packet)
+
+
+def view(url):
+    """Five pictures and two readings of the status a second, and the list after each crossing."""
+    with closing(HTTPConnection(urlsplit(url).netloc)) as connection:
+        for tick in count():
+            every = {"picture": 2, "status": 5, "batches": 10}
+            for path in (path for path, ticks in every.items() if tick % ticks == 0):
+                connection.request("GET", f"/api/{path}")
+                connection.getresponse().read()
+            time.sleep(0.1 - time.monotonic() % 0.1)
+
+
+def frame_ms(video, settings, is_served):
+    started_s = []
+
+    def note(status):
+        if not started_s:
+            started_s.append(time.process_time())
+
+    with ExitStack() as stack:
+        folder, page = Path(stack.enter_context(tempfile.TemporaryDirectory())), None
+        if is_served:
+            page = stack.enter_context(pigsim.live_page(port=0))
+            (viewer := get_context("spawn").Process(target=view, args=[page.url])).start()
+            stack.callback(viewer.kill)
+        os.mkfifo(pipe := folder / "camera")
+        threading.Thread(target=play, args=(video, pipe), daemon=True).start()
+        outputs = pigsim.Outputs(log=folder / "log", batch="truck", on_status=note, page=page)
+        result = pigsim.count(pipe, video=settings, outputs=outputs)
+        spent_s = time.process_time() - started_s[0]
+        video_mb = sum(part.stat().st_size for part in folder.glob("log.video/*")) / 1e6
+        assert not is_served or (viewer.is_alive() and video_mb)
+    return 1000 * spent_s / result.frames, 3600 * video_mb / result.counted_until_s
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as scratch:
+        if not sys.argv[1:]:
+            pigsim.simulate("paper/7", 2026, out=scratch, settings=BUSY, video=True)
+        video, settings = [*sys.argv, f"{scratch}/video.mp4"][1], pigsim.VideoSettings()
+        losses = []
+        for _ in range(ROUNDS):
+            (plain_ms, _), (served_ms, mb) = (frame_ms(video, settings, on) for on in (False, True))
+            losses.append(1 - plain_ms / served_ms)
+            print(f"{plain_ms:.2f} ms a frame, {served_ms:.2f} served; video {mb:.0f} MB an hour")
+    print(f"Serving costs {statistics.median(losses):.1%} of the frame rate (target: under 10%)")
