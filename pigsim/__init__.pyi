@@ -23,6 +23,7 @@ from .api.profile import profile as profile
 from .api.render_dataset import render_crops as render_crops
 from .api.render_dataset import render_dataset as render_dataset
 from .api.replay import replay as replay
+from .api.review import review as review
 from .api.simulate import simulate as simulate
 from .api.stress import stress as stress
 from .api.train import ablate as ablate

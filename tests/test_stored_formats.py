@@ -62,3 +62,10 @@ def test_saved_detections_of_version_2():
     count = pigsim.count(Path(__file__).parent / "stored/version-2/detections", counter="twoway")
     assert count.forward == 1
     assert [gap[:2] for gap in count.gaps] == [(0.2, 0.8), (2.4, 2.8)]
+
+
+def test_marks_and_their_boxes():
+    marks = Path(__file__).parent / "stored/review-1/walk.mp4.marks.csv"
+    (trial,) = pigsim.compare(marks, "twoway").trials
+    score = trial.outcomes["twoway"].score
+    assert (score.required, score.errors, len(trial.gaps)) == (1, 0, 1)

@@ -26,6 +26,7 @@ def video_writer(
     *,
     preset: str = "veryfast",
     crf: int = 25,
+    keyframe_every: int = 250,
     comment: str = "",
 ) -> Iterator[Callable[[Image, float], None]]:
     """Give an `add(image, time_s)`. The file appears, whole, when the block ends."""
@@ -36,7 +37,8 @@ def video_writer(
     with replacing(path) as partial, av.open(f"file:{partial}", "w", form) as container:
         container.metadata["comment"] = comment
         rate = Fraction(fps).limit_denominator(1001)
-        stream = container.add_stream("libx264", rate, {"preset": preset, "crf": str(crf)})
+        options = {"preset": preset, "crf": str(crf), "g": str(keyframe_every)}
+        stream = container.add_stream("libx264", rate, options)
         codec = stream.codec_context
         codec.width, codec.height = size_px
         codec.time_base, codec.colorspace = _TICK_S, _BT601

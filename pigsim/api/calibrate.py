@@ -50,12 +50,13 @@ def calibrate(
     workers: int | None = None,
     progress: Progress | None = None,
 ) -> Calibration:
-    """Fit a scenario to a video or a log of boxes, and test what it predicts.
+    """Fit a scenario to a video, a log of boxes or a file of marks, and test what it predicts.
 
     The fit simulates `budget` clips, and measures their detections and the real ones by the tracks
     that `tracker` makes of them. Pixels do not give sizes, so the pigs' mean `weight_kg` sets the
     scale. Then `counters` count the log with frames left out, against its `tally` of forward and
-    backward crossings, or else its labels, or else the default counter's count of the whole log.
+    backward crossings, or else its marks or labels, or else the default counter's count of the
+    whole log.
     """
     if budget not in _BUDGETS:
         raise InputError(f"budget: give {_BUDGETS[0]} to {_BUDGETS[-1]:,} clips, not {budget}.")
@@ -85,6 +86,8 @@ def calibrate(
         raise InputError(f"{named.name} holds pictures. Remove --columns and --classes.")
     else:
         log = detected_log(named, spec, video, progress)
+    if tally is not None and log.marked is not None:
+        raise InputError(f"{named.name} holds the truth already. Remove --tally.")
     if tracker is not None and isinstance(log.boxes, Tracks):
         raise InputError(f"{named.name} holds tracks, so no tracker runs. Remove --tracker.")
     about = {"name": log.name, "description": "Fitted to a recording.", "fitted": True}

@@ -16,7 +16,10 @@ from pigsim.counting.tables import NO_ID, Detections, Tracks
 from pigsim.harness.calibration.calibration import CorridorLog
 from pigsim.harness.tracking_score import where_labelled
 from pigsim.harness.trials.parallel import Progress
+from pigsim.inputs.scenarios import ScenarioOptions, resolve_scenarios
 from pigsim.inputs.sources import NamedBoxes, NamedImages, NamedVideo
+from pigsim.reviewing.marks_file import SUFFIX, is_marks_file
+from pigsim.sim.clip import Clip
 from pigsim.sim.ignored import ignored_boxes
 from pigsim.sim.recorded import read_detections, read_labels
 
@@ -25,8 +28,10 @@ if TYPE_CHECKING:
 
 
 def saved_log(named: NamedBoxes, spec: GateSpec, layout: BoxLayout) -> CorridorLog:
-    """A file's boxes, or a folder's detections and labels."""
+    """A file's boxes, a folder's detections and labels, or the boxes that marks speak of."""
     path = named.path
+    if path.is_file() and is_marks_file(path):
+        return _marked_log(named, spec, layout)
     if not (path / TRUTH_FILE).is_file():
         saved = read_recording(path, spec, layout)
         return CorridorLog(_name_of(path), saved.gate, saved.has_line, saved.boxes)
@@ -43,6 +48,15 @@ def saved_log(named: NamedBoxes, spec: GateSpec, layout: BoxLayout) -> CorridorL
             )
     labels, ignored = labels.keeping_rows(labels.track_id != NO_ID), ignored_boxes(labelled)
     return CorridorLog(_name_of(path), saved.gate, labelled.has_line, saved.boxes, labels, ignored)
+
+
+def _marked_log(named: NamedBoxes, spec: GateSpec, layout: BoxLayout) -> CorridorLog:
+    scenarios, options = resolve_scenarios(named.path), ScenarioOptions(None, spec, layout)
+    scenarios.refuse_unused(options)
+    (clip,) = scenarios.load(options)
+    assert isinstance(clip, Clip)
+    name = _name_of(Path(named.name.removesuffix(SUFFIX)))
+    return CorridorLog(name, clip.gate, True, clip.observed, marked=clip.truth)
 
 
 def detected_log(

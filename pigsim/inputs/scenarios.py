@@ -1,4 +1,4 @@
-"""What a SCENARIO is: a scenario or suite, a case, a labelled folder, a tally sheet or a log."""
+"""What a SCENARIO is: a scenario, suite, case, labelled folder, marks, a tally sheet or a log."""
 
 import os
 from collections.abc import Mapping, Sequence
@@ -17,8 +17,16 @@ from pigsim.counting.settings import as_list
 from pigsim.counting.supports import Totals
 from pigsim.harness.trials.case import load_case
 from pigsim.harness.trials.trial import ClipSource
-from pigsim.inputs.sources import SEQUENCE_VIDEO, TEXT_SUFFIXES, NamedBoxes, resolve_source
+from pigsim.inputs.marked_logs import files_of_marked, marked_clip, read_marked_log
+from pigsim.inputs.sources import (
+    SEQUENCE_VIDEO,
+    TEXT_SUFFIXES,
+    NamedBoxes,
+    NamedVideo,
+    resolve_source,
+)
 from pigsim.inputs.tally_sheets import Log, is_tally_sheet, read_tallies
+from pigsim.reviewing.marks_file import is_marks_file
 from pigsim.sim.catalogue import load_scenarios, suite_names
 from pigsim.sim.clip import Clip
 from pigsim.sim.recorded import read_clip
@@ -61,6 +69,10 @@ class NamedScenarios:
     @property
     def untallied(self) -> list[Log]:
         return [each for each in self.items if isinstance(each, Log) and each.totals is None]
+
+    @property
+    def holds_marks(self) -> bool:
+        return any(isinstance(each, Log) and each.marks for each in self.items)
 
     def holds(self, *kinds: type) -> bool:
         return any(isinstance(each, kinds) for each in self.items)
@@ -119,6 +131,8 @@ def is_path(name: AnyPath) -> bool:
 
 def read_log(log: Log, options: ScenarioOptions) -> Clip:
     """A log's boxes as a clip. `options` stand in for what its sheet leaves empty."""
+    if log.marks and isinstance(log.source, NamedVideo):
+        return marked_clip(log, log.source, options.spec)
     if not isinstance(log.source, NamedBoxes):
         raise InputError(
             f"{log.name}: is a video. Save its boxes with `pigsim detect` and name that file, "
@@ -143,6 +157,9 @@ def _resolved(name: ScenarioName) -> NamedScenarios:
         return NamedScenarios((LabelledFolder(path),), files)
     if path.is_file() and suffix == ".json":
         return NamedScenarios((replace(load_case(path).clip, name=os.fspath(name)),), (path,))
+    if path.is_file() and suffix in TEXT_SUFFIXES and is_marks_file(path):
+        log = read_marked_log(name)
+        return NamedScenarios((log,), files_of_marked(log))
     if path.is_file() and suffix in TEXT_SUFFIXES and is_tally_sheet(path):
         logs = tuple(read_tallies(path))
         return NamedScenarios(logs, (path, *(file for log in logs for file in log.source.files)))

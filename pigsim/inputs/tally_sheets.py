@@ -19,6 +19,7 @@ from pigsim.counting.supports import Totals
 from pigsim.counting.tables import Detections, Tracks
 from pigsim.harness.scoring.totals import tallied
 from pigsim.inputs.sources import NamedSource, resolve_source
+from pigsim.reviewing.marks import Mark, refuse_late, truth_of
 from pigsim.sheets import LINE_HEADINGS, SheetForm, SheetRow, decimal, start_of, whole
 from pigsim.sim.clip import Clip
 
@@ -47,6 +48,7 @@ class Log:
     totals: Totals | None = None  # as a person counted
     spec: GateSpec = GateSpec()  # noqa: RUF009
     layout: BoxLayout = BoxLayout()  # noqa: RUF009
+    marks: tuple[Mark, ...] = ()  # if a person timed the crossings
 
     def with_totals(self, totals: Totals) -> "Log":
         place = f"{self.name}: tally"
@@ -56,6 +58,9 @@ class Log:
         return replace(self, totals=(forward, backward))
 
     def clip(self, gate: Gate, boxes: Detections | Tracks) -> Clip:
+        if self.marks:
+            refuse_late(self.marks, boxes.frames, self.name)
+            return Clip(self.name, 0, gate, truth_of(self.marks, boxes.frames), boxes)
         first_s, last_s = boxes.frames.time_s[[0, -1]]
         truth = tallied((0, 0) if self.totals is None else self.totals, first_s, last_s)
         return Clip(self.name, 0, gate, truth, boxes)

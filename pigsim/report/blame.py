@@ -68,20 +68,20 @@ def blame_tables(comparison: Comparison, traced: Sequence[Traced]) -> Iterator[T
             cells = (str(counts[name, stage]) for stage in get_args(StageAtFault))
             table.add_row(Text(label), *cells)
         yield table
-        first = next(iter(labels))
-        if listed := [each for each in traced if each.counter == first]:
-            yield traced_table(listed, f"Miscounts of {labels[first]}", share)
+    first = next(iter(labels or comparison.labels))
+    if listed := [each for each in traced if each.counter == first]:
+        yield traced_table(listed, f"Miscounts of {comparison.labels[first]}", share)
     yield from untraced(comparison)
 
 
 def untraced(comparison: Comparison) -> Iterator[Text]:
-    """Why some errors have no time, pig or cause."""
+    """Why some errors have no pig or cause."""
     trials = comparison.trials
     if logs := [trial.scenario for trial in trials if not trial.is_traceable]:
         which = logs[0] if len(logs) == 1 else counted(len(logs), "log")
         yield Text(
             f"The errors on {which} cannot be traced to a pig or a stage: that needs the pigs' "
-            "true boxes, and not only their count.",
+            "true boxes.",
             style="yellow",
         )
     for name, label in comparison.labels.items():

@@ -14,6 +14,7 @@ from pigsim.sim.truth import Truth
 _ENOUGH_PIGS = 50
 _TRUSTED_MISS = 0.1
 _TRUTHS = {
+    "marks": "the marks",
     "tally": "the tally",
     "labels": "the labels",
     "count": "the default counter's count of the whole log, since there is no --tally",

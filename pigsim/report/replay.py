@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from pigsim.counting.gate import Gate
 from pigsim.counting.tables import (
     BACKWARD,
     FORWARD,
@@ -22,6 +23,7 @@ from pigsim.harness.explain.blame import Explanation
 from pigsim.harness.explain.disagreements import Disagreement
 from pigsim.report.blame import cause, what_happened
 from pigsim.sim.clip import Clip
+from pigsim.sim.marked_truth import MarkedTruth
 from pigsim.sim.truth import REQUIRED
 
 # A clip with more boxes than this keeps every frame around its marks, and fewer elsewhere.
@@ -34,6 +36,7 @@ _LEAST_CLOSE_UP = 0.4
 # Numbers are stored in 16 bits, with the frame's longer side this many units long.
 _UNITS = 8_000
 _LARGEST = 32_767
+_OF_MARKS = "The truth is the marks in the spans that were watched. Other events are not judged."
 
 
 class Bookmark(NamedTuple):
@@ -63,7 +66,7 @@ class Replay:
                     what_happened(each),
                     cause(each),
                     each.stage,
-                    *map(_id_text, (each.pig_id, each.track_id)),
+                    *map(id_text, (each.pig_id, each.track_id)),
                 )
                 for each in run.miscounts
             ]
@@ -82,7 +85,7 @@ class Replay:
                     f"{direction_name(moment.direction)}, frame {moment.frame}",
                     f"counted by {moment.counted_by}, not by {moment.not_by}",
                     # Another tracker's id would mark another pig.
-                    track=_id_text(moment.track_id)
+                    track=id_text(moment.track_id)
                     if by_name[moment.counted_by].tracker == run.tracker
                     else None,
                 )
@@ -94,7 +97,7 @@ class Replay:
         return cls(_packed(disagreement.runs, marks, None, "disagreement"))
 
 
-def _id_text(number: int | None) -> str | None:
+def id_text(number: int | None) -> str | None:
     return None if number is None else str(number)
 
 
@@ -104,7 +107,7 @@ def _packed(
     clip = runs[0].clip
     gate, frames = clip.gate, clip.observed.frames
     kept = _frames_to_keep(frames, [mark.time_s for each in marks for mark in each[:_MOST_MARKS]])
-    packer = _Packer(frames.index[kept], _UNITS / max(gate.frame_size_px))
+    packer = Packer.of(frames.index[kept], gate)
     layers: list[dict[str, Any]] = []
 
     def tracks_layer(tracks: Tracks | None) -> int | None:
@@ -135,6 +138,7 @@ def _packed(
                 "failure": run.failure,
                 "tracks": tracks_layer(run.tracks),
                 "zones": run.zone_edges_px,
+                "outlines": dict(run.zones_px),
                 "counted": _by_direction(run.crossings.time_s, run.crossings.direction),
                 "marks": [mark._asdict() for mark in each[:_MOST_MARKS]],
                 "markCount": len(each),
@@ -162,6 +166,8 @@ def _close_up(clip: Clip) -> tuple[float, float, float]:
 
 def _truth(clip: Clip) -> dict[str, Any] | None:
     truth = clip.truth
+    if isinstance(truth, MarkedTruth):
+        return {"required": _by_direction(truth.time_s, truth.direction), "note": _OF_MARKS}
     if clip.perfect is None:
         return {"tally": [truth.forward, truth.backward]} if len(truth) else None
     rows = truth.kind == REQUIRED
@@ -195,9 +201,15 @@ def _frames_to_keep(frames: Frames, marks_s: Sequence[float]) -> Ints:
 
 
 @dataclass(frozen=True)
-class _Packer:
+class Packer:
+    """Packs tables as the player's layers."""
+
     index: Ints  # the numbers of the frames that are kept
     scale: float
+
+    @classmethod
+    def of(cls, index: Ints, gate: Gate) -> "Packer":
+        return cls(index, _UNITS / max(gate.frame_size_px))
 
     def boxes(self, table: BoxTable) -> dict[str, Any]:
         ids = table.track_id if isinstance(table, Tracks) else np.full(len(table), NO_ID)

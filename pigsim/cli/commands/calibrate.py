@@ -19,7 +19,7 @@ def command(
     *,
     source: Annotated[
         str,
-        typer.Argument(help="A video, or a file or folder of detections, tracks or labels."),
+        typer.Argument(help="A video, its marks, or a file or folder of boxes or labels."),
     ],
     out: Annotated[Path, typer.Option(metavar="FILE.toml", help="The scenario to write.")],
     plot: Annotated[

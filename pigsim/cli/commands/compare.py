@@ -70,9 +70,8 @@ def command(
     default = "paper" if is_video else DEFAULT_SUITES
     named = trial_options.named_scenarios(context, scenarios or default, "--seeds", "--seed")
     if all(isinstance(each, Log) for each in named.items):
-        options.refuse_given(
-            context, "a log with no labels, which cannot be traced", "--why", "--tracking"
-        )
+        unused = ["--tracking"] if named.holds_marks else ["--why", "--tracking"]
+        options.refuse_given(context, "a log with no labels, which cannot be traced", *unused)
     if not is_video and scenarios and tally is None and len(named.untallied) == len(named.items):
         options.refuse_given(context, "a log with no truth", "--set", "--workers")
         return _show_disagreements(scenarios, shared, report, json_path)

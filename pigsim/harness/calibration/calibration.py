@@ -24,7 +24,7 @@ from pigsim.sim.truth import Truth, true_crossings
 
 BACK_TEST_SEEDS = range(5)  # those of `pigsim compare`
 
-TruthSource = Literal["tally", "labels", "count"]
+TruthSource = Literal["marks", "tally", "labels", "count"]
 
 
 class CorridorLog(NamedTuple):
@@ -37,6 +37,7 @@ class CorridorLog(NamedTuple):
     labels: Tracks | None = None
     ignored: IgnoredBoxes | None = None
     tally: Totals | None = None
+    marked: Truth | None = None
 
 
 class Method(NamedTuple):
@@ -138,6 +139,8 @@ def calibrated(
 
 def _truth(log: CorridorLog, clip: Clip, reference: Contender) -> tuple[Truth, TruthSource]:
     start_s, end_s = clip.observed.frames.time_s[[0, -1]]
+    if log.marked is not None:
+        return log.marked, "marks"
     if log.tally is not None:
         return tallied(log.tally, start_s, end_s), "tally"
     if log.labels is not None:

@@ -17,10 +17,17 @@ from pigsim.counting.gate import Point
 from pigsim.counting.stages import StageFailure
 from pigsim.counting.supports import supports_of
 from pigsim.counting.tables import NO_CROSSINGS, NO_ID, Crossings, Detections, Tracks
-from pigsim.harness.explain.miscounts import Miscount, StageAtFault, find_miscounts
+from pigsim.harness.explain.miscounts import (
+    Miscount,
+    StageAtFault,
+    find_miscounts,
+    marked_miscounts,
+)
+from pigsim.harness.scoring.marked import judged
 from pigsim.harness.scoring.score import Score, one_way_only, score_events
 from pigsim.harness.trials.trial import Contender, label_of, shown_to, tracks_for
 from pigsim.sim.clip import Clip
+from pigsim.sim.marked_truth import MarkedTruth
 
 # Two runs make the same extra count if it is this near in time, for the same pig or for none.
 _SAME_PIG_S = 3.0
@@ -118,6 +125,9 @@ class Tracer:
             found = find_miscounts(
                 truth, clip.perfect, clip.gate, tracks, events, make_counter, delay_s
             )
+        elif has_times and isinstance(clip.truth, MarkedTruth) and score.missed + score.extra:
+            truth, events = one_way_only(*judged(clip.truth, crossings, delay_s), counts)
+            found = marked_miscounts(truth, events, delay_s)
         run = Explanation(*named, score, tracks, crossings, edges, tuple(found), delay_s=delay_s)
         return replace(run, zones_px=dict(counter.zones_px))
 

@@ -9,6 +9,7 @@ from pigsim.counting.stages import CounterFactory
 from pigsim.counting.tables import NO_ID, Crossings, Floats, Ints, Tracks, direction_name
 from pigsim.harness.explain.closest_matching import closest_mismatches
 from pigsim.harness.explain.event_tracks import rows_of, tracks_behind
+from pigsim.harness.scoring.matching import Mismatches
 from pigsim.harness.scoring.overlaps import overlapping
 from pigsim.harness.tracking_score import in_frames
 from pigsim.sim.truth import Truth
@@ -55,6 +56,20 @@ def find_miscounts(
         track_id = tracks_behind(crossings, suspects, tracks, make_counter, gate, delay_s)
         event_pig = _pigs_behind(crossings.time_s, track_id, tracks, perfect)
         missed, extra = closest_mismatches(truth, crossings, event_pig, delay_s)
+    return _listed(truth, crossings, Mismatches(missed, extra), event_pig, track_id)
+
+
+def marked_miscounts(truth: Truth, crossings: Crossings, delay_s: float) -> list[Miscount]:
+    """Marks say when, and not which pig."""
+    unknown = np.full(len(crossings), NO_ID)
+    mismatches = closest_mismatches(truth, crossings, unknown, delay_s)
+    return _listed(truth, crossings, mismatches, unknown, unknown)
+
+
+def _listed(
+    truth: Truth, crossings: Crossings, mismatches: Mismatches, event_pig: Ints, track_id: Ints
+) -> list[Miscount]:
+    missed, extra = mismatches
     found = [
         Miscount(float(truth.time_s[r]), "missed", int(truth.direction[r]), _id(truth.pig_id[r]))
         for r in missed

@@ -32,6 +32,7 @@ class Standing:
     scores: tuple[Score, ...] = field(repr=False)  # of each trial
     failures: int  # trials in which it raised, hung or returned nonsense
     fits: Sequence[Sequence[list[int]]] = ()  # for each fitted corridor, each variant's trials
+    parts: Sequence[Sequence[Score]] = field(default=(), repr=False)  # of each marked trial
 
     @cached_property
     def score(self) -> Score:
@@ -43,7 +44,7 @@ class Standing:
 
     @cached_property
     def accuracy_interval(self) -> tuple[float, float] | None:
-        """At 95%; None for a single trial, or if it crashed."""
+        """At 95%; None if it crashed, or for a single trial that has no parts."""
         if self.failures:
             return None
         errors, required = self.errors, np.array([score.required for score in self.scores])
@@ -51,7 +52,11 @@ class Standing:
             np.array([(errors[trials].sum(), required[trials].sum()) for trials in variants])
             for variants in self.fits
         ]
-        return accuracy_interval(errors, required, fits)
+        split = itertools.zip_longest(self.scores, self.parts)
+        units = np.array(
+            [(s.errors, s.required) for whole, parts in split for s in parts or [whole]]
+        )
+        return accuracy_interval(units[:, 0], units[:, 1], fits)
 
     @property
     def label(self) -> str:
@@ -121,10 +126,10 @@ class Comparison:
 
     @property
     def miscounted(self) -> list[Revisit]:
-        """The trials with missed or extra events that can be traced, and who made them."""
+        """The trials with missed or extra events that have moments, and who made them."""
         wrong = (
             (
-                [name for name in self.names if each.can_trace(name) and miscounts_in(each, name)],
+                [name for name in self.names if each.can_time(name) and miscounts_in(each, name)],
                 each,
             )
             for each in self.trials
@@ -150,6 +155,7 @@ class Comparison:
                 tuple(trial.outcomes[name].score for trial in self.trials),
                 sum(trial.outcomes[name].failure is not None for trial in self.trials),
                 self._fits,
+                [trial.outcomes[name].parts for trial in self.trials],
             )
             for name in self.names
         ]

@@ -236,6 +236,6 @@ def _compared(
     errors, miscounts = (Change(sum(old), sum(new)) for old, new in pairs)
     crossings = sum(now.crossings)
     finding = Finding(trials[0].scenario, name, status, crossings, errors, miscounts, tuple(seeds))
-    if not (seeds and trials[0].can_trace(name)):
+    if not (seeds and trials[0].can_time(name)):
         return finding
     return replace(finding, difference=before.difference(now, list(rise_at).index(seeds[0])))

@@ -9,6 +9,7 @@ import numpy as np
 from pigsim.counting.tables import FORWARD, NO_ID
 from pigsim.harness.explain.closest_matching import closest_mismatches
 from pigsim.harness.explain.miscounts import Miscount, StageAtFault
+from pigsim.harness.scoring.marked import judged
 from pigsim.harness.scoring.score import one_way_only
 from pigsim.harness.trials.trial import Trial
 
@@ -22,9 +23,10 @@ _SAME_WITHIN_S = 3.0
 def moments_of(trial: Trial, name: str) -> str:
     """When a contender miscounted, as a baseline keeps it."""
     outcome = trial.outcomes[name]
-    if not (trial.can_trace(name) and outcome.score.missed + outcome.score.extra):
+    if not (trial.can_time(name) and outcome.score.missed + outcome.score.extra):
         return ""
-    truth, events = one_way_only(trial.truth, outcome.crossings, outcome.counts)
+    truth, events = judged(trial.truth, outcome.crossings, outcome.delay_s)
+    truth, events = one_way_only(truth, events, outcome.counts)
     missed, extra = closest_mismatches(truth, events, np.full(len(events), NO_ID), outcome.delay_s)
     found = [
         *((truth.time_s[row], "missed", truth.direction[row]) for row in missed),

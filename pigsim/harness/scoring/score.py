@@ -8,8 +8,10 @@ import numpy as np
 
 from pigsim.counting.supports import Counts, Totals
 from pigsim.counting.tables import BACKWARD, FORWARD, Crossings
+from pigsim.harness.scoring.marked import in_parts, refuse_totals
 from pigsim.harness.scoring.matching import match_events
 from pigsim.harness.scoring.totals import NetTally
+from pigsim.sim.marked_truth import MarkedTruth
 from pigsim.sim.truth import PAIRED, SINGLE, Truth
 
 
@@ -102,12 +104,29 @@ def score_events(
 
     A counter is judged on what it `counts`: both directions, one, or the net total alone.
     """
+    if parts := score_parts(truth, crossings, delay_s, counts):
+        total = Score.total(parts)
+        return msgspec.structs.replace(
+            total,
+            clips=1,
+            exact_clips=int(not total.errors),
+            net_error=abs(total.net - (total.required_forward - total.required_backward)),
+            net_only_clips=min(total.net_only_clips, 1),
+        )
     if counts == "net" or isinstance(truth, NetTally):
         return score_reported(truth, crossings.net)
     truth, crossings = one_way_only(truth, crossings, counts)
     missed, extra = match_events(truth, crossings, delay_s)
     totals = score_totals(truth, crossings.forward, crossings.backward)
     return msgspec.structs.replace(totals, missed=len(missed), extra=len(extra))
+
+
+def score_parts(
+    truth: Truth, crossings: Crossings, delay_s: float, counts: Counts
+) -> tuple[Score, ...]:
+    """The score of each part of a marked recording. Any other clip has no parts."""
+    parts = in_parts(truth, crossings, delay_s) if isinstance(truth, MarkedTruth) else ()
+    return tuple(score_events(*part, delay_s, counts) for part in parts)
 
 
 def one_way_only(truth: Truth, crossings: Crossings, counts: Counts) -> tuple[Truth, Crossings]:
@@ -123,6 +142,7 @@ def one_way_only(truth: Truth, crossings: Crossings, counts: Counts) -> tuple[Tr
 
 def score_reported(truth: Truth, totals: Totals) -> Score:
     """Score final totals: on the net alone, if they or the truth hold no more."""
+    refuse_totals(truth)
     if not isinstance(totals, int) and not isinstance(truth, NetTally):
         return score_totals(truth, *totals)
     net = totals if isinstance(totals, int) else totals[0] - totals[1]

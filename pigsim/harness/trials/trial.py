@@ -16,11 +16,12 @@ from pigsim.counting.people import ClassedTracks, detections_with, pigs_among, t
 from pigsim.counting.stages import CounterFactory, StageFailure, Tracker, TrackerFactory
 from pigsim.counting.supports import Counts, Supports, Totals, supports_of
 from pigsim.counting.tables import NO_CROSSINGS, NO_ID, Crossings, Detections, Tracks
-from pigsim.harness.scoring.score import Score, score_events, score_reported
+from pigsim.harness.scoring.score import Score, score_events, score_parts, score_reported
 from pigsim.harness.tracking_score import TrackingScore, score_tracks
 from pigsim.harness.trials.failed_inputs import save_failed_input
 from pigsim.harness.trials.fitting import fitted, fixed_settings
 from pigsim.sim.clip import Clip
+from pigsim.sim.marked_truth import MarkedTruth
 from pigsim.sim.scenario import Scenario
 from pigsim.sim.scenario_values import with_settings
 from pigsim.sim.simulate import simulate
@@ -111,6 +112,7 @@ class Outcome:
     delay_s: float = 0.0  # the counter's
     counts: Counts = "both"  # what it was judged on
     tracks_hash: int | None = None  # of what the counter was given
+    parts: tuple[Score, ...] = ()  # of a marked recording, which add up to `score`
 
     def as_json(self) -> dict[str, Any]:
         about = {"tracker": self.tracker, "failure": self.failure, "saved_input": self.saved_input}
@@ -136,9 +138,13 @@ class Trial:
 
     def can_trace(self, name: str) -> bool:
         """Whether a contender's errors can be put down to pigs and stages."""
+        return self.is_traceable and self.can_time(name)
+
+    def can_time(self, name: str) -> bool:
+        """Whether each of a contender's errors has a moment, as it does on marks too."""
         outcome = self.outcomes[name]
         has_events = outcome.tracks_hash is not None and math.isfinite(outcome.delay_s)
-        return self.is_traceable and has_events
+        return has_events and (self.is_traceable or isinstance(self.truth, MarkedTruth))
 
     def as_json(self) -> dict[str, Any]:
         return {
@@ -235,9 +241,9 @@ def count_tracks(clip: Clip, tracks: Tracks, make_counter: CounterFactory) -> Ou
     counts = supports_of(make_counter).counts
     score = score_events(clip.truth, crossings, counter.delay_s, counts)
     tracks_hash = zlib.crc32(tracks.xyxy_px.data, zlib.crc32(tracks.track_id.data))
-    return Outcome(
-        score, crossings, delay_s=counter.delay_s, counts=counts, tracks_hash=tracks_hash
-    )
+    outcome = Outcome(score, crossings, delay_s=counter.delay_s, counts=counts)
+    parts = score_parts(clip.truth, crossings, counter.delay_s, counts)
+    return replace(outcome, tracks_hash=tracks_hash, parts=parts)
 
 
 def failed_outcome(clip: Clip, make_counter: CounterFactory, failure: StageFailure) -> Outcome:

@@ -1,5 +1,6 @@
 """The clips that a search counts, and those that are kept from it for the report."""
 
+import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -8,6 +9,7 @@ from pigsim.counting.tables import Detections
 from pigsim.harness.trials.parallel import Workers, run_all
 from pigsim.harness.trials.trial import ClipSource, Contender, clip_of, plan_trials
 from pigsim.sim.clip import Clip
+from pigsim.sim.marked_truth import HALF_PASSAGE_S, MarkedTruth
 from pigsim.sim.truth import true_crossings
 
 PlannedTrials = list[tuple[ClipSource, int]]
@@ -67,6 +69,8 @@ def prepared(plan: PlannedTrials, contenders: Sequence[Contender], workers: Work
 
 
 def _halves(clip: Clip) -> list[Clip]:
+    if isinstance(clip.truth, MarkedTruth) and len(clip.truth) > 1:
+        return _marked_halves(clip, clip.truth)
     if clip.perfect is None:
         raise InputError(
             f"{clip.name}: one tally cannot be both searched and reported on. "
@@ -82,3 +86,18 @@ def _halves(clip: Clip) -> list[Clip]:
         truth = true_crossings(clip.gate, perfect)
         halves.append(Clip(f"{clip.name} ({name})", clip.seed, clip.gate, truth, observed, perfect))
     return halves
+
+
+def _marked_halves(clip: Clip, truth: MarkedTruth) -> list[Clip]:
+    """Each has half of the marks, less those of the pigs whose passage is cut."""
+    cut_s = float(truth.time_s[len(truth) // 2])
+    is_first, margin_s = clip.observed.frames.time_s < cut_s, HALF_PASSAGE_S
+    return [
+        Clip(
+            f"{clip.name} ({name})", clip.seed, clip.gate, part, clip.observed.keeping_frames(keep)
+        )
+        for name, part, keep in (
+            ("first half", truth.between(-math.inf, cut_s - margin_s), is_first),
+            ("second half", truth.between(cut_s + margin_s, math.inf), ~is_first),
+        )
+    ]

@@ -132,8 +132,9 @@ function trackColour(id) {
   return id ? `hsl(${(turn * 137.5) % 360} 85% 72%)` : "#aab2ba";
 }
 
-// `marked` has a colour for each track that stands out, and `photo` is the video's own frame.
-function drawPicture(canvas, clip, { tracks, zones, outlines = {}, frame, layers, mark, marked, photo }) {
+// `marked` has a colour for each track that stands out, and `unmarked` one for all the others.
+// `photo` is the video's own frame.
+function drawPicture(canvas, clip, { tracks, zones, outlines = {}, frame, layers, mark, marked, unmarked, photo }) {
   const [width, height] = clip.size;
   [canvas.width, canvas.height] = [canvas.clientWidth, canvas.clientHeight].map((side) => Math.max(1, side * devicePixelRatio));
   const pen = canvas.getContext("2d");
@@ -152,14 +153,14 @@ function drawPicture(canvas, clip, { tracks, zones, outlines = {}, frame, layers
   }
   const labels = [];
   for (const { id, values } of layers.tracks ? rowsOf(clip, tracks, frame) : []) {
-    const colour = marked[id] ?? trackColour(id);
+    const colour = marked[id] ?? unmarked ?? trackColour(id);
     traceBox(pen, values, 2 * unit);
     stroke(pen, colour, (marked[id] ? 3.5 : 1.2) * unit);
     pen.beginPath();
     pen.arc((values[0] + values[2]) / 2, (values[1] + values[3]) / 2, 2.5 * unit, 0, 7);
     fill(pen, colour);
     stroke(pen, "#14171a", unit);
-    if (layers.ids && id) labels.push([id, values[0], values[1], colour]);
+    if ((layers.ids || marked[id]) && id) labels.push([id, values[0], values[1], colour]);
   }
   labels.forEach((label) => drawLabel(pen, ...label, unit));
   for (const { id, values } of pigs) {

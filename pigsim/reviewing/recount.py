@@ -1,0 +1,74 @@
+"""Counting a video's saved boxes at any line."""
+
+from collections.abc import Generator
+from dataclasses import dataclass
+from functools import cached_property
+
+from pigsim.counting.box_feed import SavedFrames
+from pigsim.counting.doubt import Doubt
+from pigsim.counting.evidence.witness import BoxEvidence
+from pigsim.counting.feed import Feed, FileSpan, StopTest, never
+from pigsim.counting.gap import Gap
+from pigsim.counting.gate import Gate, Line
+from pigsim.counting.live import LiveCount
+from pigsim.counting.loop import CountingLoop
+from pigsim.counting.stages import Counter, StagePair
+from pigsim.counting.tables import Crossings, Tracks
+from pigsim.reviewing.saved_boxes import SavedBoxes
+
+_FRAMES_AT_ONCE = 4_096
+
+
+@dataclass(frozen=True, eq=False)
+class Recount:
+    saved: SavedBoxes
+    stages: StagePair
+    gate: Gate
+    tracks: Tracks
+    events: Crossings
+    doubts: list[Doubt]  # the counter's, and the video's gaps
+    counter: Counter  # which has finished
+
+    @classmethod
+    def at(
+        cls, line: Line, saved: SavedBoxes, stages: StagePair, last: "Recount | None" = None
+    ) -> "Recount":
+        """A built-in tracker never looks at the line, so the `last` tracks still hold."""
+        gate = Gate.across(saved.facts.gate.frame_size_px, saved.facts.gate.fps, line)
+        if last and stages.is_built_in:
+            tracks = last.tracks
+        else:
+            tracks = stages.make_tracker(gate).advance(saved.boxes)
+        counter = stages.make_counter(gate)
+        events = counter.count(tracks)
+        doubts = [*counter.take_doubts(), *(Doubt(*gap[:3]) for gap in saved.facts.gaps)]
+        return cls(saved, stages, gate, tracks, events, doubts, counter)
+
+    @cached_property
+    def causes(self) -> list[str]:
+        """Why `count` would call this count uncertain. It takes several times as long to find."""
+        evidence = BoxEvidence(self.gate, self.saved.facts.detector_scale)
+        loop = CountingLoop(_TrackFeed(self), LiveCount(self.gate, self.stages), [evidence])
+        (count,) = loop.run(never)
+        causes = (count.damage, *count.warnings, *(gap.reason for gap in count.gaps))
+        return list(dict.fromkeys(filter(None, causes)))
+
+
+class _TrackFeed(Feed[SavedFrames]):
+    holds_tracks = True
+
+    def __init__(self, recount: Recount) -> None:
+        self.gate, self._tracks, self._facts = recount.gate, recount.tracks, recount.saved.facts
+
+    @property
+    def files(self) -> list[FileSpan]:
+        return [FileSpan("", None, self._facts.damage)]
+
+    @property
+    def stopped_early(self) -> bool:
+        return False
+
+    def read(self, should_stop: StopTest) -> Generator[SavedFrames | Gap, None, None]:
+        yield from self._facts.gaps
+        for first in range(0, len(self._tracks.frames), _FRAMES_AT_ONCE):
+            yield SavedFrames(self._tracks.between(first, first + _FRAMES_AT_ONCE))
