@@ -123,7 +123,7 @@ def _ranking(comparison: Comparison) -> Table:
     if any(isinstance(trial.truth, NetTally) for trial in comparison.trials):
         crossings = f"a net total of {truth.required_forward - truth.required_backward:,}"
     rows = [_figures(standing) for standing in comparison.standings]
-    headings = list(max(rows, key=len))
+    headings = list(dict.fromkeys(heading for row in rows for heading in row))
     if not any(map(telling_interval, comparison.standings)):
         headings = [heading for heading in headings if heading != "95% CI"]
     table = plain_table(

@@ -84,12 +84,13 @@ class Accepted(Settings, frozen=True, omit_defaults=True):
             moments if any(moments) else (),
         )
 
-    def difference(self, now: "Accepted", position: int) -> Difference:
+    def difference(self, now: "Accepted", position: int, *, is_video: bool) -> Difference:
         """What has changed in the trial at one of its seeds."""
         before, after = (each.moments[position] if each.moments else "" for each in (self, now))
         is_known = before or not self.miscounts[position]
         has_same_tracks = None if self.tracks is None else self.tracks == now.tracks
-        return Difference(new_moments(before, after) if is_known else None, has_same_tracks)
+        new = new_moments(before, after) if is_known else None
+        return Difference(new, has_same_tracks, has_same_boxes=not is_video)
 
 
 class Record(Settings, frozen=True):

@@ -193,7 +193,7 @@ def _findings(
             elif accepted.crossings != current.crossings:
                 reason = "its true crossings have changed since the baseline"
             else:
-                yield _compared(group, name, accepted, current, allowance)
+                yield _compared(group, name, accepted, current, allowance, found.plan)
                 continue
             errors, miscounts = (
                 Change(None, sum(current.errors)),
@@ -220,7 +220,12 @@ def _failed(trials: Sequence[Trial], name: str, crossings: int) -> Finding:
 
 
 def _compared(
-    trials: Sequence[Trial], name: str, before: Accepted, now: Accepted, allowance: Allowance
+    trials: Sequence[Trial],
+    name: str,
+    before: Accepted,
+    now: Accepted,
+    allowance: Allowance,
+    plan: Plan,
 ) -> Finding:
     # Totals alone would take a lost crossing for a gain wherever the counter also overcounts.
     pairs = (before.errors, now.errors), (before.miscounts, now.miscounts)
@@ -238,4 +243,5 @@ def _compared(
     finding = Finding(trials[0].scenario, name, status, crossings, errors, miscounts, tuple(seeds))
     if not (seeds and trials[0].can_time(name)):
         return finding
-    return replace(finding, difference=before.difference(now, list(rise_at).index(seeds[0])))
+    position = list(rise_at).index(seeds[0])
+    return replace(finding, difference=before.difference(now, position, is_video=plan.video))

@@ -46,6 +46,7 @@ class Difference(NamedTuple):
 
     new_moments: Sequence[str] | None
     has_same_tracks: bool | None
+    has_same_boxes: bool  # certainly so: they are the trial's input, and not a model's output
 
     def told_apart(self, miscounts: Sequence[Miscount]) -> tuple[Miscount, ...]:
         """The miscounts, each marked as new or not, and blamed only on what has changed."""
@@ -60,9 +61,10 @@ class Difference(NamedTuple):
         return tuple(told)
 
     def _at_fault(self, traced: StageAtFault | None) -> StageAtFault | None:
-        """Never the detector: a trial is compared only if its boxes are the baseline's."""
         if self.has_same_tracks or traced == "counter":
             return "counter"
+        if not self.has_same_boxes:
+            return traced
         return None if self.has_same_tracks is None else "tracker"
 
 
