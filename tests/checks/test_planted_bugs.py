@@ -10,8 +10,10 @@ from right_counters import RIGHT_COUNTERS, BandCounter, RepairingCounter
 
 import pigsim
 from pigsim.harness.checks import endurance_checks, fault_checks, long_run_checks
-from pigsim.harness.checks.catalogue import CHECKS
+from pigsim.harness.checks.catalogue import CHECKS, checks_for, run_check
+from pigsim.harness.checks.check import Subject
 from pigsim.harness.checks.scenes import Shot
+from pigsim.inputs.stages import counter_factory
 
 
 @pytest.fixture(autouse=True)
@@ -78,6 +80,25 @@ def test_final_totals_skip_only_the_checks_that_need_more():
     first, *others = pigsim.verify(late, checks=checks).results
     assert first.status == "passed"
     assert all(each.status == "skipped" and "final totals" in each.message for each in others)
+
+
+def test_a_script_is_spared_ids_negative_lines_and_a_checks_later_scenes():
+    gates = []
+
+    def make(gate):
+        gates.append(gate)
+        return counter_factory(BandCounter)(gate)
+
+    def run(name):
+        gates.clear()
+        (check,) = checks_for("perfect", [name])
+        return run_check(check, Subject("script", make, is_script=True)).status
+
+    assert (run("id-values"), gates) == ("skipped", [])
+    assert run("line-placement") == "passed"
+    assert min(gate.start_px[0] for gate in gates) == 0
+    assert run("extremes") == "passed"
+    assert 1 < len(gates) < 10
 
 
 @pytest.mark.parametrize("bug", field_bugs.CAUGHT_BY)

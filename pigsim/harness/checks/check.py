@@ -25,6 +25,7 @@ class Setting:
 
     supports: Supports
     random: random.Random
+    is_script: bool = False
 
     def shot(self, **changes: Any) -> Shot:
         return Shot(**changes).fitted(self.supports)
@@ -45,7 +46,7 @@ class Subject:
         return supports_of(self.make_counter)
 
     def setting(self, label: str) -> Setting:
-        return Setting(self.supports, random.Random(f"{self.seed}/{label}"))
+        return Setting(self.supports, random.Random(f"{self.seed}/{label}"), self.is_script)
 
     def require_given_ids(self) -> None:
         if self.is_script:

@@ -78,7 +78,8 @@ def line_placement(setting: Setting) -> Iterator[Clip]:
     clip = plain_scene("a line that runs on past the frame's edges", setting.shot())
     (x1, y1, x2, y2), gate = clip.gate.line_px, clip.gate
     start_px, end_px = (2 * x1 - x2, 2 * y1 - y2), (2 * x2 - x1, 2 * y2 - y1)
-    yield replace(clip, gate=replace(gate, start_px=start_px, end_px=end_px))
+    if not setting.is_script:  # which would take a line that starts with a minus for an option
+        yield replace(clip, gate=replace(gate, start_px=start_px, end_px=end_px))
     shot = setting.shot(position=0.6)
     for name, pig in (
         ("a pig that stops short of a line 60% of the way along", shot.pig().visit(-0.7)),

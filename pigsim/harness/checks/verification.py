@@ -10,7 +10,7 @@ from pigsim.harness.checks.check import Check, Subject
 from pigsim.harness.checks.conduct_checks import hint_for
 from pigsim.harness.trials.case import Case, save_case
 from pigsim.harness.trials.failed_inputs import case_path
-from pigsim.harness.trials.parallel import Progress
+from pigsim.harness.trials.parallel import Progress, Workers, run_all
 
 
 @dataclass(frozen=True)
@@ -55,17 +55,19 @@ def verified(
     save: AnyPath | None,
     progress: Progress | None,
 ) -> Verification:
-    results = []
-    for check in chosen:
-        result = run_check(check, subject, expected.get(check.name))
+    def run(check: Check) -> CheckResult:
+        return run_check(check, subject, expected.get(check.name))
+
+    # A script is slow, and runs in processes of its own, so its checks can share the cores.
+    workers, results = Workers(None if subject.is_script else 1), []
+    outcomes = run_all(run, chosen, workers, total=len(chosen), progress=progress)
+    for check, result in zip(chosen, outcomes, strict=True):
         if save is not None and result.clip is not None:
             origin = {"counter": subject.name, "check": check.name, "seed": subject.seed}
             case = Case(result.clip, f"{check.summary} {result.message}", origin)
             path = save_case(case, case_path(save, result.clip, subject.name, check.name))
             result = replace(result, saved_input=str(path))
         results.append(result)
-        if progress is not None:
-            progress(len(results), len(chosen))
     is_miscounting = any(result.status == "failed" for result in results)
     hint = hint_for(subject) if is_miscounting else None
     return Verification(subject.name, tracks, subject.seed, tuple(results), hint)
