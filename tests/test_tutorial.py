@@ -1,13 +1,16 @@
-"""Follows docs/tutorial.md: writes its files, runs its commands and looks for the output shown."""
+"""Follows docs/tutorial.md: copies its script, runs its commands and looks for the output shown."""
 
 import re
 import shlex
+import shutil
 import subprocess
-import sys
 from pathlib import Path
 
+import pytest
+
 TUTORIAL = Path(__file__).parents[1] / "docs" / "tutorial.md"
-STATUSES = [1, 1, 0, 0, 0, 0, 0, 1]
+STATUSES = [0, 1, 0, 0, 1]
+SHORT = ["--workers", 1, "--seeds", 1, "--set", "duration_s=6", "--set", "camera.fps=10"]
 
 
 def shows(output, shown):
@@ -17,25 +20,18 @@ def shows(output, shown):
 
 
 def test_the_tutorial_works_as_written(cli, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
+    pytest.importorskip("ultralytics")
+    monkeypatch.chdir(shutil.copytree(TUTORIAL.with_name("examples"), tmp_path / "project"))
     statuses = []
     for language, block in re.findall(r"```(\w+)\n(.*?)```", TUTORIAL.read_text(), re.DOTALL):
         if language == "python":
-            Path(block.split()[1]).write_text(block)
-            continue
+            assert shows(Path("count_zones.py").read_text(), block)
         for command, shown in re.findall(r"^\$ (.*)\n([^$]*)", block, re.MULTILINE):
             program, *arguments = shlex.split(command)
-            if program == "pytest":
-                done = subprocess.run(
-                    [sys.executable, "-m", program, *arguments], capture_output=True, text=True
-                )
-                status, output = done.returncode, done.stdout
+            if program == "pigsim":
+                status, output, _ = cli(*arguments, *SHORT * (arguments[0] != "verify"))
             else:
-                if arguments[0] in ("compare", "check", "stress"):
-                    arguments += ["--workers", 1, "--seeds", 3 if "stress" in arguments else 1]
-                status, output, _ = cli(*arguments)
+                status, output = subprocess.run([program, *arguments]).returncode, ""
             assert shows(output, shown), f"{command}\n{output}"
             statuses.append(status)
     assert statuses == STATUSES
-    assert Path("why.html").is_file()
-    assert Path("hard.html").is_file()

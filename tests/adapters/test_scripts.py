@@ -32,6 +32,9 @@ model, video = YOLO("absent.pt"), sys.argv[1]
 capture = cv2.VideoCapture(video)
 frames = (frame for _, frame in iter(lambda: capture.read() if capture.get(1) < 20 else 0, 0))
 """
+READ_AHEAD = """\
+import threading; got = []
+reader = threading.Thread(target=got.extend, args=[frames]); reader.start(); reader.join()"""
 
 
 @pytest.fixture(autouse=True)
@@ -202,12 +205,8 @@ def test_a_module_in_a_package_takes_arguments_of_its_own():
         ),
         ("while True: capture.set(1, 0); capture.grab()", "plays its video over and over"),
         ("cv2.VideoCapture(0).set(3, 1280)", "supports.frame_size_px"),
-        (
-            "import threading; got = []\n"
-            "reader = threading.Thread(target=got.extend, args=[frames])\n"
-            "reader.start(); reader.join(); model([got[0], got[1], got[7]])",
-            "left to chance",
-        ),
+        (f"{READ_AHEAD}; model([got[0], got[1], got[19]])", "left to chance"),
+        (f"{READ_AHEAD}; model(got[:5])", "left to chance"),
     ],
 )
 def test_what_cannot_be_stood_in_for_is_named(body, message):

@@ -6,7 +6,7 @@ the host runs one clip itself, and ends.
 
 import atexit
 import gc
-import importlib
+import importlib.util
 import os
 import pickle
 import runpy
@@ -62,7 +62,10 @@ def _import(names: list[str]) -> None:
     for name in names:
         # The script meets the same error itself, if it matters.
         with suppress(BaseException), warnings.catch_warnings(record=True):
-            importlib.import_module(name)
+            spec = importlib.util.find_spec(name.partition(".")[0])
+            # The user's own code may be edited between runs, or read its arguments as it loads.
+            if spec is not None and is_installed(spec.origin):
+                importlib.import_module(name)
     if names:
         gc.freeze()  # or each fork's collector would copy every page that holds an object
 

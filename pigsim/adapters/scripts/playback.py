@@ -25,6 +25,7 @@ class Playback:
         self.is_interrupted = False
         self._failed_reads = 0
         self._readers: set[int] = set()
+        self._shown: set[int] = set()
         self._is_handed_over = False
         self._timeout_s, self._hang_file = job.timeout_s, job.folder.hang.open("w")
         self._armed_s = -job.timeout_s
@@ -47,6 +48,7 @@ class Playback:
         return True
 
     def picture(self, position: int) -> Array:
+        self._shown.add(position)
         return blank_frame(position, self.clip.size_px)
 
     def rows(self, position: int) -> Array:
@@ -58,10 +60,13 @@ class Playback:
 
     @property
     def drops_frames_by_chance(self) -> bool:
-        """Whether one thread reads frames and another takes whichever is the latest."""
-        steps = {later - first for first, later in itertools.pairwise(sorted(set(self.detected)))}
-        is_stuck = not steps and self.frames > _SPARE_FRAMES
-        return self._is_handed_over and (len(steps) > 1 or is_stuck)
+        """Whether one thread reads frames and another takes only those that it has time for."""
+        if not self._is_handed_over:
+            return False
+        detected = sorted(set(self.detected))
+        steps = {later - first for first, later in itertools.pairwise(detected)}
+        left_out = max(self._shown) - min(self._shown) - len(detected) * max(steps, default=1)
+        return len(steps) > 1 or left_out > self.frames / 4
 
     def _reach(self, position: int) -> None:
         clock.advance_to(self.clip.time_s[position])

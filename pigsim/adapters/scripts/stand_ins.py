@@ -13,7 +13,6 @@ from typing import Any
 from pigsim.adapters.scripts import clock
 from pigsim.adapters.scripts.ending import refuse_pixels
 from pigsim.adapters.scripts.pictures import stand_in_for_copying
-from pigsim.adapters.user_files import is_installed
 
 # By module: what would judge pixels in place of the simulated model, or fetch something that does.
 _OTHER_MODELS = {
@@ -24,29 +23,32 @@ _OTHER_MODELS = {
     "torch": ("hub.load",),
     "onnxruntime": ("InferenceSession.__init__",),
     "openvino": ("Core.compile_model",),
-    "inference": ("get_model",),
 }
 _OWN_STAND_INS = {"cv2": "opencv", "ultralytics": "yolo"}
 
 
 class _Changer(MetaPathFinder):
     def __init__(self) -> None:
-        self._waiting = {*_OTHER_MODELS, *_OWN_STAND_INS, "asyncio"}
+        self._is_finding = False
 
     def find_spec(self, name: str, path: object = None, target: object = None) -> ModuleSpec | None:
-        if name not in self._waiting:
+        if self._is_finding or name not in (*_OTHER_MODELS, *_OWN_STAND_INS, "asyncio"):
             return None
-        self._waiting.remove(name)
-        if (spec := importlib.util.find_spec(name)) is None or spec.loader is None:
-            return None
+        self._is_finding = True
+        try:
+            spec = importlib.util.find_spec(name)
+        finally:
+            self._is_finding = False
+        # OpenCV's package loads its compiled module under the same name.
+        if spec is None or spec.loader is None or not spec.submodule_search_locations:
+            return spec
         execute = spec.loader.exec_module
 
         def execute_and_change(module: ModuleType) -> None:
             execute(module)
             _change(name, sys.modules[name])
 
-        if is_installed(spec.origin):
-            spec.loader.exec_module = execute_and_change  # type: ignore[method-assign]
+        spec.loader.exec_module = execute_and_change  # type: ignore[method-assign]
         return spec
 
 

@@ -25,12 +25,12 @@ _SPEED = {"preprocess": 1.0, "inference": 1.0, "postprocess": 1.0}
 
 
 class _NoNetwork(torch.nn.Module):
-    @property
-    def names(self) -> dict[int, str]:
+    def __init__(self) -> None:
+        super().__init__()
         clip = playing().clip
         known = {clip.pig_class: "pig", clip.person_class: "person"}
         highest = max(clip.pig_class, clip.person_class or 0)
-        return {number: known.get(number, f"class{number}") for number in range(highest + 1)}
+        self.names = {number: known.get(number, f"class{number}") for number in range(highest + 1)}
 
 
 class _ClipPredictor:
