@@ -57,8 +57,9 @@ def fields_in(words: Iterable[str]) -> set[str]:
 def filled_in(
     words: Iterable[str], video: Path, gate: Gate, more: Mapping[str, object]
 ) -> list[str]:
-    """The line is in whole pixels, since that is how people type it and how programs read it."""
-    line = [round(value) for value in gate.line_px]
+    """The line is as people type it: in whole pixels, and with no sign to pass for an option."""
+    ends_px = gate.visible_ends_px() or (gate.start_px, gate.end_px)
+    line = [round(value) for end in ends_px for value in end]
     values = {
         **more,
         **dict(zip(("x1", "y1", "x2", "y2"), line, strict=True)),

@@ -182,7 +182,8 @@ def test_a_module_in_a_package_takes_arguments_of_its_own():
         "import sys\nfrom .step import STEP\nprint(STEP * int(sys.argv[1]), sys.argv[2])"
     )
     script = script_named("script:python -m farm.count {pigs} {y1}:pigs=4")
-    assert script.totals(GATE, BOXES) == (8, 120)
+    overlong = Gate.across((640, 360), 10, (-64, 100, 640, 210))
+    assert script.totals(overlong, BOXES) == (8, 110)
     with pytest.raises(InputError, match=r"\{pigs\} has no value"):
         script_named("script:python -m farm.count {pigs}")
 
