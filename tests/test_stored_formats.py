@@ -35,6 +35,20 @@ def test_baseline(stored):
     assert baseline.scenarios["scenario"].counters["twoway"].errors == (0, 0)
 
 
+def test_an_update_takes_a_baseline_to_version_2_with_its_plan(stored):
+    path = stored / "baseline.json"
+    before = json.loads(path.read_text())
+    assert pigsim.check(baseline=path, update=True, workers=1).passed
+    after = json.loads(path.read_text())
+    assert (after["version"], after["plan"]) == (2, before["plan"])
+
+
+def test_baseline_of_version_2():
+    baseline = load_baseline(Path(__file__).parent / "stored/version-2/baseline.json")
+    assert (baseline.plan.video, baseline.plan.model) == (True, "./pigs.onnx")
+    assert baseline.scenarios["scenario"].counters["twoway"].moments == ("-F1.3", "")
+
+
 def test_folder(stored):
     count = pigsim.count(stored / "folder", counter="twoway")
     assert (count.forward, count.backward, count.frames) == (1, 0, 13)

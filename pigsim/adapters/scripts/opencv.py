@@ -12,8 +12,8 @@ import numpy as np
 from pigsim.adapters.scripts.ending import refuse, refuse_pixels
 from pigsim.adapters.scripts.pictures import (
     Array,
-    Picture,
-    Placement,
+    FrameArray,
+    FramePlacement,
     keeping_placement,
     placed,
     placement_of,
@@ -182,7 +182,7 @@ def _drawing_only_masks(name: str) -> Callable[..., Any]:
     filled_px = {"rectangle": _filled_rectangle_px, "circle": _filled_circle_px}.get(name)
 
     def drawn(img: Any, *arguments: Any, **options: Any) -> Any:
-        if not (isinstance(img, Picture) and img.flags.c_contiguous):
+        if not (isinstance(img, FrameArray) and img.flags.c_contiguous):
             return draw(img, *arguments, **options)
         draw(np.empty((1, 1, *img.shape[2:]), img.dtype), *arguments, **options)
         if filled_px and filled_px(*arguments, **options) >= _THINNEST_MASK * len(img):
@@ -210,7 +210,9 @@ def _filled_circle_px(
     return 2 * radius if thickness < 0 else 0
 
 
-def _moving(function: Callable[..., Any], move: Callable[..., Placement]) -> Callable[..., Any]:
+def _moving(
+    function: Callable[..., Any], move: Callable[..., FramePlacement]
+) -> Callable[..., Any]:
     """`move` takes the source's placement, the result's shape and the function's arguments."""
 
     @wraps(function)
@@ -223,27 +225,29 @@ def _moving(function: Callable[..., Any], move: Callable[..., Placement]) -> Cal
     return follow
 
 
-def _resized(before: Placement, shape: Any, src: Array, *rest: Any, **named: Any) -> Placement:
+def _resized(
+    before: FramePlacement, shape: Any, src: Array, *rest: Any, **named: Any
+) -> FramePlacement:
     return before.moved((shape[1] / src.shape[1], shape[0] / src.shape[0]), (0, 0), shape)
 
 
 def _flipped(
-    before: Placement, shape: Any, src: Array, flipCode: int, *rest: Any, **named: Any
-) -> Placement:
+    before: FramePlacement, shape: Any, src: Array, flipCode: int, *rest: Any, **named: Any
+) -> FramePlacement:
     in_x, in_y = flipCode != 0, flipCode <= 0
     return before.moved((1 - 2 * in_x, 1 - 2 * in_y), (in_x * shape[1], in_y * shape[0]), shape)
 
 
 def _rotated(
-    before: Placement, shape: Any, src: Array, rotateCode: int, *rest: Any, **named: Any
-) -> Placement:
+    before: FramePlacement, shape: Any, src: Array, rotateCode: int, *rest: Any, **named: Any
+) -> FramePlacement:
     if rotateCode == cv2.ROTATE_180:
         return _flipped(before, shape, src, -1)
     return _flipped(before.turned(), shape, src, int(rotateCode == cv2.ROTATE_90_CLOCKWISE))
 
 
 def _bordered(
-    before: Placement,
+    before: FramePlacement,
     shape: Any,
     src: Array,
     top: int,
@@ -251,11 +255,11 @@ def _bordered(
     left: int,
     *rest: Any,
     **named: Any,
-) -> Placement:
+) -> FramePlacement:
     return before.moved((1, 1), (left, top), shape)
 
 
-_MOVES: dict[str, Callable[..., Placement]] = {
+_MOVES: dict[str, Callable[..., FramePlacement]] = {
     "resize": _resized,
     "pyrDown": _resized,
     "flip": _flipped,

@@ -26,7 +26,7 @@ _MOST_MAPPED = 128  # each holds a file descriptor
 _COMPARISONS = (np.subtract, np.equal, np.not_equal, np.array_equal, np.allclose)
 
 
-class Placement(NamedTuple):
+class FramePlacement(NamedTuple):
     """A frame's place in an array: x and y may be exchanged, and are then scaled and shifted."""
 
     position: int  # of the frame in the clip
@@ -37,7 +37,7 @@ class Placement(NamedTuple):
 
     def moved(
         self, scale: tuple[float, float], shift_px: tuple[float, float], shape: tuple[int, ...]
-    ) -> "Placement":
+    ) -> "FramePlacement":
         """After the array is scaled, shifted and cut to `shape`."""
         (sx, sy), (dx, dy), (x1, y1, x2, y2) = scale, shift_px, self.seen_px
         left, right = sorted((x1 * sx + dx, x2 * sx + dx))
@@ -48,14 +48,14 @@ class Placement(NamedTuple):
             shift_px=(self.shift_px[0] * sx + dx, self.shift_px[1] * sy + dy),
         )
 
-    def turned(self) -> "Placement":
+    def turned(self) -> "FramePlacement":
         """After the array's rows and columns are exchanged."""
         x1, y1, x2, y2 = self.seen_px
         swapped = self.scale[::-1], self.shift_px[::-1]
-        return Placement(self.position, (y1, x1, y2, x2), not self.is_turned, *swapped)
+        return FramePlacement(self.position, (y1, x1, y2, x2), not self.is_turned, *swapped)
 
 
-class Picture(np.ndarray[Any, Any]):
+class FrameArray(np.ndarray[Any, Any]):
     """An array whose copies, and the results of arithmetic on it, keep its placement."""
 
     def copy(self, *arguments: Any, **options: Any) -> Any:
@@ -96,7 +96,7 @@ class _Memory(NamedTuple):
     address: int
     shape: tuple[int, ...]
     strides: tuple[int, ...]
-    placement: Placement
+    placement: FramePlacement
     watch: object  # removes this entry when the memory is freed
 
 
@@ -112,7 +112,7 @@ def blank_frame(position: int, size_px: tuple[int, int]) -> Array:
         pixels: Array = np.ndarray(shape, np.uint8, mapped)
     else:
         pixels = np.full(shape, GREY, np.uint8)
-    return placed(pixels, Placement(position, (0, 0, width, height)))
+    return placed(pixels, FramePlacement(position, (0, 0, width, height)))
 
 
 @cache
@@ -122,8 +122,8 @@ def _grey_file(shape: tuple[int, int, int]) -> IO[bytes]:
     return file
 
 
-def placed(array: Array, placement: Placement | None) -> Array:
-    """The array as a `Picture`. If it is part of another that shows something else, neither is."""
+def placed(array: Array, placement: FramePlacement | None) -> Array:
+    """The array as a `FrameArray`. If it is part of another that shows something else, neither is."""
     if placement is None or placement_of(array) != placement:
         owner = _owner(array)
         key, memories = id(owner), _memories
@@ -131,7 +131,7 @@ def placed(array: Array, placement: Placement | None) -> Array:
         if placement and array.flags.c_contiguous and array.nbytes == owner.nbytes:
             watch = weakref.ref(owner, lambda _: memories.pop(key, None))
             memories[key] = _Memory(_address(array), array.shape, array.strides, placement, watch)
-    return array if isinstance(array, Picture) else array.view(Picture)
+    return array if isinstance(array, FrameArray) else array.view(FrameArray)
 
 
 def placed_like(result: Any, sources: Iterable[object]) -> Any:
@@ -165,7 +165,7 @@ def stand_in_for_copying() -> None:
     def keeping(function: Callable[..., Any]) -> Callable[..., Any]:
         def copy(*arguments: Any, **options: Any) -> Any:
             result = function(*arguments, **options)
-            if arguments and type(arguments[0]) is Picture:
+            if arguments and type(arguments[0]) is FrameArray:
                 return placed_like(result, arguments[:1])
             return result
 
@@ -175,7 +175,7 @@ def stand_in_for_copying() -> None:
         setattr(np, name, keeping(getattr(np, name)))
 
 
-def placement_of(array: Any) -> Placement | None:
+def placement_of(array: Any) -> FramePlacement | None:
     if not _is_picture(array) or (memory := _memories.get(id(_owner(array)))) is None:
         return None
     offset, (row_bytes, pixel_bytes) = _address(array) - memory.address, memory.strides[:2]
@@ -199,12 +199,12 @@ def placement_of(array: Any) -> Placement | None:
     return placement.moved((scale[0], scale[1]), (shift_px[0], shift_px[1]), array.shape)
 
 
-def boxes_in(picture: Array, placement: Placement, rows: Array) -> Array:
+def boxes_in(picture: Array, placement: FramePlacement, rows: Array) -> Array:
     """A frame's rows as they lie in a picture, less what is cut off or painted over."""
     rows, pixels = rows.copy(), np.asarray(picture)
     height, width = pixels.shape[:2]
     whole = seen = rows[:, :4].reshape(-1, 2, 2)
-    if placement != Placement(placement.position, (0, 0, width, height)):
+    if placement != FramePlacement(placement.position, (0, 0, width, height)):
         corners = whole[..., :: -1 if placement.is_turned else 1]
         whole = np.sort(corners * placement.scale + placement.shift_px, axis=1)
         seen = whole.clip(placement.seen_px[:2], placement.seen_px[2:])
@@ -247,7 +247,7 @@ def _is_picture(value: object) -> bool:
 
 
 def _plain(value: Any) -> Any:
-    return np.asarray(value) if isinstance(value, Picture) else value
+    return np.asarray(value) if isinstance(value, FrameArray) else value
 
 
 def _owner(array: Array) -> Array:
