@@ -123,7 +123,7 @@ def _grey_file(shape: tuple[int, int, int]) -> IO[bytes]:
 
 
 def placed(array: Array, placement: FramePlacement | None) -> Array:
-    """The array as a `FrameArray`. If it is part of another that shows something else, neither is."""
+    """The array as a `FrameArray`. If it is part of one that shows something else, neither is."""
     if placement is None or placement_of(array) != placement:
         owner = _owner(array)
         key, memories = id(owner), _memories
