@@ -1,11 +1,12 @@
 """Tells a user's own files from those of pigsim and of installed packages."""
 
+import os
 import site
 import sysconfig
 from pathlib import Path
 
 _INSTALLED = (*site.getsitepackages(), site.getusersitepackages(), sysconfig.get_path("stdlib"))
-_PIGSIM = str(Path(__file__).parents[1] / "_")[:-1]
+_PIGSIM = f"{Path(__file__).parents[1]}{os.sep}"
 
 
 def is_installed(file: object) -> bool:

@@ -40,7 +40,7 @@ def project(tmp_path, monkeypatch):
 )
 def test_a_counter_that_ends_its_process_has_crashed_and_fails_check(cli, how, workers, ending):
     counters = ["--counter", f"mine.py:Ends:how={how}", *["--counter", "hmtc"] * (workers - 1)]
-    options = ["--seeds", 2, "--workers", workers, "--update", "--json", "-"]
+    options = ["--seeds", 2, "--workers", workers, "--update", "--json", "-", "--report", "a.html"]
     done = cli("check", "paper/1", *counters, *options)
     crashed, *others = json.loads(done.out)["findings"]
     assert (done.status, crashed["status"], crashed["seeds"]) == (1, "failed", [0, 1])

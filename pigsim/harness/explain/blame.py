@@ -108,6 +108,8 @@ class Tracer:
             supports_of(make_counter).counts,
         )
         try:
+            if contender.crash is not None:
+                raise StageFailure(contender.crash)
             if key not in self._tracks:
                 self._tracks[key] = tracks_for(clip, contender.make_tracker)
             counter = make_counter(clip.gate)

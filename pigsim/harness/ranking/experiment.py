@@ -46,18 +46,18 @@ class Experiment:
 
     def run(self, progress: Progress | None = None, *, tracking: bool = False) -> tuple[Trial, ...]:
         plan = plan_trials(self.sources, self.seeds)
-        return run_trials(plan, self.contenders, self.workers, progress, tracking=tracking)
+        return run_trials(plan, self._marked, self.workers, progress, tracking=tracking)
 
     def explain(self, revisit: Revisit) -> list[Explanation]:
         """Run a trial again, keeping its boxes and tracing its miscounts."""
-        return _explained(self.source_of(revisit), revisit, self.contenders)
+        return _explained(self.source_of(revisit), revisit, self._marked)
 
     def trace(
         self, revisits: Iterable[Revisit], progress: Progress | None = None
     ) -> tuple[Traced, ...]:
         """Every miscount of some trials, each with the stage at fault."""
         tasks = [(self.source_of(each), each) for each in revisits]
-        contenders = self.contenders  # so that the job does not carry every source to a worker
+        contenders = self._marked  # so that the job does not carry every source to a worker
 
         def job(task: tuple[ClipSource, Revisit]) -> list[Traced]:
             return [each for run in _explained(*task, contenders) for each in _traced_in(run)]
@@ -67,6 +67,11 @@ class Experiment:
 
     def source_of(self, revisit: Revisit) -> ClipSource:
         return self._by_name[revisit.scenario]
+
+    @cached_property
+    def _marked(self) -> list[Contender]:
+        """With any crash that a run has met, so that a replay does not let it end this process."""
+        return list(self.contenders)
 
     @cached_property
     def _by_name(self) -> dict[str, ClipSource]:

@@ -14,13 +14,13 @@ _ALONE = Workers(1, in_processes=True, is_isolated=True)
 
 def run_trials(
     plan: Sequence[Planned],
-    contenders: Sequence[Contender],
+    contenders: list[Contender],
     workers: Workers,
     progress: Progress | None,
     *,
     tracking: bool,
 ) -> tuple[Trial, ...]:
-    """A contender that kills a worker fails in that trial, and unrun in the later ones."""
+    """A contender that kills a worker fails from that trial on, and is marked in `contenders`."""
     trials: list[Trial] = []
     unexplained: WorkerDied | None = None
     while len(trials) < len(plan):
@@ -35,10 +35,8 @@ def run_trials(
         except WorkerDied as death:
             unexplained = death
             if now.count == 1:
-                contenders, unexplained = (
-                    _without_culprits(plan[len(trials)], contenders, death),
-                    None,
-                )
+                contenders[:] = _with_culprits_marked(plan[len(trials)], contenders, death)
+                unexplained = None
     if unexplained is not None:
         raise unexplained
     return tuple(trials)
@@ -48,7 +46,7 @@ def _run(contenders: Sequence[Contender], tracking: bool, planned: Planned) -> T
     return run_trial(*planned, contenders, tracking=tracking)
 
 
-def _without_culprits(
+def _with_culprits_marked(
     planned: Planned, contenders: Sequence[Contender], death: WorkerDied
 ) -> list[Contender]:
     """Each that has not crashed yet is tried with the others held back, unless it is the last."""
@@ -67,4 +65,7 @@ def _without_culprits(
     culprits = suspects if len(suspects) == 1 else list(filter(kills, suspects))
     if not culprits:
         raise death
-    return [replace(each, crash=crash) if each in culprits else each for each in contenders]
+    return [
+        replace(each, crash=f"{each.name} crashed: {crash}") if each in culprits else each
+        for each in contenders
+    ]

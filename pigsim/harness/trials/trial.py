@@ -260,8 +260,7 @@ def run_trial(
     outcomes = {}
     for contender in contenders:
         if contender.crash is not None:
-            crash = StageFailure(f"{contender.name} crashed: {contender.crash}")
-            outcome = failed_outcome(clip, contender.make_counter, crash)
+            outcome = failed_outcome(clip, contender.make_counter, StageFailure(contender.crash))
             outcomes[contender.name] = replace(outcome, tracker=contender.tracker_on(clip))
             continue
         maker = contender.tracker_name if needs_tracker(clip) else GIVEN_TRACKS
