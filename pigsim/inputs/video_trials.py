@@ -1,6 +1,7 @@
 """Trials of whole chains, detector included, on rendered or real video."""
 
 import hashlib
+import math
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -134,7 +135,8 @@ class VideoExperiment(Experiment):
             score, failure = trial.outcomes[name].score, trial.outcomes[name].failure
             totals = min(score.forward, MAX_TALLY), min(score.backward, MAX_TALLY)
             events = as_events(totals, clip.observed.frames.time_s[-1])
-            runs.append(Explanation(clip, name, None, score, None, events, failure=failure))
+            run = Explanation(clip, name, None, score, None, events, failure=failure)
+            runs.append(replace(run, delay_s=math.inf))
         return runs
 
     @property

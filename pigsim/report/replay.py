@@ -142,6 +142,7 @@ def _packed(
                 "counted": _by_direction(run.crossings.time_s, run.crossings.direction),
                 "marks": [mark._asdict() for mark in each[:_MOST_MARKS]],
                 "markCount": len(each),
+                "isTotalsOnly": run.delay_s == np.inf,
             }
             for run, each in zip(runs, marks, strict=True)
         ],

@@ -95,8 +95,8 @@ function startReplays(clips) {
     chosenMark = undefined;
     const listed = run.markCount > run.marks.length ? `, of which the first ${run.marks.length}:` : "";
     const count = `${run.markCount || "No"} ${clip.markName}${run.markCount === 1 ? "" : "s"}${listed}`;
-    const isTally = clip.truth?.tally && !run.markCount;
-    part("marks-title").textContent = run.failure ?? (isTally ? "A tally does not say when a count went wrong." : count);
+    const isUntimed = (clip.truth?.tally || run.isTotalsOnly) && !run.markCount;
+    part("marks-title").textContent = run.failure ?? (isUntimed ? "Totals alone do not say when a count went wrong." : count);
     // The list is one stop for the Tab key, since N and P go through it.
     part("marks").replaceChildren(...run.marks.map((mark, at) => {
       const cause = mark.stage ? [element("b", {}, AT_FAULT[mark.stage]), `: ${mark.cause}`] : [mark.cause];
