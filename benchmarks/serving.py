@@ -40,21 +40,27 @@ def play(video, pipe):
                 sink.mux(packet)
 
 
-def view(url):
-    """Five pictures and two readings of the status a second, and the list after each crossing."""
+def view(url, counted_s):
+    """Five pictures and two readings of the status a second, and the list after each crossing.
+
+    The seconds are the video's, so that a machine which falls behind is not asked for more.
+    """
+    every = {"picture": 2, "status": 5, "batches": 10}
     with closing(HTTPConnection(urlsplit(url).netloc)) as connection:
-        for tick in count():
-            every = {"picture": 2, "status": 5, "batches": 10}
+        for tick in count(1):
+            while counted_s.value < tick / 10:
+                time.sleep(0.02)
             for path in (path for path, ticks in every.items() if tick % ticks == 0):
                 connection.request("GET", f"/api/{path}")
                 connection.getresponse().read()
-            time.sleep(0.1 - time.monotonic() % 0.1)
 
 
 def frame_ms(video, settings, is_served):
-    started_s = []
+    started_s, processes = [], get_context("spawn")
+    counted_s = processes.RawValue("d")
 
     def note(status):
+        counted_s.value = status.time_s
         if not started_s:
             started_s.append(time.process_time())
 
@@ -62,7 +68,7 @@ def frame_ms(video, settings, is_served):
         folder, page = Path(stack.enter_context(tempfile.TemporaryDirectory())), None
         if is_served:
             page = stack.enter_context(pigsim.live_page(port=0))
-            (viewer := get_context("spawn").Process(target=view, args=[page.url])).start()
+            (viewer := processes.Process(target=view, args=(page.url, counted_s))).start()
             stack.callback(viewer.kill)
         os.mkfifo(pipe := folder / "camera")
         threading.Thread(target=play, args=(video, pipe), daemon=True).start()

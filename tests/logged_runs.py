@@ -39,10 +39,10 @@ class Run:
     def now_s(self):
         return self._clock.monotonic_s - self._zero_s
 
-    def watch(self, duration_s):
+    def watch(self, duration_s, rested=False):
         for _ in range(round(5 * duration_s)):
             self._clock.monotonic_s += 0.2
-            sighting = SimpleNamespace(picture=Picture(0, self.now_s, FLOOR), rested=False)
+            sighting = SimpleNamespace(picture=Picture(0, self.now_s, FLOOR), rested=rested)
             for listener in self.listeners:
                 listener.on_frames(sighting, NO_TRACKS)
 

@@ -23,11 +23,12 @@ from pigsim.edge.outputs.video_store import FPS, VideoStore, part_writer
 from pigsim.edge.picture import Image, Picture
 from pigsim.edge.pipeline import Sighting
 
-LONGEST_PAUSE_S = 1.0  # between two frames of a part
+LONGEST_PAUSE_S = 2.0  # between two frames of a part
 
 # Frames wait for their crossings to settle, so that the totals rise as the pigs cross. They are
 # written before their batch is settled, so that its receipt has them all.
 _HELD_S = 0.6 * SETTLE_S
+_STILL_STEP_S = 0.5  # between frames while nothing moves
 _PART_S = 10.0  # a kill loses the part that is being written
 _WRITE_ERRORS = InputError, OSError, av.FFmpegError
 
@@ -52,8 +53,7 @@ class BatchVideo(Listener[Sighting]):
     def on_frames(self, sighting: Sighting, live: LiveCount) -> None:
         picture = sighting.picture
         steady_s = self._recorder.steady_s(picture.time_s)
-        # The pipeline rests only while nothing moves, and for at most half a second.
-        if steady_s - self._taken_s >= 0.9 / FPS and not sighting.rested:
+        if steady_s - self._taken_s >= (_STILL_STEP_S if sighting.rested else 0.9 / FPS):
             self._taken_s = steady_s
             small = replace(picture, pixels=picture.scaled(self._painter.size_px))
             self._held.append((steady_s, small, live.tracks))

@@ -138,9 +138,21 @@ def test_a_receipt_has_the_video_that_outlived_a_kill_and_says_what_it_lacks(log
     log.end_batch()
     receipt = receipt_of(log)
     assert [last.shape[:2] for _, last in videos_of(receipt)] == [(192, 320), (96, 160)]
-    assert "It shows only 0:00:13 of the batch's 0:01:04" in receipt
+    assert "It shows only 0:00:14 of the batch's 0:01:04" in receipt
     assert "<b>Uncertain." in receipt
     assert "<li>the counter was not running</li>" in receipt
+
+
+def test_a_still_corridor_takes_few_frames_and_leaves_no_hole(log, clock):
+    with Run(log, clock) as run:
+        filming(run)
+        log.start_batch("a")
+        run.watch(12, rested=True)
+        log.end_batch()
+        run.watch(10.4, rested=True)
+        receipt = receipt_of(log)
+    assert len(videos_of(receipt)[0][0]) == 12 / 0.6 + 10
+    assert "It shows the whole batch" in receipt
 
 
 def test_the_oldest_video_goes_when_the_rest_would_not_fit(log, clock, monkeypatch):
