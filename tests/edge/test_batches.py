@@ -122,7 +122,7 @@ def test_the_video_counts_each_pig_as_it_crosses_and_ends_on_the_total(log, cloc
     misfits = [cv2.norm(last, joined_video._closing_card(each, (320, 192))) for each in readings]
     assert (batch.total, min(misfits)) == (5, misfits[1])
     assert "It shows the whole batch" in receipt
-    assert "<b>Certain." in receipt
+    assert ("<b>Corrected." in receipt, "<b>Certain." in receipt) == (True, False)
 
 
 def test_a_receipt_has_the_video_that_outlived_a_kill_and_says_what_it_lacks(log, clock):
@@ -153,6 +153,7 @@ def test_a_still_corridor_takes_few_frames_and_leaves_no_hole(log, clock):
         receipt = receipt_of(log)
     assert len(videos_of(receipt)[0][0]) == 12 / 0.6 + 10
     assert "It shows the whole batch" in receipt
+    assert "<b>Certain." in receipt
 
 
 def test_the_oldest_video_goes_when_the_rest_would_not_fit(log, clock, monkeypatch):

@@ -124,7 +124,7 @@ def test_batches_are_started_ended_and_corrected_and_their_receipts_agree_with_t
         screen.open(receipts[device["width"]].as_uri(), device)
         assert (screen.text("h1"), screen.text("#total")) == (batch.name, str(batch.total))
         assert own["corrections"][0]["reason"] in screen.text("#corrections")
-        assert screen.text("#verdict").startswith("Uncertain" if batch.uncertain else "Certain")
+        assert screen.text("#verdict").startswith("Uncertain" if batch.uncertain else "Corrected")
         assert screen.until(lambda: screen.one("video").get_property("duration")) > 2
         assert screen.fits()
     announced = [each["type"] for each in counting.counter.records if each.get("batch_id") == 1]

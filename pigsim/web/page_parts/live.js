@@ -38,7 +38,8 @@ function showIfAny(element, text) {
 function stateOf(batch) {
   if (!batch.ended_at) return ["Counting", "busy"];
   if (!batch.settled) return ["Finishing", "busy"];
-  return batch.uncertain ? ["Uncertain", "warning"] : ["Certain", "good"];
+  if (batch.uncertain) return ["Uncertain", "warning"];
+  return batch.correction ? ["Corrected", ""] : ["Certain", "good"];
 }
 
 function againstExpected({ total, expected, settled }) {
