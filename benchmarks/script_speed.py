@@ -24,9 +24,9 @@ from scripts_logic import LOGIC, results_of  # noqa: E402
 
 
 def cpu_s() -> float:
-    """Of this process, the scripts' host, and the forks that the host has waited for."""
-    hosts = psutil.Process().children()
-    return time.process_time() + sum(sum(host.cpu_times()[:4]) for host in hosts)
+    """Of this process and the scripts' host, with the children of each that have ended."""
+    own = psutil.Process()
+    return sum(sum(each.cpu_times()[:4]) for each in (own, *own.children()))
 
 
 def main() -> None:
