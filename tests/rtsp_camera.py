@@ -64,7 +64,6 @@ class Camera:
 
     def __init__(self, url, size=SIZE, fps=FPS):
         self._url, self._size, self._fps = url, size, fps
-        self._time_s = 0.0  # of its latest frame, which lags the clock on a busy machine
         self._walkers = []
         self._started_s = time.monotonic()
         self.paused = False
@@ -77,7 +76,7 @@ class Camera:
         """A square that enters now and crosses the line a second later."""
         self._walkers = [
             *self._walkers[-20:],
-            (x, self._time_s + 1, direction),
+            (x, time.monotonic() - self._started_s + 1, direction),
         ]
 
     def stop(self):
@@ -96,10 +95,9 @@ class Camera:
             stream.width, stream.height = self._size
             number = 0
             while not self._stopped.wait(self._started_s + number / self._fps - time.monotonic()):
-                self._time_s = number / self._fps
                 if not self.paused:
                     frame = av.VideoFrame.from_ndarray(
-                        scene(self._time_s, self._size, self._walkers), "bgr24"
+                        scene(number / self._fps, self._size, self._walkers), "bgr24"
                     )
                     frame.pts, frame.time_base = number, Fraction(1, self._fps)
                     output.mux(stream.encode(frame))
