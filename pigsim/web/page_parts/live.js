@@ -61,7 +61,6 @@ function showHealth() {
   showIfAny(one("#alarm"), isLost ? `Lost touch with the counter${since}. ${advice}` : "");
   showIfAny(one("#trouble"), problems.map(sentence).join(" "));
   document.body.classList.toggle("lost", isLost);
-  one("main").inert = isLost;
 }
 
 function showTally({ batch, since_batch: since }) {
