@@ -28,7 +28,8 @@ def review(
     tracker: StageName = DEFAULT_TRACKER,
     fps: float | None = None,
     video: VideoSettings | None = None,
-    address: Address | None = None,
+    host: str = "127.0.0.1",
+    port: int = 0,
     on_serving: Callable[[str], object] = lambda url: None,
     progress: Callable[[int, int], None] | None = None,
     should_stop: StopTest = never,
@@ -44,7 +45,7 @@ def review(
     read = (file for each in named for file in (*each.files, marks_path(each.path)))
     check_outputs([*read, *stages.files, video.model])
     desk = Desk([each.path for each in named], stages, line)
-    with serving(review_routes(desk), address or Address()) as url:
+    with serving(review_routes(desk), Address(host, port)) as url:
         on_serving(url)
         prepare_desk(desk, named, video, spec, should_stop, progress)
         while not should_stop():

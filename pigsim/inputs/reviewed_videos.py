@@ -124,7 +124,10 @@ def _prepare(
     jobs = [detect] * (saved is None) + [copy] * (not has_copy(named.path, origin))
     shares, failures = dict.fromkeys(jobs, 0.0), list[BaseException]()
     with ThreadPoolExecutor(2) as workers:
-        workers.map(run, jobs)
+        try:
+            list(workers.map(run, jobs))
+        except KeyboardInterrupt as interrupt:
+            failures.append(interrupt)
     if failures:
         raise failures[0]  # the other job only gave up for it
 

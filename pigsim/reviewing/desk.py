@@ -53,10 +53,9 @@ class Desk:
 
     def _opened(self, number: int) -> VideoReview:
         self._note_result()
-        last = self._open and self._open[1].last_gate
-        review = VideoReview(self.videos[number].path, self.stages, last)
-        if self._given_line and number not in self._results:
-            review.move_line(self._given_line)
+        last = self._open[1].last_gate if self._open else None
+        line = None if number in self._results else self._given_line
+        review = VideoReview(self.videos[number].path, self.stages, line, last)
         self._results[number] = None
         return review
 

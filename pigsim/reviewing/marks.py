@@ -33,7 +33,7 @@ class Mark(NamedTuple):
 
     kind: MarkKind
     time_s: float
-    end_s: float | None = None  # of a span; None reaches the video's end
+    end_s: float | None = None  # of a span; None for one that is the whole video
     track_id: int | None = None  # None unless it began as a counter's event
 
 

@@ -30,7 +30,7 @@ _FORM = SheetForm(
     "a file of marks",
     _HEADINGS[:2],
     _HEADINGS[2:],
-    {"time": "time_s", "end": "end_s"},
+    {f"{word}{unit}": f"{word}_s" for word in ("time", "end") for unit in ("", " s", " (s)")},
     MAX_FILE_BYTES,
 )
 _MARK_HEADING = re.compile(rb'(?m)(^|\xbf|\xfe|[,;\t|])[ "]*mark[ "]*([,;\t|\r]|$)')
@@ -71,27 +71,28 @@ def write_marks(path: Path, marks: Marks, video: Path) -> None:
 
 def keep_if_typed(path: Path, marks: Marks, video: Path) -> None:
     """Copy a file that holds more than `write_marks` would put back, such as a person's notes."""
-    cells = [[*row.cells.values()] for row in _FORM.rows(path)]
+    cells = [[cell.removeprefix("'") for cell in row.cells.values()] for row in _FORM.rows(path)]
     is_ours = start_of(path).startswith(",".join(_HEADINGS).encode() + b"\r\n")
-    if not is_ours or cells != [list(row) for row in _rows(marks, video)]:
+    if not is_ours or cells != [list(map(str, row)) for row in _rows(marks, video)]:
         names = (path.with_suffix(f".typed-{number}.csv") for number in count(1))
         with replacing(next(name for name in names if not name.exists())) as partial:
             shutil.copyfile(path, partial)
 
 
-def _rows(marks: Marks, video: Path) -> Iterator[tuple[str, ...]]:
-    def cells(*values: object) -> tuple[str, ...]:
-        return tuple("" if value is None else str(value).removesuffix(".0") for value in values)
-
-    no_line = (None,) * 4
-    yield (
-        *cells("line", None, None, None, *marks.line or no_line),
-        video.name,
-        str(FORMAT_VERSION),
-    )
+def _rows(marks: Marks, video: Path) -> Iterator[list[object]]:
+    no_line = ("",) * 4
+    yield [*map(_cell, ("line", "", "", "", *(marks.line or no_line), video.name, FORMAT_VERSION))]
     for line, each in marks.by_line.items():
         for mark in each:
-            yield cells(*mark, *line or no_line, None, None)
+            is_whole = mark.kind in SPAN_KINDS and mark.end_s is None
+            cells = (mark.kind, "", "", "") if is_whole else mark
+            yield [*map(_cell, (*cells, *(line or no_line), "", ""))]
+
+
+def _cell(value: object) -> object:
+    if isinstance(value, float) and value.is_integer():
+        return int(value)
+    return "" if value is None else value
 
 
 def _kind(row: SheetRow) -> str:
@@ -106,17 +107,18 @@ def _line(row: SheetRow) -> Line | None:
 
 
 def _mark(kind: MarkKind, row: SheetRow) -> Mark:
-    def time_in(heading: str) -> float | None:
-        return _seconds(*row.filled(heading)[0]) if row.cells.get(heading) else None
-
     if kind in SPAN_KINDS:
-        start_s, end_s = time_in("time_s") or 0.0, time_in("end_s")
-        if end_s is not None and end_s < start_s:
+        if not (row.cells.get("time_s") or row.cells.get("end_s")):
+            return Mark(kind, 0.0)
+        start_s, end_s = (_seconds(*cell) for cell in row.filled("time_s", "end_s"))
+        if end_s < start_s:
             raise InputError(f"{row.place}: the span ends before it starts. Correct its times.")
         return Mark(kind, start_s, end_s)
     if row.cells.get("end_s"):  # as a decimal comma would leave it
         raise InputError(f"{row.place}: a crossing has one time. Leave end_s empty.")
-    track_id = whole(*row.filled("track_id")[0]) if row.cells.get("track_id") else None
+    if not re.fullmatch(r"(-?[0-9]{1,19}(\.0*)?)?", track := row.cells.get("track_id", "")):
+        raise InputError(f"{row.place}: track_id {track!r} is not a whole number.")
+    track_id = int(track.partition(".")[0]) if track else None
     return Mark(kind, _seconds(*row.filled("time_s")[0]), None, track_id)
 
 

@@ -1,5 +1,6 @@
 """One video under review: its count at the line in use, and a person's decisions about it."""
 
+from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -42,20 +43,25 @@ class _Change(NamedTuple):
 class VideoReview:
     """Every change is on the disk before its method returns.
 
-    With no line in its marks, it takes that of `last_gate` if the picture is of the same size.
+    It starts at `line`, or else at that of its marks. If it has none, it takes that of `last_gate`,
+    the video before it, if the pictures are of one size.
     """
 
-    def __init__(self, video: Path, stages: StagePair, last_gate: Gate | None = None) -> None:
-        self.video = video
-        self.saved, self.copy, self.stages = load_boxes(video), ViewingCopy(video), stages
-        self.keeper, self.frames = MarksKeeper(video), self.saved.boxes.frames
-        gate = self.saved.facts.gate
-        is_alike = last_gate and last_gate.frame_size_px == gate.frame_size_px
-        self._usual_line = (last_gate if last_gate and is_alike else gate).line_px
+    def __init__(
+        self, video: Path, stages: StagePair, line: Line | None, last_gate: Gate | None
+    ) -> None:
+        self.video, self.stages, self.keeper = video, stages, MarksKeeper(video)
+        self.saved, self.copy = load_boxes(video), ViewingCopy(video)
+        self.frames, gate = self.saved.boxes.frames, self.saved.facts.gate
+        if last_gate and last_gate.frame_size_px == gate.frame_size_px:
+            gate = gate if self.keeper.marks.by_line else last_gate
+        self._usual_line = line or gate.line_px
         self._recount: Recount | None = None
         self._done: dict[Line | None, list[_Change]] = {}
         for marks in self.marks.by_line.values():
             refuse_late(marks, self.frames, str(self.keeper.path))
+        if line and rounded_line(line) != self.marks.line:
+            self.move_line(line)
 
     @property
     def marks(self) -> Marks:
@@ -116,6 +122,9 @@ class VideoReview:
         if not (done := self._done.get(self.marks.line)):
             return None
         removed, added = done[-1]
+        if Counter(added) - Counter(self.marks.here):
+            done.clear()
+            raise InputError("that mark has changed since, so there is no decision to undo.")
         # An event that has been watched since would have become a mark.
         watched_s = spans_of(self.marks.here, "watched")
         events = [m for m in added if m.track_id is not None and not removed]

@@ -9,6 +9,11 @@ from tiny_tracks import tracks_of, walk
 
 import pigsim
 from pigsim.counting.io.box_files import write_boxes
+from pigsim.harness.explain.blame import explain
+from pigsim.inputs.trials import make_contender
+from pigsim.report.page import write_page
+from pigsim.report.replay import Replay
+from pigsim.report.tables import plain_table
 from pigsim.sim.scenario import Scenario
 
 HOSTILE = "</script><img src=x onerror=\"document.title='run'\"> & {{ 7*7 }}"
@@ -122,6 +127,27 @@ def test_each_layer_is_drawn_and_bodies_are_where_the_pigs_are(page):
     assert all(page.colour_at(*share)[0] > 180 for share in in_view)
     page.one("[name=pigs]").click()
     assert all(page.colour_at(*share)[0] < 100 for share in in_view)
+
+
+def test_a_counters_own_zones_are_drawn_and_a_table_opens_a_replay(page):
+    class Zoned(Band):
+        def __init__(self, gate):
+            super().__init__(gate)
+            self.zones_px = {"A": [(0, 0), (300, 0), (300, 300), (0, 300)]}
+
+    contender = make_contender(Zoned, "bytetrack")
+    runs = [explain(pigsim.simulate(Scenario(duration_s=1), seed), contender) for seed in (0, 1)]
+    table = plain_table("Failures", "Scene")
+    table.add_row("second")
+    write_page(
+        "page.html", "", table, *map(Replay.of, ([run] for run in runs), ("first", "second"))
+    )
+    page.open().one("[name=whole]").click()
+    in_zone = page.colour_at(0.02, 0.02)
+    page.one("[name=zones]").click()
+    assert in_zone != page.colour_at(0.02, 0.02)
+    page.one("td button").click()
+    assert page.texts("#clip option:checked") == ["second"]
 
 
 def test_it_plays_and_steps_by_frames(page, screen):

@@ -99,6 +99,7 @@ def test_marks_may_speak_of_a_log_of_boxes(cli, tmp_path, monkeypatch):
         (TYPED + 'forward,"1,234"\n', "may or may not be thousands"),
         (TYPED + "forward,01:30:00\n", "a mark is at 5400 s, and the video ends at 3.9 s"),
         (TYPED + "watched,3,2\n", "line 7: the span ends before it starts"),
+        ("mark,time_s,until\nwatched,0,2\n", "line 2: end_s is empty"),
         ("mark,time_s,version\nwatched,,2\n", "a newer pigsim wrote it"),
         ("when,what\n1,forward\n", "needs a row with the headings mark,time_s"),
     ],

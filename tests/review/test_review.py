@@ -9,6 +9,7 @@ import cv2
 import numpy as np
 import pytest
 import square_videos
+from plain_counters import Band
 from reviews import Served, reviewing
 from web_clients import ask
 
@@ -105,6 +106,16 @@ def test_another_counters_events_are_not_added_to_the_marks(ramp):
         assert (served.open().totals, len(served.state["entries"])) == ((2, 1), 4)
 
 
+def test_a_users_counter_is_reviewed_at_the_line_that_is_given(ramp):
+    """Its events name no track, and the line starts outside the picture."""
+    MARKS.write_text("mark,time_s\nbackward,0.2\n")
+    with reviewing([ramp], (-10, 90, 330, 90), counter=Band) as served:
+        assert served.open().totals == (3, 2)
+        served.watch(0, 9)
+    marks, _ = read_marks(MARKS)
+    assert (list(marks.by_line), len(marks.here)) == ([(-10, 90, 330, 90)], 6)
+
+
 def test_a_decision_survives_a_kill(ramp):
     command = [sys.executable, "-m", "pigsim", "review", ramp]
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
@@ -120,7 +131,7 @@ def test_a_decision_survives_a_kill(ramp):
 
 
 def test_what_a_person_typed_into_the_file_is_never_lost(ramp):
-    MARKS.write_text(typed := "mark,time,note\nwatched,0,all of it\nforward,1,lame\n")
+    MARKS.write_text(typed := "mark,time,note\nwatched,,all of it\nforward,1,lame\n")
     with reviewing([ramp]) as served:
         served.open().send("add", way="forward", time_s=2)
         assert Path("ramp.mp4.marks.typed-1.csv").read_text() == typed

@@ -28,7 +28,6 @@ def command(
     """Place the line, decide doubtful moments and mark the true crossings, in a browser."""
     from pigsim.api.review import review
     from pigsim.report.review import review_lines
-    from pigsim.web.address import Address
 
     def announce(url: str) -> None:
         print(f"Open {url} to review. Ctrl-C ends it.", file=sys.stderr, flush=True)
@@ -41,7 +40,8 @@ def command(
             tracker=tracker,
             fps=fps,
             video=video,
-            address=Address(host, port),
+            host=host,
+            port=port,
             on_serving=announce,
             progress=progress,
             should_stop=should_stop,
