@@ -134,6 +134,7 @@ def test_a_clip_is_reviewed_to_its_true_total_and_then_guarded(
             screen.keys("j" * (true_total - 4), "r")
         else:
             screen.press(f"{twice} .seek")
+            screen.until(lambda: screen.all(f"{twice}[aria-current=true]"))
             screen.press(f"{twice} .reject")
         hand.until_forward(true_total - 1)
         for _ in range(round((times_s[4] - times_s[3]) * FPS / 2)):

@@ -105,6 +105,7 @@ function startReview() {
       part(`to-${step}`).setAttribute("aria-current", step === review.step);
       steps[step].show();
     }
+    part("accuracy").hidden = review.step !== "pass";
     part("deciding").hidden = review.step === "line";
     drawTimeline(part("timeline"), state, player.span);
     crossings.show();

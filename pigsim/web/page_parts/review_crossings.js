@@ -1,20 +1,25 @@
 // The crossings near the moment that is shown, and the decisions about them.
 const LISTED_EACH_SIDE = 12;
 const CHOSEN_WITHIN_S = 3;
-const STATUS_WORDS = { counted: "", accepted: "", added: "added", rejected: "rejected" };
+const AHEAD_WEIGHT = 8;
+const STATUS_WORDS = { added: "added", rejected: "rejected" };
 
 function makeCrossingList(review) {
   const { player } = review;
   let picked, listed;
   const isSame = (one, other) => other && ["time_s", "way", "track_id"].every((key) => one[key] === other[key]);
+  const isAt = (entry) => Math.abs(entry?.time_s - player.time) <= 0.05;
   const passed = () => review.state.entries.findLastIndex((each) => each.time_s <= player.time + 0.005);
 
-  // The one that was jumped to or, since a person reacts late, the last that has just passed.
+  // The one that was jumped to, or else the nearest. A person reacts late, so the past is nearer.
   function chosen() {
     const { entries } = review.state;
-    const isNear = (entry, within) => entry && Math.abs(entry.time_s - player.time) <= within;
-    const at = isNear(picked, 0.05) ? entries.findIndex((each) => isSame(each, picked)) : -1;
-    return at >= 0 ? at : [passed(), passed() + 1].find((each) => isNear(entries[each], CHOSEN_WITHIN_S)) ?? -1;
+    const at = isAt(picked) ? entries.findIndex((each) => isSame(each, picked)) : -1;
+    if (at >= 0) return at;
+    const last = passed();
+    const behind = player.time - (entries[last]?.time_s ?? -Infinity);
+    const ahead = AHEAD_WEIGHT * ((entries[last + 1]?.time_s ?? Infinity) - player.time);
+    return Math.min(behind, ahead) > CHOSEN_WITHIN_S ? -1 : last + (ahead < behind);
   }
 
   function pick(entry) {
@@ -26,8 +31,7 @@ function makeCrossingList(review) {
 
   function jump(step) {
     const { entries } = review.state;
-    const isAtOne = Math.abs(entries[chosen()]?.time_s - player.time) <= 0.05;
-    pick(entries[isAtOne ? chosen() + step : passed() + (step > 0)]);
+    pick(entries[isAt(entries[chosen()]) ? chosen() + step : passed() + (step > 0)]);
   }
 
   function judge(entry, didCross) {

@@ -42,7 +42,10 @@ function makeDoubtsStep(review) {
     if (about === "counted") return `Did ${track_id ? "the pig in the yellow box" : "a pig"} really cross ${way} at this moment?`;
     if (about === "missed") return `Did a pig cross ${way} here without being counted?`;
     const totals = totalsOf(review.state.entries.filter((each) => start_s <= each.time_s && each.time_s <= end_s));
-    return `From ${clockText(start_s)} to ${clockText(end_s)}, did ${totals.forward} cross forward and ${totals.backward} backward?`;
+    const [most, other] = [...DIRECTIONS].sort((a, b) => totals[b] - totals[a]);
+    const span = `${clockText(start_s)} to ${clockText(end_s)}`;
+    if (!totals[most]) return `Is it right that no pig crossed from ${span}?`;
+    return `From ${span}, did ${counted(totals[most], "pig")} cross ${most}, and ${totals[other] || "none"} ${other}?`;
   }
 
   function show() {
@@ -53,7 +56,7 @@ function makeDoubtsStep(review) {
     part("question").textContent = question ? wording(question) : questions.length ? "Every doubt is decided." : "The counter has no doubts.";
     part("doubt-reason").textContent = !question
       ? "A counter can be wrong where it is sure, so only a full pass gives an accuracy."
-      : isCorrecting ? "Reject or add crossings below until these numbers are right, and then answer yes."
+      : isCorrecting ? "Reject or add crossings below until this is right, and then answer yes."
       : `Why: ${reason}.`;
     part("answers").hidden = !question;
     part("doubts-done").parentElement.hidden = Boolean(question);

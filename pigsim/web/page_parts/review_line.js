@@ -3,7 +3,7 @@ const HANDLES = { start: [0], middle: [0, 2], end: [2] }; // where in the line e
 
 function makeLineStep(review) {
   const { player } = review;
-  let draft, isSending;
+  let draft, isSending, listed;
   const line = () => draft ?? review.state.line;
 
   // One move is on its way at a time, so the count follows the hand as fast as it can.
@@ -68,6 +68,7 @@ function makeLineStep(review) {
     const note = others.length
       ? "Marks stay with the line at which they were made. Yours are kept:"
       : state.markedLines.length ? "Your marks belong to this line. If you move it, they are kept here for you to come back to." : "";
+    if (listed === (listed = JSON.stringify([note, others]))) return; // so a button keeps its focus
     part("other-lines").replaceChildren(element("p", { class: "dim" }, note), ...others.map((each) =>
       element("button", { onclick: () => moveTo(each.line) },
         `Go back to ${each.line}`, element("br"),
