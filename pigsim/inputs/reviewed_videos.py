@@ -122,7 +122,8 @@ def _prepare(
         spec, settings = GateSpec(fps=saved.given_fps), VideoSettings(aspect=saved.aspect)
     origin = CopyOrigin(fingerprint(named.path), spec.fps, settings.aspect)
     jobs = [detect] * (saved is None) + [copy] * (not has_copy(named.path, origin))
-    shares, failures = dict.fromkeys(jobs, 0.0), list[BaseException]()
+    shares: dict[object, float] = dict.fromkeys(jobs, 0.0)
+    failures: list[BaseException] = []
     with ThreadPoolExecutor(2) as workers:
         try:
             list(workers.map(run, jobs))

@@ -74,7 +74,7 @@ class VideoReview:
 
     @property
     def last_gate(self) -> Gate | None:
-        return self._recount and self._recount.gate
+        return self._recount.gate if self._recount else None
 
     @property
     def entries(self) -> list[Entry]:

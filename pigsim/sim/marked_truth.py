@@ -1,7 +1,7 @@
 """Truth that a person marked on a real video: timed crossings, in the spans that they watched."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, fields, replace
 
 import numpy as np
 
@@ -51,12 +51,10 @@ class MarkedTruth(Truth):
         """As if nothing else had been watched."""
         spans_s = self.watched_s.clip(start_s, end_s)
         spans_s = spans_s[spans_s[:, 0] < spans_s[:, 1]]
-        rows = vars(self.rows(is_within(spans_s, self.time_s))).values()
-        return MarkedTruth(*rows, spans_s, self.cuts_s, self.unseen_s)
+        return replace(self, watched_s=spans_s, **vars(self.rows(is_within(spans_s, self.time_s))))
 
     def rows(self, keep: Flags) -> Truth:
-        columns = (self.time_s, self.start_s, self.end_s, self.direction, self.pig_id, self.kind)
-        return Truth(*(column[keep] for column in columns))
+        return Truth(*(getattr(self, column.name)[keep] for column in fields(Truth)))
 
 
 def is_within(spans_s: Floats, time_s: Floats) -> Flags:
