@@ -1,6 +1,6 @@
-"""The accuracy figures of docs/ledger.md: the default pair beside its peers, shipped and tuned.
+"""The accuracy figures of docs/results.md: the default pair beside its peers, shipped and tuned.
 
-    python benchmarks/accuracy.py [PART...] [--worlds 300] [--real DATA]
+    python benchmarks/accuracy.py [PART...] [--first 1001] [--worlds 300] [--real DATA]
 
 The parts are worlds, crowd, suites, piglets, people, doubts and ablation; by default, all.
 `piglets` needs DATA/piglet-corridor/output.csv, and `people` MOTChallenge folders in DATA/mot17/.
@@ -15,13 +15,13 @@ from functools import cache
 from pathlib import Path
 
 import numpy as np
+from fitting.doubt_weights import passages_of
 from rich.console import Console
 from rich.table import Table
 
 from pigsim.counting.errors import InputError
 from pigsim.counting.gate import Gate, GateSpec
 from pigsim.counting.io.recording import read_recording
-from pigsim.harness.explain.miscounts import find_miscounts
 from pigsim.harness.scoring.score import Score
 from pigsim.harness.trials.parallel import Workers, run_all
 from pigsim.harness.trials.trial import clip_of, plan_trials, run_trial, tracks_for
@@ -39,6 +39,7 @@ PAIRS = json.loads(Path(__file__).with_name("tuned_peers.json").read_text())["pa
 OURS = make_contender("ledger", "corridor", "corridor + ledger")
 ON_BYTETRACK = make_contender("ledger", "bytetrack", "bytetrack + ledger")
 PEERS_SHOWN = 4
+SEVERITIES = (0, 0.03, 0.1, 0.3)
 LEDGER_SWITCHES = ("cut_jumps", "bridge_gaps", "take_over", "reject_phantoms", "reject_duplicates")
 HMTC_SWITCHES = (
     *("verify_trajectory", "vote_direction", "infer_origin", "reinfer_after_dwell"),
@@ -64,8 +65,8 @@ def finalists(*, with_appearance=True):
 
 
 @cache
-def random_worlds(count):
-    return [random_world(number) for number in range(1, count + 1)]
+def random_worlds(first, count):
+    return [random_world(number) for number in range(first, first + count)]
 
 
 def trials_of(sources, contenders, arguments, seeds=1):
@@ -126,7 +127,7 @@ def exact_on_perfect_tracks(clips, arguments):
 
 
 def worlds(arguments):
-    sources = random_worlds(arguments.worlds)
+    sources = random_worlds(arguments.first, arguments.worlds)
     trials, names = head_to_head("Random worlds", sources, finalists(), arguments)
     clips = [replace(clip_of(source, SEED), bodies=None) for source in sources]
     by_name = {trial.scenario: trial for trial in trials}
@@ -212,41 +213,37 @@ def people(arguments):
         show(folder, group, [OURS.name, best])
 
 
-def passage_of(miscount, truth):
-    """When a missed pig was between clear and clear, or the moment of an extra event."""
-    if miscount.kind == "extra":
-        return miscount.time_s, miscount.time_s
-    row = np.argmax((truth.time_s == miscount.time_s) & (truth.pig_id == miscount.pig_id))
-    return truth.start_s[row], truth.end_s[row]
-
-
 def reviewed(source, seed):
-    """A clip's seconds of footage and of doubt, its miscounts, and those that doubts cover."""
+    """A clip's seconds of footage, and its miscounts; then the same for doubts of each severity."""
     clip = clip_of(source, seed)
     tracks, counter = tracks_for(clip, OURS.make_tracker), OURS.make_counter(clip.gate)
-    crossings, doubts = counter.count(tracks), counter.take_doubts()
-    miscounts = find_miscounts(
-        clip.truth, clip.perfect, clip.gate, tracks, crossings, OURS.make_counter, counter.delay_s
-    )
-
-    def is_doubted(start_s, end_s):
-        return any(doubt.start_s <= end_s and start_s <= doubt.end_s for doubt in doubts)
-
-    covered = sum(is_doubted(*passage_of(each, clip.truth)) for each in miscounts)
-    exactly = sum(is_doubted(each.time_s, each.time_s) for each in miscounts)
-    doubted_s = sum(doubt.end_s - doubt.start_s for doubt in doubts)
-    return np.ptp(tracks.frames.time_s), doubted_s, len(miscounts), covered, exactly
+    passages, listed = passages_of(clip, tracks, counter.count(tracks)), counter.take_doubts()
+    rows = [(np.ptp(tracks.frames.time_s), len(passages), 0, 0)]
+    for least in SEVERITIES:
+        doubts = [doubt for doubt in listed if doubt.severity >= least]
+        met = sum(
+            any(d.start_s <= end and start <= d.end_s for d in doubts) for start, end in passages
+        )
+        doubted_s = sum(doubt.end_s - doubt.start_s for doubt in doubts)
+        rows.append((doubted_s, met, len(doubts), sum(doubt.severity for doubt in doubts)))
+    return rows
 
 
 def doubts(arguments):
-    plan = plan_trials(random_worlds(arguments.worlds), [SEED])
+    """A doubt holds a miscount if it meets the missed pig's passage, or the extra event."""
+    plan = plan_trials(random_worlds(arguments.first, arguments.worlds), [SEED])
     rows = run_all(lambda at: reviewed(*at), plan, Workers(arguments.workers), total=len(plan))
-    footage_s, doubted_s, miscounts, covered, exactly = np.sum(list(rows), axis=0)
+    (footage_s, miscounts, *_), *levels = np.sum(list(rows), axis=0)
+    table = Table("Severity from", "Doubts", "Footage", "Miscounts held", "Expected", box=None)
+    for least, (doubted_s, met, count, expected) in zip(SEVERITIES, levels, strict=True):
+        shares = f"{doubted_s / footage_s:.1%}", f"{met:.0f} ({met / miscounts:.1%})"
+        table.add_row(f"{least:g}", f"{count:.0f}", *shares, f"{expected:.0f}")
     console.print(
-        f"\nDoubts meet the passages of {covered:.0f} of {miscounts:.0f} missed and extra "
-        f"events, and hold the very instant of {exactly:.0f}, "
-        f"in {doubted_s / footage_s:.1%} of {footage_s / 3600:.1f} hours of random worlds",
+        f"\n{miscounts:.0f} missed and extra events in {footage_s / 3600:.1f} hours", table
     )
+    doubted_s, met, *_ = levels[0]
+    is_met = met >= 0.9 * miscounts and doubted_s <= footage_s / 10
+    verdict(is_met, "the doubts hold 90% of the miscounts in a tenth of the footage")
 
 
 def ablation(arguments):
@@ -260,7 +257,9 @@ def ablation(arguments):
     ]
     changes = ["hysteresis=0", "confirm_frames=1", *(f"{s}=false" for s in HMTC_SWITCHES)]
     theirs = [make_contender(c, "bytetrack") for c in ("hmtc", *(f"hmtc:{c}" for c in changes))]
-    trials = trials_of(random_worlds(arguments.worlds), [*ours, *theirs], arguments)
+    trials = trials_of(
+        random_worlds(arguments.first, arguments.worlds), [*ours, *theirs], arguments
+    )
     for title, contenders in (("Ablation of ledger", ours), ("Ablation of hmtc", theirs)):
         show(title, trials, [each.name for each in contenders])
 
@@ -271,6 +270,7 @@ PARTS = {part.__name__: part for part in (worlds, crowd, suites, piglets, people
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("parts", nargs="*", metavar="PART", help=", ".join(PARTS))
+    parser.add_argument("--first", type=int, default=1001, help="the first random world")
     parser.add_argument("--worlds", type=int, default=300)
     parser.add_argument("--real", type=Path, metavar="DATA")
     parser.add_argument("--workers", type=int)

@@ -8,7 +8,7 @@ import math
 from typing import NamedTuple
 
 from pigsim.counting.compiled import inline_kernel, kernel
-from pigsim.counting.herd import WholePig, flow_at
+from pigsim.counting.herd import WholePig
 from pigsim.counting.kernel_stages import Box, Record
 
 BODY_FIELDS = [
@@ -39,22 +39,13 @@ def length_of(body: Record) -> float:
 
 
 @inline_kernel
-def units_of(herd: Record, width: float, height: float) -> tuple[float, float]:
-    """The pixels in a unit of each axis. Pigs stray less sideways than ahead."""
-    slim = herd["gait"].slim_share
-    common = (1 - slim) * max(width, height)
-    return common + slim * width, common + slim * height
-
-
-@inline_kernel
 def start_body(herd: Record, body: Record, seen: WholePig, time_s: float, pace: float) -> None:
     """A newcomer is taken to go with the herd."""
     gait = herd["gait"]
     body["x"], body["y"], body["width"], body["height"] = seen
     known = herd["flow_weight"] / (herd["flow_weight"] + _FLOW_DOUBT)
-    flow_x, flow_y = flow_at(herd, seen.x, seen.y)
-    body["velocity_x"] = known * flow_x * length_of(body)
-    body["velocity_y"] = known * flow_y * length_of(body)
+    body["velocity_x"] = known * herd["velocity_x"] * length_of(body)
+    body["velocity_y"] = known * herd["velocity_y"] * length_of(body)
     scatter = herd["speed_squared"] - herd["velocity_x"] ** 2 - herd["velocity_y"] ** 2
     unsure = gait.own_speed**2 + (1 - known) * gait.unknown_speed**2
     body["velocity_variance"] = known * scatter + pace * pace * unsure
@@ -67,12 +58,11 @@ def forecast(herd: Record, body: Record, time_s: float, pace: float) -> Forecast
     elapsed_s = time_s - body["seen_s"]
     variance = _box_variance(herd, body, elapsed_s, pace)
     least = (1 - herd["gait"].learnt_share) * variance
-    unit_x, unit_y = units_of(herd, body["width"], body["height"])
     return Forecast(
         body["x"] + elapsed_s * body["velocity_x"],
         body["y"] + elapsed_s * body["velocity_y"],
-        max(variance + herd["excess_x"], least) * unit_x * unit_x,
-        max(variance + herd["excess_y"], least) * unit_y * unit_y,
+        max(variance + herd["excess_x"], least) * body["width"] ** 2,
+        max(variance + herd["excess_y"], least) * body["height"] ** 2,
     )
 
 
@@ -80,9 +70,9 @@ def forecast(herd: Record, body: Record, time_s: float, pace: float) -> Forecast
 def learn_noise(herd: Record, body: Record, seen: WholePig, time_s: float, pace: float) -> None:
     """Take how far a box is from a body's forecast into what is usual for this source."""
     gait, expected = herd["gait"], forecast(herd, body, time_s, pace)
-    unit_x, unit_y = units_of(herd, body["width"], body["height"])
-    miss_x = min(abs(seen.x - expected.x), _MOST_NOISE * math.sqrt(expected.variance_x)) / unit_x
-    miss_y = min(abs(seen.y - expected.y), _MOST_NOISE * math.sqrt(expected.variance_y)) / unit_y
+    width, height = body["width"], body["height"]
+    miss_x = min(abs(seen.x - expected.x), _MOST_NOISE * math.sqrt(expected.variance_x)) / width
+    miss_y = min(abs(seen.y - expected.y), _MOST_NOISE * math.sqrt(expected.variance_y)) / height
     weight = herd["noise_weight"] = min(herd["noise_weight"] + 1, _NOISE_MEMORY)
     share, slowly = 1 / weight, 1 / (weight + _NOISE_DOUBT)
     herd["miss_x"] += share * (miss_x - herd["miss_x"])
@@ -97,14 +87,11 @@ def learn_noise(herd: Record, body: Record, seen: WholePig, time_s: float, pace:
 
 
 @inline_kernel
-def with_herd(
-    herd: Record, body: Record, velocity: tuple[float, float], pull: float, ahead_s: float
-) -> tuple[float, float]:
-    """A body's velocity, drawn towards the flow `ahead_s` further on: half way at a `pull` of 1."""
-    x, y = velocity
+def with_herd(herd: Record, body: Record, x: float, y: float, pull: float) -> tuple[float, float]:
+    """A body's velocity, drawn towards the herd's: half way at a `pull` of 1."""
     share, length = pull / (1 + pull), length_of(body)
-    flow_x, flow_y = flow_at(herd, body["x"] + ahead_s * x, body["y"] + ahead_s * y)
-    return x + share * (flow_x * length - x), y + share * (flow_y * length - y)
+    flow_x, flow_y = herd["velocity_x"] * length, herd["velocity_y"] * length
+    return x + share * (flow_x - x), y + share * (flow_y - y)
 
 
 @inline_kernel
@@ -119,22 +106,11 @@ def box_expected(body: Record, time_s: float) -> Box:
 
 
 @inline_kernel
-def deviation(expected: Forecast, x: float, y: float) -> float:
-    """How far a centre is from a forecast, in standard deviations."""
-    return math.sqrt(_scaled_miss(expected, x, y) / (expected.variance_x * expected.variance_y))
-
-
-@inline_kernel
 def is_further(expected: Forecast, x: float, y: float, deviations: float) -> bool:
-    """Whether `deviation` is more than `deviations`, without its slow root and division."""
-    most = deviations * abs(deviations) * expected.variance_x * expected.variance_y
-    return _scaled_miss(expected, x, y) > most
-
-
-@inline_kernel
-def _scaled_miss(expected: Forecast, x: float, y: float) -> float:
+    """Whether a centre is over so many standard deviations off, without a slow root or division."""
     off_x, off_y = x - expected.x, y - expected.y
-    return off_x * off_x * expected.variance_y + off_y * off_y * expected.variance_x
+    miss = off_x * off_x * expected.variance_y + off_y * off_y * expected.variance_x
+    return miss > deviations * abs(deviations) * expected.variance_x * expected.variance_y
 
 
 @inline_kernel

@@ -1,5 +1,6 @@
 """Doubts: stretches of footage in which a count may be wrong."""
 
+import math
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
@@ -28,17 +29,6 @@ class Doubt(NamedTuple):
             time_s=None if self.time_s is None else self.time_s + later_by_s,
         )
 
-    def joined(self, other: "Doubt") -> "Doubt":
-        """One doubt that spans both, with each reason once, and the worse one's question."""
-        worse, milder = (self, other) if self.severity >= other.severity else (other, self)
-        reasons = dict.fromkeys([*worse.reason.split(_SEPARATOR), *milder.reason.split(_SEPARATOR)])
-        return worse._replace(
-            start_s=min(self.start_s, other.start_s),
-            end_s=max(self.end_s, other.end_s),
-            reason=_SEPARATOR.join(reasons),
-            severity=self.severity + other.severity,
-        )
-
     def as_json(self) -> dict[str, Any]:
         return self._asdict() | {
             "track_id": None if self.track_id == NO_ID else self.track_id,
@@ -48,8 +38,23 @@ class Doubt(NamedTuple):
 
 def without_overlaps(doubts: Iterable[Doubt]) -> list[Doubt]:
     """In order of time, with those that overlap made one."""
-    apart: list[Doubt] = []
+    groups: list[list[Doubt]] = []
+    end_s = -math.inf
     for doubt in sorted(doubts):
-        overlaps = apart and doubt.start_s <= apart[-1].end_s
-        apart.append(apart.pop().joined(doubt) if overlaps else doubt)
-    return apart
+        if doubt.start_s > end_s:
+            groups.append([])
+        groups[-1].append(doubt)
+        end_s = max(end_s, doubt.end_s)
+    return [_joined(group) for group in groups]
+
+
+def _joined(doubts: list[Doubt]) -> Doubt:
+    """One doubt that spans them all, with each reason once, and the worst one's question."""
+    worst_first = sorted(doubts, key=lambda doubt: -doubt.severity)
+    reasons = (reason for doubt in worst_first for reason in doubt.reason.split(_SEPARATOR))
+    return worst_first[0]._replace(
+        start_s=doubts[0].start_s,
+        end_s=max(doubt.end_s for doubt in doubts),
+        reason=_SEPARATOR.join(dict.fromkeys(reasons)),
+        severity=sum(doubt.severity for doubt in doubts),
+    )

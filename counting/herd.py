@@ -14,14 +14,7 @@ from pigsim.counting.constants import CONSTANTS
 from pigsim.counting.kernel_stages import Box, Record, Records
 
 _MEANS = ("width", "height", "score", "velocity_x", "velocity_y", "speed_squared", "speed")
-_WEIGHTS = (
-    "width_weight",
-    "height_weight",
-    "score_weight",
-    "flow_weight",
-    "speed_weight",
-    "trend_weight",
-)
+_WEIGHTS = ("width_weight", "height_weight", "score_weight", "flow_weight", "speed_weight")
 # How far boxes miss their forecasts, in place and size; the variance that the gait alone gave those
 # forecasts; and what must be added to that.
 _NOISE = (
@@ -34,17 +27,13 @@ _NOISE = (
     "excess_y",
     "per_unlikeness",
 )
-# How the flow quickens along each axis: the mean place, its variance, and the slope against it.
-_TREND = np.dtype([(name, "f8") for name in ("place", "variance", "covariance", "slope")])
 _HERD = np.dtype(
-    [("gait", CONSTANTS.dtype["gait"]), ("trend_x", _TREND), ("trend_y", _TREND)]
-    + [(name, "f8") for name in (*_MEANS, *_WEIGHTS, *_NOISE)]
+    [("gait", CONSTANTS.dtype["gait"]), *((name, "f8") for name in (*_MEANS, *_WEIGHTS, *_NOISE))]
 )
 
 _MEMORY = 200.0  # samples
 _BORDER_SHARE = 0.08  # of a pig: a box this near the picture's edge may be cut off by it
 _SPEED_MEMORY = 2000.0
-_TREND_MEMORY, _TREND_DOUBT = 500.0, 50.0
 _WALKING, _BRISK = 0.3, 1.4  # lengths a second
 _MOST_PACE = 30.0
 _SLOW_CHANGE_S = 0.095
@@ -141,42 +130,15 @@ def learn_flow(herd: Record, body: Record) -> None:
     per_length = 1 / max(body["width"], body["height"])
     x, y = body["velocity_x"] * per_length, body["velocity_y"] * per_length
     speed = min(math.sqrt(x * x + y * y), _MOST_PACE * _BRISK)
-    # A pig that stands is seen many times, yet says no more about the next than one that walks.
-    weight = 1 - herd["gait"].moving_share * max(1 - speed / max(herd["speed"], _WALKING), 0.0)
-    herd["flow_weight"] = min(herd["flow_weight"] + weight, 1 + herd["gait"].flow_memory)
-    share = weight / herd["flow_weight"]
+    herd["flow_weight"] = min(herd["flow_weight"] + 1, 1 + herd["gait"].flow_memory)
+    share = 1 / herd["flow_weight"]
     herd["velocity_x"] += share * (x - herd["velocity_x"])
     herd["velocity_y"] += share * (y - herd["velocity_y"])
     herd["speed_squared"] += share * (x * x + y * y - herd["speed_squared"])
-    known = herd["trend_weight"] = min(herd["trend_weight"] + weight, _TREND_MEMORY)
-    trust, share = herd["gait"].trend_share * known / (known + _TREND_DOUBT), weight / known
-    _learn_trend(herd["trend_x"], body["x"], x - herd["velocity_x"], share, trust, body["width"])
-    _learn_trend(herd["trend_y"], body["y"], y - herd["velocity_y"], share, trust, body["height"])
     # A jam says nothing of the footage's speed, so only pigs that move count towards it.
     if speed > _WALKING:
         herd["speed_weight"] = min(herd["speed_weight"] + 1, _SPEED_MEMORY)
         herd["speed"] += (speed - herd["speed"]) / herd["speed_weight"]
-
-
-@inline_kernel
-def _learn_trend(
-    trend: Record, place: float, faster: float, share: float, trust: float, size: float
-) -> None:
-    trend["place"] += share * (place - trend["place"])
-    off = place - trend["place"]
-    trend["variance"] += share * (off * off - trend["variance"])
-    trend["covariance"] += share * (off * faster - trend["covariance"])
-    trend["slope"] = trust * trend["covariance"] / (trend["variance"] + 0.1 * size * size)
-
-
-@inline_kernel
-def flow_at(herd: Record, x: float, y: float) -> tuple[float, float]:
-    """The herd's velocity at a place, in lengths a second."""
-    along_x, along_y = herd["trend_x"], herd["trend_y"]
-    return (
-        herd["velocity_x"] + along_x["slope"] * (x - along_x["place"]),
-        herd["velocity_y"] + along_y["slope"] * (y - along_y["place"]),
-    )
 
 
 @inline_kernel

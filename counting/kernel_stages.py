@@ -159,7 +159,7 @@ class KernelTracker(KernelStage, Tracker):
         frames = detections.frames
         columns = (detections.xyxy_px, detections.score, _NO_IDS, detections.appearance)
         # Rows that stay unwritten cost nothing, and spare a copy if the state grows.
-        blank = Rows.blank(frames.time_s, len(detections) + MAX_LIVE_TRACKS)
+        blank = Rows.blank(frames.time_s, len(detections) + 8 * self.capacity)
         tracked = self.advance_rows(Rows(frames.time_s, frames.first_row, *columns), blank)
         return tracks_of(tracked, frames.index)
 

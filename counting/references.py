@@ -8,11 +8,12 @@ A kernel may read the fields of a referenced tuple, but not unpack it.
 from typing import Any
 
 from numba.core import cgutils, types
+from numba.core.types.containers import BaseNamedTuple
 from numba.core.typing.templates import AttributeTemplate, infer_getattr
 from numba.extending import NativeValue, lower_getattr_generic, models, register_model, unbox
 
 
-class _Reference(types.Type):  # type: ignore[misc]
+class _Reference(types.Type):
     def __init__(self, whole: Any) -> None:
         self.whole = whole
         super().__init__(f"&{whole}")
@@ -23,12 +24,12 @@ class _Reference(types.Type):  # type: ignore[misc]
 
     @property
     def mangling_args(self) -> tuple[str, tuple[int]]:
-        return "Reference", (self._code,)
+        return "Reference", (self.whole._code,)
 
 
 def referenced(kind: Any) -> Any:
     """A reference for the type of a named tuple that holds arrays, and any other type as it is."""
-    is_large = isinstance(kind, types.BaseNamedTuple) and any(
+    is_large = isinstance(kind, BaseNamedTuple) and any(
         isinstance(referenced(field), types.Array | _Reference) for field in kind
     )
     return _Reference(kind) if is_large else kind

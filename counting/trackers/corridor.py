@@ -13,8 +13,6 @@ from msgspec import Meta
 
 from pigsim.counting.bodies import (
     BODY_FIELDS,
-    Forecast,
-    deviation,
     forecast,
     learn_noise,
     length_of,
@@ -30,7 +28,6 @@ from pigsim.counting.gate import Gate
 from pigsim.counting.herd import (
     PictureSize,
     WholePig,
-    flow_at,
     learn_flow,
     learn_score,
     learn_size,
@@ -53,8 +50,8 @@ from pigsim.counting.kernel_stages import (
 from pigsim.counting.settings import Settings, Share
 from pigsim.counting.tables import Ints
 from pigsim.counting.trackers.assignment import UNMATCHED, Matcher, clear, match, offer
+from pigsim.counting.trackers.grid import Grid, close, empty, find_within, put
 from pigsim.counting.trackers.selection import select_rows
-from pigsim.counting.trackers.touching import Crowd, find_touching, place
 
 
 class CorridorSettings(Settings, frozen=True):
@@ -66,10 +63,12 @@ class CorridorSettings(Settings, frozen=True):
     follow_herd: bool = True
 
 
-_LAST_RESORT = 0.5  # the gain of a pig's having bolted
-_FURTHEST_BOLT = 1.3  # lengths; any further, and every pig would be in reach
-_LONGEST_BOLT_S = 0.24  # between frames further apart, the wrong pig is as likely
-_ALIKE = 0.1  # a pig seen once may bolt at any speed, to a box no more unlike it
+# A pig that has been seen once may be going at any speed, so it has a slight claim on any good box
+# of its size within reach.
+_SLIGHT_GAIN = 0.5
+_REACH = 1.3  # lengths; any further, and every pig would be in reach
+_LONGEST_STEP_S = 0.24  # between frames further apart, the wrong pig is as likely
+_ALIKE = 0.1
 _NEAR = 4.0  # standard deviations
 _LOSS_MEMORY = 500.0  # boxes
 _SURE = 0.8  # of the usual score
@@ -81,14 +80,12 @@ _PROGRESS = np.dtype(
 )
 _SEEN = np.dtype([(name, "f8") for name in (*WholePig._fields, "trust", "cost")])
 _SEARCH = np.dtype(
-    [
-        *((name, "f8") for name in Forecast._fields),
+    # The forecast, its standard deviations in pixels, and the inverses that spare divisions.
+    [(name, "f8") for name in ("x", "y", "spread_x", "spread_y", "per_x", "per_y", "per_length")]
+    + [
         ("outside", "f8"),  # how likely its pig is to have left, from 0 to 1
         ("most", "f8"),  # the gain of a perfect match
-        ("spread_x", "f8"),  # standard deviations, in pixels
-        ("spread_y", "f8"),
-        ("bolt", "f8"),  # how many lengths off a pig may be, if it bolts or spins round
-        ("bolt_if_alike", "f8"),
+        ("reach_px", "f8"),  # of its slight claim, or 0
     ]
 )
 
@@ -107,7 +104,7 @@ class _CorridorState(NamedTuple):
     matcher: Matcher
     rows: Ints  # of this frame's detections
     seen: Records  # the same detections as whole pigs
-    centres: Crowd
+    centres: Grid
 
 
 class _Now(NamedTuple):
@@ -153,6 +150,7 @@ def _look(state: _CorridorState, detections: Rows, now: _Now) -> None:
         row = state.rows[number]
         learn_size(state.picture, herd, box_at(detections.xyxy_px, row), detections.score[row])
         learn_score(herd, detections.score[row])
+    empty(state.centres, now.boxes)
     for number in range(now.boxes):
         row, seen = state.rows[number], state.seen[number]
         whole = whole_pig(state.picture, herd, box_at(detections.xyxy_px, row))
@@ -161,16 +159,17 @@ def _look(state: _CorridorState, detections: Rows, now: _Now) -> None:
         seen["cost"] = gains.weakness * (1 - seen["trust"])
         if now.stride == 1:  # or else the flow carries a pig too little to tell
             seen["cost"] += (gains.newcomer + now.reliance) * _just_came_in(state, seen, now)
-        place(state.centres, number, (whole.x, whole.y, whole.x, whole.y))
+        put(state.centres, number, whole.x, whole.y)
+    close(state.centres, now.boxes)
 
 
 @inline_kernel
 def _just_came_in(state: _CorridorState, seen: Record, now: _Now) -> float:
     """How likely a box is to have been out of sight in the last frame, if it goes with the herd."""
     herd, step_s = state.herd[0], now.time_s - now.last_s
-    (flow_x, flow_y), back = flow_at(herd, seen["x"], seen["y"]), step_s * length_of(seen)
-    spread = herd["gait"].jitter + state.constants[0].matching.entry_speed * now.pace * step_s
-    x, y = seen["x"] - back * flow_x, seen["y"] - back * flow_y
+    back, gait = step_s * length_of(seen), herd["gait"]
+    x, y = seen["x"] - back * herd["velocity_x"], seen["y"] - back * herd["velocity_y"]
+    spread = gait.jitter + gait.own_speed * now.pace * step_s
     return _out_of_sight(state, seen, x, y, spread * seen["width"], spread * seen["height"])
 
 
@@ -184,8 +183,8 @@ def _out_of_sight(
     beyond_y = max(-y, y - picture.height_px) - gains.vanishing * pig["height"]
     if max(beyond_x + gains.edge * spread_x, beyond_y + gains.edge * spread_y) <= 0:
         return 0.0
-    deviations = max(beyond_x / spread_x, beyond_y / spread_y) + gains.edge
-    return float(min(deviations / gains.edge_width, 1.0))
+    deviations = max(beyond_x / spread_x, beyond_y / spread_y)
+    return float(min(0.5 + deviations / (2 * gains.edge), 1.0))
 
 
 @inline_kernel
@@ -203,11 +202,8 @@ def _match_tracks(state: _CorridorState, now: _Now) -> None:
         if now.stride > 1:
             found = _find_near(state, search, now.boxes, _NEAR * spread_x, _NEAR * spread_y)
         if now.stride == 1 or (not found and track["seen_s"] == now.last_s):
-            furthest, bolt_px = (
-                search["most"] / gains.deviation,
-                search["bolt_if_alike"] * length_of(track),
-            )
-            reach_x, reach_y = max(furthest * spread_x, bolt_px), max(furthest * spread_y, bolt_px)
+            furthest, least = search["most"] / gains.deviation, search["reach_px"]
+            reach_x, reach_y = max(furthest * spread_x, least), max(furthest * spread_y, least)
             found = _find_near(state, search, now.boxes, reach_x, reach_y)
         for at in range(found):
             number = state.centres.found[at]
@@ -219,7 +215,7 @@ def _match_tracks(state: _CorridorState, now: _Now) -> None:
 @inline_kernel
 def _find_near(state: _CorridorState, search: Record, boxes: int, x: float, y: float) -> int:
     area = search["x"] - x, search["y"] - y, search["x"] + x, search["y"] + y
-    return find_touching(state.centres, boxes, area)
+    return find_within(state.centres, boxes, area)
 
 
 @inline_kernel
@@ -238,17 +234,13 @@ def _plan_search(state: _CorridorState, track: Record, search: Record, now: _Now
         + now.reliance * (2 - outside)
         + min(gains.maturing * age_s, gains.maturity)
         - gains.vagueness * _rough_log_square(spread_x + spread_y, usual_spread)
-        - gains.weak_track * (1 - track["trust"])
-        - gains.lost * now.pace * (now.last_s - track["seen_s"])
-        - gains.outside * outside
     )
-    may_bolt = (track["seen_s"] == now.last_s) & (track["trust"] > _SURE) & (outside == 0)
-    may_bolt &= now.time_s - now.last_s <= _LONGEST_BOLT_S
-    bolt = may_bolt * min(gains.bolt * now.pace * (now.time_s - now.last_s), _FURTHEST_BOLT)
-    bolt_if_alike = _FURTHEST_BOLT if may_bolt & (track["sightings"] == 1) else bolt
-    search["spread_x"], search["spread_y"] = spread_x, spread_y
-    search["x"], search["y"], search["variance_x"], search["variance_y"] = expected
-    search["most"], search["bolt"], search["bolt_if_alike"] = most, bolt, bolt_if_alike
+    is_new = (track["sightings"] == 1) & (track["seen_s"] == now.last_s) & (outside == 0)
+    has_claim = is_new & (track["trust"] > _SURE) & (now.time_s - now.last_s <= _LONGEST_STEP_S)
+    search["most"], search["reach_px"] = most, has_claim * _REACH * length_of(track)
+    search["x"], search["spread_x"], search["per_x"] = expected.x, spread_x, 1 / spread_x
+    search["y"], search["spread_y"], search["per_y"] = expected.y, spread_y, 1 / spread_y
+    search["per_length"] = 1 / length_of(track)
 
 
 @inline_kernel
@@ -266,22 +258,20 @@ def _gain(
     flow: tuple[float, float],
     resizing: float,
 ) -> float:
-    expected = Forecast(search["x"], search["y"], search["variance_x"], search["variance_y"])
-    off = deviation(expected, seen["x"], seen["y"])
-    per_length = 1 / length_of(track)
+    off_x, off_y = seen["x"] - search["x"], seen["y"] - search["y"]
+    off = math.sqrt((off_x * search["per_x"]) ** 2 + (off_y * search["per_y"]) ** 2)
     unlike = unlikeness(track, seen["width"], seen["height"])
     upstream_px = (track["x"] - seen["x"]) * flow[0] + (track["y"] - seen["y"]) * flow[1]
     cost = (
         gains.deviation * off
         + resizing * unlike
-        + max(upstream_px, 0.0) * per_length
+        + max(upstream_px, 0.0) * search["per_length"]
         + seen["cost"]
     )
-    off_x, off_y = (seen["x"] - expected.x) * per_length, (seen["y"] - expected.y) * per_length
-    bolt = search["bolt_if_alike"] if unlike < _ALIKE else search["bolt"]
-    off_squared, gain = off_x * off_x + off_y * off_y, search["most"] - cost
-    if gain < _LAST_RESORT and off_squared < bolt * bolt and seen["trust"] > _SURE:
-        gain = max(gain, _LAST_RESORT * (1 - off_squared / (bolt * bolt)))
+    gain = search["most"] - cost
+    if search["reach_px"] and unlike < _ALIKE and seen["trust"] > _SURE:
+        nearness = 1 - (off_x * off_x + off_y * off_y) / search["reach_px"] ** 2
+        gain = max(gain, _SLIGHT_GAIN * nearness)
     return float(gain)
 
 
@@ -333,8 +323,8 @@ def _follow(state: _CorridorState, detections: Rows, tracked: Rows, frame: int, 
                 _believe_first_step(track, whole, now)
             move_body(herd, track, whole, now.time_s, now.pace)
             if is_pulled:
-                own = track["velocity_x"], track["velocity_y"]
-                track["velocity_x"], track["velocity_y"] = with_herd(herd, track, own, pull, step_s)
+                x, y = track["velocity_x"], track["velocity_y"]
+                track["velocity_x"], track["velocity_y"] = with_herd(herd, track, x, y, pull)
         track["trust"], box = seen["trust"], box_at(detections.xyxy_px, row)
         add_track(tracked, frame, track["track_id"], box, detections.score[row])
 
@@ -387,5 +377,5 @@ class CorridorTracker(KernelTracker):
             Matcher.allocate(capacity),
             np.zeros(capacity, np.int64),
             np.zeros(capacity, _SEEN),
-            Crowd.allocate(capacity),
+            Grid.allocate(capacity, self.gate.frame_size_px),
         )

@@ -49,11 +49,18 @@ def find_touching(crowd: Crowd, count: int, box: Box) -> int:
         for lane in range(_LANES):
             bits |= int(touches(box, _box_in(crowd.sides, block, lane))) << lane
         bits &= (1 << min(count - block * _LANES, _LANES)) - 1
-        while bits:
-            crowd.found[found] = block * _LANES + _lowest_bit(bits)
-            found += 1
-            bits &= bits - 1
+        found = list_bits(bits, block * _LANES, crowd.found, found)
     return found
+
+
+@inline_kernel
+def list_bits(bits: int, first: int, numbers: Ints, listed: int) -> int:
+    """Add a number for each bit that is set, counting from `first`; return how many are listed."""
+    while bits:
+        numbers[listed] = first + _lowest_bit(bits)
+        listed += 1
+        bits &= bits - 1
+    return listed
 
 
 @inline_kernel

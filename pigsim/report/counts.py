@@ -79,7 +79,8 @@ def _of_recording(count: Count, frames: int) -> Iterator[str]:
 
 def _spans(heading: str, doubts: Iterable[Doubt]) -> Iterator[str]:
     spans = without_overlaps(doubts)
-    for start_s, end_s, reason, *_ in spans[:_MOST_LISTED]:
+    worst = sorted(spans, key=lambda doubt: -doubt.severity)[:_MOST_LISTED]
+    for start_s, end_s, reason, *_ in sorted(worst):
         yield f"{heading}, {start_s:.1f} to {end_s:.1f} s: {reason}"
     if len(spans) > _MOST_LISTED:
         yield f"{heading}: {len(spans) - _MOST_LISTED} more, listed by --json"

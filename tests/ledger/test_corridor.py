@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 import numpy as np
-from tiny_tracks import GATE, tracks_of, walk
+from tiny_tracks import GATE, totals, tracks_of, walk
 
 import pigsim
 from pigsim.counting.gate import Gate
@@ -59,7 +59,8 @@ def test_following_the_herd_keeps_ids_at_a_low_frame_rate():
     assert 2 * with_herd < alone
 
 
-def test_a_pig_that_bolts_from_a_standing_herd_keeps_its_id():
+def test_a_pig_that_bolts_from_a_standing_herd_is_counted():
     standing = {pig: [(200 * pig, 900)] * 36 for pig in range(2, 6)}
     truth = tracks_of({1: [100] * 30 + walk(100, 700, step=120), **standing}, fps=6)
-    assert len(set(tracked(truth, gate=Gate.across((1920, 1080), 6)).track_id)) == 5
+    gate = Gate.across((1920, 1080), 6)
+    assert totals("ledger", tracked(truth, gate=gate), gate) == (1, 0)

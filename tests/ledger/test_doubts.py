@@ -11,11 +11,22 @@ from pathlib import Path
 import numpy as np
 import pytest
 from ledger_scenes import IMAGES, IN_SPURTS, with_images
-from tiny_tracks import GATE, tracks_of, walk, wandering
+from tiny_tracks import GATE, in_lane, tracks_of, walk, wandering
 
-from pigsim.counting.counters.ledger.doubt_buffer import MOST_DOUBTS, DoubtBuffer, add_doubt
-from pigsim.counting.doubt import Doubt
+from pigsim.counting.counters.ledger.counter import LedgerCounter
+from pigsim.counting.counters.ledger.doubt_buffer import (
+    MOST_DOUBTS,
+    DoubtBuffer,
+    Question,
+    add_doubt,
+)
+from pigsim.counting.counters.ledger.guesses import REASONS, Guess
+from pigsim.counting.tables import BACKWARD, FORWARD
+from pigsim.counting.trackers.corridor import CorridorTracker
+from pigsim.harness.explain.miscounts import find_miscounts
 from pigsim.inputs.stages import counter_factory
+from pigsim.sim.random_worlds import random_world
+from pigsim.sim.simulate import simulate
 
 LEAD = [None] * 150
 ACROSS = LEAD + walk(-40, 1120) + [None] * 300
@@ -55,6 +66,8 @@ def test_a_guess_near_the_line_is_reported_with_its_reason(tracks, words):
     (doubt,) = doubts_of(tracks)
     assert words in doubt.reason
     assert doubt.start_s < AT_LINE_S < doubt.end_s < doubt.start_s + 6
+    assert doubt.time_s == pytest.approx(AT_LINE_S, abs=0.3)
+    assert not doubt.is_counted
 
 
 def test_a_faint_pig_that_is_counted_is_reported():
@@ -66,38 +79,23 @@ def test_a_faint_pig_that_is_counted_is_reported():
 
 @pytest.mark.parametrize("image", IMAGES)
 @pytest.mark.parametrize(("path", "score"), [(IN_SPURTS, 0.9), (walk(-40, 1120), 0.78)])
-def test_an_image_that_boxes_cannot_tell_from_a_pig_is_doubted_for_long(image, path, score):
-    tracks = with_images(path, IMAGES[image], score)
-    (doubt,) = doubts_of(tracks)
-    assert "a shadow or a reflection" in doubt.reason
-    assert doubt.end_s - doubt.start_s > tracks.frames.time_s[-1] * 0.6
+def test_each_image_that_boxes_cannot_tell_from_a_pig_is_doubted(image, path, score):
+    doubts = doubts_of(with_images(path, IMAGES[image], score))
+    assert all("a shadow or a reflection" in doubt.reason for doubt in doubts)
+    assert sum(doubt.severity for doubt in doubts) >= 1.5
 
 
-def test_a_return_is_reported_only_where_tracks_have_been_false():
-    there_and_back = LEAD + walk(-40, 700, -40) + [None] * 90
-    herd = {10 + pig: [None] * 30 * pig + [(1500, y) for y in walk(-40, 1120)] for pig in range(10)}
-    assert doubts_of(tracks_of({1: there_and_back} | herd)) == []
-    (doubt,) = doubts_of(tracks_of({1: there_and_back, 2: [None] * 60 + [(300, 900)]} | herd))
-    assert "against the flow" in doubt.reason
+def test_a_return_is_more_doubtful_where_pigs_have_been_lost():
+    def worst_return(others):
+        herd = {10 + p: [None] * 30 * p + in_lane(1500, walk(-40, 1120)) for p in range(30)}
+        paths = {1: [None] * 700 + walk(-40, 700, -40)} | herd | others
+        returns = [d for d in doubts_of(tracks_of(paths)) if "against the flow" in d.reason]
+        assert all((d.direction, d.track_id, d.is_counted) == (BACKWARD, 1, True) for d in returns)
+        return max((doubt.severity for doubt in returns), default=0)
 
-
-def among_faults(paths):
-    herd = {
-        100 + pig: [None] * 30 * pig + [(1500, y) for y in walk(-40, 1120)] for pig in range(40)
-    }
-    return doubts_of(tracks_of(paths | herd | {99: [None] * 60 + [(300, 900)]}))
-
-
-def test_a_pig_that_comes_back_to_the_line_is_reported_though_it_does_not_cross():
-    (doubt,) = among_faults({1: LEAD + walk(-40, 500, 350, 1120, step=5)})
-    assert "against the flow" in doubt.reason
-    assert doubt.start_s < (150 + 108 + 28) / 30 < doubt.end_s
-
-
-def test_endless_returns_take_a_bounded_share_of_the_footage():
-    doubts = among_faults({1: walk(-40, *[460, 260] * 30)})
-    assert len(doubts) > 3
-    assert sum(doubt.end_s - doubt.start_s for doubt in doubts) < 8 + 0.1 * 45
+    lost = {50 + p: [None] * 20 * p + in_lane(300, walk(-40, 700)) for p in range(1, 16, 3)}
+    lost |= {80 + p: [None] * 30 * p + in_lane(600, walk(-40, 200)) for p in range(15)}
+    assert worst_return(lost) > 2 * worst_return({})
 
 
 @pytest.mark.parametrize(
@@ -109,21 +107,51 @@ def test_what_is_sure_or_harmless_is_not_reported(paths):
     assert doubts_of(tracks_of(paths)) == []
 
 
-def test_overlapping_doubts_are_one_within_the_footage():
+def test_overlapping_doubts_are_one_within_the_footage_and_ask_the_worst_question():
     buffer = DoubtBuffer.allocate()
-    for doubt in (8.0, 11.0, 2), (1.0, 3.0, 1), (-1.0, 2.0, 0), (2.0, 4.0, 0):
-        add_doubt(buffer, *doubt)
-    assert buffer.take("abc", 0, 10) == [Doubt(0, 4, "a; b", 3), Doubt(8, 10, "c")]
+    for guess, severity, time_s, track_id in (
+        (Guess.FAINT, 0.1, 10.0, 1),
+        (Guess.VANISHED, 0.2, 0.1, 2),
+        (Guess.VANISHED, 0.2, 0.5, 3),
+        (Guess.APPEARED, 0.3, 1.0, 4),
+    ):
+        add_doubt(buffer, guess, severity, Question(time_s, track_id, FORWARD, False), 0.0)
+    first, last = buffer.take(0, 10)
+    assert (first.start_s, first.time_s, first.track_id, last.end_s) == (0, 1, 4, 10)
+    assert first.reason == f"{REASONS[Guess.APPEARED]}; {REASONS[Guess.VANISHED]}"
+    assert first.severity == pytest.approx(0.7)
 
 
-def test_doubts_that_nobody_takes_are_bounded_and_none_is_lost():
-    buffer, times = DoubtBuffer.allocate(), 3 * MOST_DOUBTS
-    for at in range(times):
-        add_doubt(buffer, 2.0 * at, 2.0 * at + 1, int(at == 5))
-    doubts = buffer.take("ab", 0, 2 * times)
-    assert len(doubts) <= MOST_DOUBTS
-    assert (doubts[0].start_s, doubts[0].reason, doubts[-1].end_s) == (0, "a; b", 2 * times - 1)
-    assert sum((doubt.end_s - doubt.start_s + 1) / 2 for doubt in doubts) == times
+def test_doubts_that_nobody_takes_are_bounded_and_no_moment_is_lost():
+    buffer, times_s = DoubtBuffer.allocate(), 5.0 * np.arange(3 * MOST_DOUBTS)
+    for time_s in times_s:
+        add_doubt(buffer, Guess.FAINT, 0.5, Question(time_s, 1, FORWARD, True), 0.0)
+    start_s, end_s, _, severity, *_ = zip(*buffer.take(0, times_s[-1]), strict=True)
+    assert len(start_s) <= MOST_DOUBTS
+    assert (np.take(end_s, np.searchsorted(start_s, times_s, "right") - 1) >= times_s).all()
+    assert sum(severity) == len(times_s) / 2
+
+
+def test_doubts_hold_most_miscounts_of_random_worlds_in_little_of_the_footage():
+    footage_s, doubted_s, is_held = 0, 0, []
+    for number in range(2000, 2060):
+        clip = simulate(random_world(number), 0)
+        tracks, counter = (
+            CorridorTracker(clip.gate).advance(clip.observed),
+            LedgerCounter(clip.gate),
+        )
+        crossings, doubts = counter.count(tracks), counter.take_doubts()
+        footage_s += tracks.frames.time_s[-1]
+        doubted_s += sum(doubt.end_s - doubt.start_s for doubt in doubts)
+        is_held += [
+            any(doubt.start_s - 0.5 < each.time_s < doubt.end_s + 0.5 for doubt in doubts)
+            for each in find_miscounts(
+                clip.truth, clip.perfect, clip.gate, tracks, crossings, LedgerCounter, 0
+            )
+        ]
+    assert len(is_held) > 10
+    assert np.mean(is_held) > 0.75
+    assert doubted_s < 0.15 * footage_s
 
 
 def test_listing_doubts_never_changes_the_count():

@@ -14,7 +14,7 @@ from pigsim.counting.constants import CONSTANTS
 from pigsim.counting.counters.geometry import GateLine
 from pigsim.counting.counters.ledger.covering import covered_px, note_size
 from pigsim.counting.counters.ledger.doubt_buffer import DoubtBuffer
-from pigsim.counting.counters.ledger.doubts import REASONS, doubt_step, note_returners
+from pigsim.counting.counters.ledger.doubts import doubt_step
 from pigsim.counting.counters.ledger.evidence import (
     ENOUGH,
     has_gone_across,
@@ -75,7 +75,7 @@ class LedgerSettings(Settings, frozen=True):
     bridge_gaps: bool = True
     # The same where the new track starts before the old one ends.
     take_over: bool = True
-    # Leave out tracks that are weak, brief or still, and come from nowhere.
+    # Leave out tracks that are weak or brief, and come from nowhere.
     reject_phantoms: bool = True
     # Leave out tracks that never leave another's box.
     reject_duplicates: bool = True
@@ -141,8 +141,6 @@ def _take_frame(state: LedgerState, rows: Rows, frame: int) -> None:
             note_size(piece)
             if piece["evidence"] < ENOUGH:
                 weigh(state, piece, rows, frame, row, weight)
-        if piece["sightings"] == 1:
-            note_returners(state, piece, end - first)
     progress["frames"] += 1
     progress["time_s"] = time_s
 
@@ -216,4 +214,4 @@ class LedgerCounter(KernelCounter):
         if not state.doubts.used[0]:
             return []
         progress = state.progress[0]
-        return state.doubts.take(REASONS, float(progress["first_s"]), float(progress["time_s"]))
+        return state.doubts.take(float(progress["first_s"]), float(progress["time_s"]))

@@ -52,12 +52,9 @@ def _end_cost(
 ) -> float:
     """The cost of a pig's being unseen along a course, for at most `unseen_s` of the input."""
     pace, length, costs = state.progress[0]["pace"], length_of(piece), state.constants[0].ends
-    # It would have been seen in the next frame, and one that heads inward for a while longer.
-    inside_px = max(
-        _inside_px(state, course, step_s),
-        _inside_px(state, course, step_s + costs.heading_s / pace),
-    )
-    inside_px = min(inside_px, _from_door_px(state.progress[0], across_px) + costs.door * length)
+    # It would have been seen in the next frame.
+    from_door_px = _from_door_px(state.progress[0], across_px) + costs.door * length
+    inside_px = min(_inside_px(state, course, step_s), from_door_px)
     inside = inside_px / length + costs.out_of_sight - costs.surge * (pace * step_s) ** 2
     return float(
         min(max(costs.inside * inside, 0.0), costs.mid_view, costs.clip_rate * pace * unseen_s)

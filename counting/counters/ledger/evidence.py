@@ -1,17 +1,17 @@
 """How sure the ledger is that a piece is a pig of its own.
 
-A pig scores well, has its box to itself, and goes somewhere. A phantom is weak, brief or still,
+A pig scores well, has its box to itself, and goes somewhere. A phantom is weak or brief,
 and a duplicate never leaves the box that it copies.
 """
 
 import math
 
 from pigsim.counting.bodies import box_expected, length_of
-from pigsim.counting.boxes import area, shared_area
+from pigsim.counting.boxes import iou
 from pigsim.counting.compiled import inline_kernel, kernel
 from pigsim.counting.counters.ledger.state import NO_SLOT, NOBODY, LedgerState
 from pigsim.counting.herd import relative_score
-from pigsim.counting.kernel_stages import Box, Record, Rows, box_at
+from pigsim.counting.kernel_stages import Record, Rows, box_at
 from pigsim.counting.trackers.touching import find_touching
 
 ENOUGH = 30.0  # no more evidence is gathered
@@ -31,9 +31,9 @@ def weigh(state: LedgerState, piece: Record, rows: Rows, frame: int, row: int, f
     has_host = NOBODY != piece["host"] == host["serial"]
     if has_host and 0 < unseen_s <= state.constants[0].cutting.gap_s:
         own, hosts = box_at(rows.xyxy_px, row), box_expected(host, piece["seen_s"])
-        cover = max(cover, _cover(weighing, own, hosts))
+        cover = max(cover, iou(own, hosts))
     alone = weighing.cover_slope * (weighing.covered_share - cover)
-    alone = min(max(alone, -weighing.most_covered), 1.0)
+    alone = min(max(alone, -1.0), 1.0)
     step_s = min(progress["pace"] * progress["step_s"], weighing.longest_frame_s) + weighing.frame_s
     step_s *= frames
     piece["weighed_s"] += step_s
@@ -63,23 +63,13 @@ def _cover_by_rows(state: LedgerState, piece: Record, rows: Rows, frame: int, ro
         other, other_score = state.pieces[slot], rows.score[other_row]
         if other["evidence"] + other_score < piece["evidence"] + score:
             continue
-        cover = _cover(weighing, box, other_box)
+        cover = iou(box, other_box)
         # Suppression leaves second boxes that overlap less than copies do, but they score lower.
         weaker = max(relative_score(herd, other_score) - relative_score(herd, score), 0.0)
         most = max(most, cover * (1 + weighing.weaker * weaker))
         if piece["sightings"] == 1 and cover > piece["host_cover"]:
             piece["host"], piece["host_slot"], piece["host_cover"] = other["serial"], slot, cover
-        if piece["host"] == other["serial"] and cover > weighing.together_share:
-            piece["hosted_s"] = piece["seen_s"]
     return most
-
-
-@inline_kernel
-def _cover(weighing: Record, one: Box, other: Box) -> float:
-    """What two boxes share, as a part of something between the smaller and their union."""
-    shared, smaller = shared_area(one, other), min(area(one), area(other))
-    rest = max(area(one), area(other)) - shared
-    return float(shared / max(smaller + weighing.union_share * rest, 1e-9))
 
 
 @kernel
@@ -90,10 +80,9 @@ def worth(state: LedgerState, piece: Record) -> float:
     evidence = _evidence(state, piece, score)
     if evidence > 0 and (_is_beyond_doubt(state, piece, score) or not state.rule.reject_phantoms):
         return float(2 * state.constants[0].ends.mid_view + ENOUGH)
-    travel = lengths_travelled(piece)
     # A duplicate travels too, so travel counts only as far as the piece has been alone.
-    moving = evidence + min(weighing.travel * travel, weighing.rate * max(piece["alone_s"], 0.0))
-    return float(min(moving, weighing.still * score * score + weighing.roaming * travel))
+    most = weighing.rate * max(piece["alone_s"], 0.0)
+    return float(evidence + min(weighing.travel * lengths_travelled(piece), most))
 
 
 @inline_kernel

@@ -7,7 +7,7 @@ a start or an end left over                  a pig came or went there
 
 import math
 
-from pigsim.counting.bodies import length_of, units_of, unlikeness, variance_gained, with_herd
+from pigsim.counting.bodies import length_of, unlikeness, with_herd
 from pigsim.counting.compiled import inline_kernel, kernel
 from pigsim.counting.counters.ledger.covering import covered_px
 from pigsim.counting.counters.ledger.ends import entry_cost, exit_cost
@@ -88,7 +88,10 @@ def _offer_ends(state: LedgerState, piece: Record, ends: int, wait_s: float) -> 
             break
     for number in range(near):
         place = state.nearby[number]
-        offer(state.matcher, place, _gain(state, state.pieces[state.order[place]], piece))
+        before = state.pieces[state.order[place]]
+        gain = _gain(state, before, piece)
+        if gain > 0 and not _is_next_in_file(state, before, piece):
+            offer(state.matcher, place, gain)
 
 
 @inline_kernel
@@ -97,20 +100,15 @@ def _gain(state: LedgerState, before: Record, after: Record) -> float:
     rule, costs = state.rule, state.constants[0].linking
     saved = float(before["exit_cost"] + after["entry_cost"])
     gap_s = after["born_s"] - before["seen_s"]
-    if _is_next_in_file(state, before, after):
-        return 0.0
     if after["same_track"] == before["serial"] and _is_within_reach(state, before, after):
         cost = min(_gap_cost(state, before, after, math.inf), costs.same_id)
-        gain = float(saved - cost + costs.same_id_bonus)
+        gain = float(saved - cost)
         # A track that was never out of sight is believed, unless its pieces fit others better.
         return max(gain, _LEAST_GAIN) if after["has_jumped"] else gain
     is_forgotten = gap_s > rule.memory_s and not before["is_resting"]
     if is_forgotten or not (rule.bridge_gaps if gap_s > 0 else rule.take_over):
         return 0.0
-    cost = _gap_cost(state, before, after, saved)
-    if after["host"] == before["serial"]:
-        cost = min(cost, _takeover_cost(state, before, after))
-    return saved - cost
+    return saved - _gap_cost(state, before, after, saved)
 
 
 @inline_kernel
@@ -174,34 +172,15 @@ def _gap_cost(state: LedgerState, before: Record, after: Record, most: float) ->
     velocity_x = before["velocity_x"] + share * (after["first_velocity_x"] - before["velocity_x"])
     velocity_y = before["velocity_y"] + share * (after["first_velocity_y"] - before["velocity_y"])
     pull = costs.herding * pace * unseen_s
-    velocity_x, velocity_y = with_herd(herd, before, (velocity_x, velocity_y), pull, gap_s / 2)
+    velocity_x, velocity_y = with_herd(herd, before, velocity_x, velocity_y, pull)
     width, height = max(before["width"], after["width"]), max(before["height"], after["height"])
-    unit_x, unit_y = units_of(herd, width, height)
     slack_x, slack_y = _slack_px(state, before, after)
-    unit_x, unit_y = unit_x + costs.covered * slack_x, unit_y + costs.covered * slack_y
+    unit_x, unit_y = width + costs.covered * slack_x, height + costs.covered * slack_y
     off_x = (after["first_x"] - before["x"] - gap_s * velocity_x) / unit_x
     off_y = (after["first_y"] - before["y"] - gap_s * velocity_y) / unit_y
     unsure = (pace * costs.speed_spread) ** 2
     unsure += costs.velocity_spread * share * after["first_variance"]
     variance = costs.spread**2 + gap_s * gap_s * unsure
     cost += costs.deviation * math.sqrt((off_x * off_x + off_y * off_y) / variance)
-    if cost >= most:
-        return math.inf
-    turn_x = (after["first_velocity_x"] - before["velocity_x"]) / unit_x
-    turn_y = (after["first_velocity_y"] - before["velocity_y"]) / unit_y
-    leeway = before["velocity_variance"] + after["first_variance"]
-    leeway += variance_gained(herd, abs(gap_s), pace)
-    cost += costs.turn * math.sqrt((turn_x * turn_x + turn_y * turn_y) / leeway)
-    cost += costs.vagueness * math.log(variance / costs.spread**2)
+    cost += math.log(variance / costs.spread**2)
     return float(cost + costs.unlikeness * unlikeness(before, after["width"], after["height"]))
-
-
-@inline_kernel
-def _takeover_cost(state: LedgerState, host: Record, after: Record) -> float:
-    """The cost of a second box's having outlived the one that it began on."""
-    pace, costs = state.progress[0]["pace"], state.constants[0].linking
-    return float(
-        costs.host * (1.5 - after["host_cover"])
-        + pace * costs.hosted_rate * abs(host["seen_s"] - after["born_s"])
-        + pace * costs.apart_rate * max(host["seen_s"] - after["hosted_s"], 0.0)
-    )

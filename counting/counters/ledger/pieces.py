@@ -15,7 +15,6 @@ from pigsim.counting.bodies import (
 )
 from pigsim.counting.compiled import inline_kernel, kernel
 from pigsim.counting.counters.geometry import Place, centre_place
-from pigsim.counting.counters.ledger.doubts import doubt_approach
 from pigsim.counting.counters.ledger.shadows import clear_trail
 from pigsim.counting.counters.ledger.sides import mark_side, note_step, side_of
 from pigsim.counting.counters.ledger.state import NO_SLOT, NOBODY, LedgerState
@@ -74,7 +73,7 @@ def follow(state: LedgerState, rows: Rows, row: int, time_s: float, is_sample: b
 @inline_kernel
 def _is_jump(state: LedgerState, piece: Record, seen: WholePig, time_s: float) -> bool:
     progress, herd, cutting = state.progress[0], state.herd[0], state.constants[0].cutting
-    most = cutting.jump + cutting.slow_jump * progress["step_s"] ** 2
+    most = cutting.jump
     if piece["sightings"] <= 2:
         most *= 2  # its velocity is still the herd's, and it may be going the other way
     most -= cutting.unlikeness * herd["per_unlikeness"] * unlikeness(piece, seen.width, seen.height)
@@ -119,7 +118,7 @@ def _begin(state: LedgerState, track: Record, seen: WholePig, place: Place, time
     piece["first_x"], piece["first_y"], piece["lead_s"] = seen.x, seen.y, progress["step_s"]
     piece["across_px"], piece["along"] = piece["first_across_px"], piece["first_along"] = place
     piece["rearmost_px"] = piece["foremost_px"] = piece["furthest_px"] = place.across_px
-    piece["side"], piece["hosted_s"] = side_of(place.across_px), time_s
+    piece["side"] = side_of(place.across_px)
     piece["host"], piece["is_resting"], piece["went_round"] = NOBODY, False, False
     piece["has_jumped"] = piece["is_cut"] = piece["clear_side"] = piece["has_been_clear"] = 0
     piece["latest_pass"]["is_known"] = piece["earlier_pass"]["is_known"] = False
@@ -142,7 +141,6 @@ def _extend(state: LedgerState, piece: Record, seen: WholePig, place: Place, tim
     move_body(state.herd[0], piece, seen, time_s, pace)
     if is_young:
         _note_first_velocity(piece)
-    doubt_approach(state, piece)
 
 
 @inline_kernel

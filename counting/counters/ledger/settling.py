@@ -7,6 +7,7 @@ from pigsim.counting.compiled import inline_kernel, kernel
 from pigsim.counting.counters.geometry import Place
 from pigsim.counting.counters.ledger.covering import inherit_size
 from pigsim.counting.counters.ledger.doubts import (
+    doubt_approach,
     doubt_crossing,
     doubt_entry,
     doubt_exit,
@@ -100,7 +101,7 @@ def _settle_origin(state: LedgerState, place: int) -> None:
         state.progress[0]["has_faults"] = True
         doubt_rejection(state, piece)
     elif earlier == UNMATCHED:
-        piece["credit"] = state.constants[0].ends.benefit - piece["entry_cost"]
+        piece["credit"] = -piece["entry_cost"]
         doubt_entry(state, piece)
     else:
         before = state.pieces[state.order[earlier]]
@@ -198,6 +199,7 @@ def _close_accounts(state: LedgerState, until_s: float) -> None:
             elif piece["seen_s"] <= until_s - _RESTING_MEMORIES * state.rule.memory_s:
                 piece["serial"] = NOBODY
         if piece["serial"] != NOBODY:
+            doubt_approach(state, piece)
             state.order[place], state.order[kept] = state.order[kept], slot
             kept += 1
     progress["pieces"] = kept

@@ -45,13 +45,13 @@ PIECE = np.dtype(
         *_fields("f8", "first_velocity_x first_velocity_y first_variance"),
         # Its track's previous piece, whether the track jumped from that, and away from this.
         *_fields("i8", "same_track same_track_slot has_jumped is_cut"),
-        # The piece that it began on top of, by how much, and until when it stayed there.
+        # The piece that it began on top of, and by how much.
         *_fields("i8", "host host_slot"),
-        *_fields("f8", "host_cover hosted_s"),
+        *_fields("f8", "host_cover"),
         # Its mean score, its time in all and alone less on another's box, and what those come to.
         *_fields("f8", "score weighed_s alone_s evidence"),
         # Its origin is open until it is settled as a new pig, a known one, or nothing.
-        *_fields("i8", "is_open has_ended is_by_returner"),
+        *_fields("i8", "is_open has_ended"),
         *_fields("f8", "entry_cost exit_cost"),
         # Its pig vanished at rest on the line, and may yet be seen there again.
         *_fields("i8", "is_resting"),
@@ -78,9 +78,9 @@ PROGRESS = np.dtype(
     + [("trail_s", "f8", TRAIL_PLACES)]
     # How far from the line the pigs that cross it have ever been seen, once any has crossed.
     + _fields("f8", "rearmost_px foremost_px")
-    # Whether any track has been false, and the seconds of footage that minor doubts have taken.
-    + _fields("i8", "has_faults")
-    + _fields("f8", "owed_s")
+    + _fields("i8", "has_faults")  # whether any track has been false
+    # Fading tallies of the source's troubles, which make each guess more doubtful.
+    + _fields("f8", "crossings upstream unexplained bridged rejected")
 )
 
 
