@@ -16,7 +16,7 @@ class Blanks:
 
     def __init__(self) -> None:
         self._of_one_pig: deque[Gap] = deque(maxlen=_KEPT)
-        self._unless_counted: list[Gap] = []
+        self._unless_counted: list[tuple[Gap, float]] = []  # by this time
         self._crossed_s: list[float] = []
         self._gaps: list[Gap] = []
 
@@ -30,7 +30,7 @@ class Blanks:
             if gap in self._of_one_pig:
                 self._gaps.append(gap)
             elif skips_line and gap is (after if nears_line else before):
-                self._unless_counted.append(gap)
+                self._unless_counted.append((gap, gap.end_s + nears_line * _HIDDEN_S))
             self._of_one_pig.append(gap)
 
     def note_crossings(self, times_s: list[float]) -> None:
@@ -39,10 +39,10 @@ class Blanks:
     def take_gaps(self, settled_s: float) -> list[Gap]:
         """`settled_s` is the time of the latest frame, or infinity at the end."""
         gaps, self._gaps, waiting, self._unless_counted = self._gaps, [], self._unless_counted, []
-        for gap in waiting:
+        for gap, until_s in waiting:
             if gap.end_s + _WAIT_S > settled_s:
-                self._unless_counted.append(gap)
-            elif not any(gap.start_s < at_s < gap.end_s + _HIDDEN_S for at_s in self._crossed_s):
+                self._unless_counted.append((gap, until_s))
+            elif not any(gap.start_s < at_s < until_s for at_s in self._crossed_s):
                 gaps.append(gap)
         del self._crossed_s[:-_KEPT]
         return gaps

@@ -5,39 +5,46 @@ import numpy as np
 from pigsim.counting.compiled import inline_kernel, kernel
 from pigsim.counting.kernel_stages import Record, Records
 
-_KEPT = 16  # looks
+_KEPT = 64  # looks
 COMPANY_FIELDS = [
     ("places", "f8", _KEPT),
     ("looked", "i8", _KEPT),
-    ("latest_look", "i8"),
+    ("clear_look", "i8"),  # the latest at which no edge of the picture cut its box
     ("pace", "f8"),
 ]
 _SWAY_SUMS = ("pigs", "steps", "step_sizes", "swing", "heading", "turned_s")
 SWAY = np.dtype([*((name, "f8") for name in _SWAY_SUMS), ("is_news", "?")])
 
-_LEAST_SHARED_LOOKS = 6
-_LEAST_WALK_LENGTHS = 0.7
-_MOST_DRIFT_LENGTHS = 0.05  # the spread of the distance between twins, across the line
-_TWIN_WITHIN_LENGTHS, _LEVEL_LENGTHS = 1.0, 0.06
-_EQUAL_SCORES, _WEAKER = 0.9999, 0.9  # ratios of scores
+_LEAST_SHARED_LOOKS = 5
+_LEAST_WALK_LENGTHS = 1.3
+_ABREAST_LENGTHS = 0.7  # pigs in single file keep pace because they must
+_MOST_SLIP_LENGTHS, _LEVEL_LENGTHS = 0.12, 0.06
+_EQUAL_SCORES, _WEAKER, _FAINTEST = 0.9999, 0.9, 0.35  # ratios of scores
 _PACE_LOOKS = 15  # over which a pig's own pace is averaged, to be taken off its steps
 _LEAST_PIGS, _AS_ONE = 3, 0.85
 _SWING_LENGTHS = 0.25
 
 
 @inline_kernel
-def note_place(trip: Record, sway: Record, look: int, across: float) -> None:
+def note_place(trip: Record, sway: Record, look: int, across: float, is_at_edge: bool) -> None:
     for kept in range(0 if trip["looks"] else _KEPT):
         trip["looked"][kept] = trip["pace"] = 0
-    was_just_seen = trip["looks"] > 1 and trip["looked"][(look - 1) % _KEPT] == look - 1
-    if was_just_seen and not trip["ends_at_edge"]:
+    was_just_seen = trip["looks"] > 1 and trip["clear_look"] == look - 1
+    if was_just_seen and not is_at_edge:
         step = (across - trip["last_across"]) / trip["length_px"] - trip["pace"]
         trip["pace"] += step / min(trip["looks"] - 1, _PACE_LOOKS)
         sway["pigs"] += 1
         sway["steps"] += step
         sway["step_sizes"] += abs(step)
-    trip["places"][look % _KEPT], trip["latest_look"] = across, look
-    trip["looked"][look % _KEPT] = 0 if trip["ends_at_edge"] else look
+    trip["places"][look % _KEPT], trip["looked"][look % _KEPT] = across, look
+    trip["clear_look"] = 0 if is_at_edge else look
+
+
+@inline_kernel
+def inherit_places(heir: Record, trip: Record) -> None:
+    for kept in range(_KEPT):
+        if trip["looked"][kept] > heir["looked"][kept]:
+            heir["places"][kept], heir["looked"][kept] = trip["places"][kept], trip["looked"][kept]
 
 
 @inline_kernel
@@ -55,41 +62,63 @@ def note_sway(sway: Record, time_s: float) -> None:
 
 @kernel
 def look_for_twin(trip: Record, trips: Records) -> None:
-    """Note whether a surer box has kept exactly in step with this one, if it has been walking."""
-    length = trip["length_px"]
-    pace, unsteadiness = _fit(trip, trip, 0.0)
-    if not abs(pace) * _KEPT > _LEAST_WALK_LENGTHS * length:
-        return
-    trip["twin_tests"] += 1
+    """Note the open trip that has kept best in step with this one, which has just ended."""
+    trip["twin_walk"], least = 0.0, np.inf
     for slot in range(len(trips)):
         other = trips[slot]
-        apart = abs(other["last_across"] - trip["last_across"])
-        if not (other["is_open"] and apart < _TWIN_WITHIN_LENGTHS * length):
+        if not other["is_open"]:
             continue
         ratio = trip["score_sum"] * other["scores"] / (other["score_sum"] * trip["scores"])
-        if not ratio < _EQUAL_SCORES:
+        ratio = min(ratio, 1 / ratio)
+        if not _FAINTEST < ratio < _EQUAL_SCORES:
             continue
-        parting, jitter = _fit(trip, other, 1.0)
-        drift = jitter + abs(parting) * _KEPT / 4
+        length = max(trip["length_px"], other["length_px"])
+        walk_px, apart_px, unsteadiness_px = _shared_walk(trip, other)
+        if walk_px < _LEAST_WALK_LENGTHS * length or abs(apart_px) > _ABREAST_LENGTHS * length:
+            continue
+        apart_px += _slip(trip, other, apart_px, _MOST_SLIP_LENGTHS * length)[0]
+        slip_px = _slip(trip, other, apart_px, _MOST_SLIP_LENGTHS * length)[1]
         # Made-up pigs all keep one steady pace, so that alone shows nothing.
-        is_telling = ratio < _WEAKER or apart < _LEVEL_LENGTHS * length or unsteadiness > drift
-        if drift < _MOST_DRIFT_LENGTHS * length and is_telling:
-            trip["twins_found"] += 1
-            return
+        is_level = abs(apart_px) < _LEVEL_LENGTHS * length
+        is_telling = ratio < _WEAKER or is_level or unsteadiness_px > slip_px
+        if is_telling and slip_px / walk_px < least:
+            trip["twin_walk"], trip["twin_slip"] = walk_px / length, slip_px / length
+            trip["twin_score_share"], least = ratio, slip_px / walk_px
 
 
 @inline_kernel
-def _fit(trip: Record, other: Record, weight: float) -> tuple[float, float]:
-    """The slope of `trip`'s places less `weight` of the other's, and their scatter about it."""
-    n = x = y = xx = xy = yy = 0.0
-    latest = trip["latest_look"]
+def _is_shared(trip: Record, other: Record, kept: int) -> bool:
+    return bool(0 < trip["looked"][kept] == other["looked"][kept])
+
+
+@inline_kernel
+def _shared_walk(trip: Record, other: Record) -> tuple[float, float, float]:
+    """While both were seen: how far they went, how far apart, and how far off a steady pace."""
+    n = x = y = xx = xy = yy = apart = 0.0
+    least, most, first_look = np.inf, -np.inf, 0
     for kept in range(_KEPT):
-        look = trip["looked"][kept]
-        if look > max(latest - _KEPT, 0) and look == other["looked"][kept]:
-            age, place = look - latest, trip["places"][kept] - weight * other["places"][kept]
-            n, x, y = n + 1, x + age, y + place
+        if _is_shared(trip, other, kept):
+            first_look = first_look or trip["looked"][kept]
+            age, place = trip["looked"][kept] - first_look, trip["places"][kept]
+            n, x, y, apart = n + 1, x + age, y + place, apart + place - other["places"][kept]
             xx, xy, yy = xx + age * age, xy + age * place, yy + place * place
+            least, most = min(least, place), max(most, place)
     if n < _LEAST_SHARED_LOOKS:
-        return np.nan, np.nan
-    slope = (n * xy - x * y) / (n * xx - x * x)
-    return slope, float(np.sqrt(max(n * yy - y * y - slope * (n * xy - x * y), 0.0)) / n)
+        return 0.0, 0.0, 0.0
+    unexplained = n * yy - y * y - (n * xy - x * y) ** 2 / (n * xx - x * x)
+    return most - least, apart / n, float(np.sqrt(max(unexplained, 0.0)) / n)
+
+
+@inline_kernel
+def _slip(trip: Record, other: Record, apart_px: float, most_px: float) -> tuple[float, float]:
+    """By how much their distance exceeds `apart_px`, and differs from it, on average.
+
+    A shadow's box is ragged, so no one look counts for over `most_px`.
+    """
+    n = excess = difference = 0.0
+    for kept in range(_KEPT):
+        if _is_shared(trip, other, kept):
+            off = trip["places"][kept] - other["places"][kept] - apart_px
+            off = min(max(off, -most_px), most_px)
+            n, excess, difference = n + 1, excess + off, difference + abs(off)
+    return excess / n, difference / n

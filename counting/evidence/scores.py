@@ -38,25 +38,34 @@ class WeakScores:
         if self._probable_until_s == math.inf and boxes.score.max(initial=0) > 1:
             frame = first_row.searchsorted(np.argmax(boxes.score > 1), "right") - 1
             self._probable_until_s = float(time_s[frame])
-        if time_s[-1] // _SAMPLE_S == self._last_sample:
+        if math.floor(time_s[-1] / _SAMPLE_S) == self._last_sample:
             return
-        samples = time_s // _SAMPLE_S
+        samples = np.floor(time_s / _SAMPLE_S)
         chosen = np.flatnonzero(np.diff(samples, prepend=self._last_sample))
         self._last_sample = samples[-1]
         found, sure = (_boxes_over(least, boxes, chosen) for least in (_LEAST_SCORE, SURE_SCORE))
         is_weak = found - sure >= np.maximum(_LEAST_WEAK_BOXES, _WEAK_PER_SURE * sure)
         is_weak &= time_s[chosen] < self._probable_until_s
-        for is_bad, at_s in zip(is_weak.tolist(), time_s[chosen].tolist(), strict=True):
-            self._of_frames.weigh(is_bad, at_s, at_s)
+        weighed = 0
+        for sample in np.flatnonzero(is_weak).tolist():
+            at_s = float(time_s[chosen[sample]])
+            self._of_frames.credit(sample - weighed)
+            self._of_frames.blame(1.0, at_s, at_s)
+            weighed = sample + 1
+        self._of_frames.credit(len(chosen) - weighed)
 
     def weigh_passage(self, trip: Trip) -> None:
-        if trip.line_scores:
-            is_weak = trip.line_score_sum < self.least_sure_score(trip.end_s) * trip.line_scores
-            self._of_pigs.weigh(is_weak, trip.start_s, trip.end_s, credit=0.5)
+        is_weak = trip.score_sum < self.least_sure_score(trip.end_s) * trip.scores
+        self._of_pigs.weigh(is_weak, trip.start_s, trip.end_s, credit=0.5)
 
-    def take_gaps(self, *, is_over: bool) -> list[Gap]:
-        both = self._of_frames, self._of_pigs
-        return [gap for each in both for gap in each.take_gaps(is_over=is_over)]
+    def note_lull(self) -> None:
+        self._of_pigs.note_lull()
+
+    def note_end(self) -> None:
+        self._of_frames.note_lull()
+
+    def take_gaps(self) -> list[Gap]:
+        return self._of_frames.take_gaps() + self._of_pigs.take_gaps()
 
 
 def _boxes_over(least_score: float, boxes: BoxTable, frames: Ints) -> Ints:

@@ -16,6 +16,7 @@ from pigsim.counting.counters.roster import Roster, begin_frame, sight
 from pigsim.counting.evidence.company import (
     COMPANY_FIELDS,
     SWAY,
+    inherit_places,
     look_for_twin,
     note_place,
     note_sway,
@@ -33,16 +34,17 @@ from pigsim.counting.kernel_stages import (
 from pigsim.counting.settings import Settings
 from pigsim.counting.tables import NO_ID, Tracks
 
+WALK_LENGTHS = 0.6  # a box that goes less far may be a drain, or a standing pig
+
 _LOOK_EVERY_S = 0.09
 _LOST_AFTER_S = 1.0
 _LOST_AFTER_FRAMES = 3.5
 _POINT_PX, _GUESSED_SHARE = 2.0, 0.08  # a centroid tracker's pigs get this share of the picture
 _EDGE_LENGTHS, _INSIDE_LENGTHS = 0.15, 0.3
-_NEAR_LENGTHS = 0.75  # of the line
 _HEIR_LENGTHS, _HEIR_LENGTHS_PER_S = 0.7, 1.2  # how far off a track may carry on from another
 _LEAST_LOOKS = 2
 _FAR_S = 1e30  # before the first frame, and after the last
-_TWINS_EVERY = 4  # looks
+_FLICKER_S = 0.3  # any detector loses a pig for so long
 
 
 class Trip(NamedTuple):
@@ -60,21 +62,17 @@ class Trip(NamedTuple):
     last_along: float
     least_along: float
     most_along: float
-    seen_s: float  # how long it had a box
-    unseen_px: float  # the furthest that it went across with no box, near the line
+    hidden_px: float  # how far it went across with no box
     score_sum: float
     scores: float
-    line_score_sum: float  # near the line
-    line_scores: float
-    twin_tests: int
-    twins_found: int  # in so many of them, a surer box kept exactly in step
-    met_line: bool
-    met_beside: bool  # beyond an end of the line
+    twin_walk: float  # how many lengths it went beside the box that kept best in step, or 0
+    twin_slip: float  # by how many lengths their distance varied
+    twin_score_share: float  # the lower of their scores, as a share of the higher
+    met_line: bool  # between its ends
     is_point: bool  # its boxes have no size, so `length_px` is a guess
     # For how long the picture had no box at all before it stood in full view; and after.
     blank_before_s: float
     blank_after_s: float
-    ends_at_edge: bool  # of the picture
     opens_input: bool  # it was in view when the frames began, or began again
     closes_input: bool
 
@@ -119,10 +117,6 @@ def _advance(state: _TripState, rows: Rows, first_frame: int) -> int:
             if rows.first_row[frame + 1] > rows.first_row[frame]:
                 progress["filled_s"] = time_s
             note_sway(state.sway[0], time_s)
-            if state.roster.progress[0]["frames"] % _TWINS_EVERY == 0:
-                for slot in range(len(trips)):
-                    if trips[slot]["is_open"] and trips[slot]["end_s"] == time_s:
-                        look_for_twin(trips[slot], trips)
         progress["time_s"] = time_s
     return len(rows.time_s)
 
@@ -145,21 +139,21 @@ def _follow(state: _TripState, trip: Record, box: Box, score: float) -> None:
     trip["length_px"] += rate * (length - trip["length_px"])
     trip["extent_px"] += rate * (extent - trip["extent_px"])
     margin = min(box[0], box[1], state.width_px - box[2], state.height_px - box[3])
-    trip["ends_at_edge"], trip["is_point"] = margin < _EDGE_LENGTHS * length, is_point
     trip["ends_inside"] = margin > _INSIDE_LENGTHS * length
+    trip["is_point"] = is_point and (trip["is_point"] or not trip["looks"])
     if not trip["looks"]:
         blank_s = progress["look_s"] - progress["step_s"] - progress["filled_s"]
         trip["blank_before_s"] = blank_s if trip["ends_inside"] and blank_s > 0 else 0.0
         trip["opens_input"] = progress["look_s"] - progress["opened_s"] < state.lost_s / 2
     _join(state, trip, trip, across, along, progress["look_s"])
-    note_place(trip, state.sway[0], state.roster.progress[0]["frames"], across)
+    is_at_edge = margin < _EDGE_LENGTHS * length
+    note_place(trip, state.sway[0], state.roster.progress[0]["frames"], across, is_at_edge)
     trip["last_across"], trip["last_along"], trip["end_s"] = across, along, progress["look_s"]
     _widen(trip, across, across, along, along)
-    trip["seen_s"] += progress["step_s"] * (trip["looks"] > 0)
     trip["looks"] += 1
     if score > 0:  # DeepStream gives -0.1 where its detector did not look
-        is_near = abs(across) < _NEAR_LENGTHS * trip["length_px"]
-        _add_scores(trip, score, 1.0, score * is_near, 1.0 * is_near)
+        trip["score_sum"] += score
+        trip["scores"] += 1
 
 
 @inline_kernel
@@ -168,10 +162,9 @@ def _open(trip: Record, time_s: float, across: float, along: float) -> None:
     trip["first_across"] = trip["last_across"] = trip["least_across"] = across
     trip["first_along"] = trip["last_along"] = trip["least_along"] = along
     trip["most_across"], trip["most_along"] = across, along
-    trip["looks"] = trip["seen_s"] = trip["unseen_px"] = trip["length_px"] = trip["extent_px"] = 0
-    trip["score_sum"] = trip["scores"] = trip["line_score_sum"] = trip["line_scores"] = 0
-    trip["met_line"] = trip["met_beside"] = trip["has_forebear"] = False
-    trip["twin_tests"] = trip["twins_found"] = 0
+    trip["looks"] = trip["hidden_px"] = trip["length_px"] = trip["extent_px"] = 0
+    trip["score_sum"] = trip["scores"] = 0
+    trip["met_line"] = trip["has_forebear"] = False
 
 
 @inline_kernel
@@ -180,14 +173,13 @@ def _join(
 ) -> None:
     """Note in `trip` what lies between where `earlier` was last seen and this place."""
     before, line_px = earlier["last_across"], state.line.length_px
-    is_crossing = (before < 0) != (across < 0)
-    if is_crossing:
+    if (before < 0) != (across < 0):
         met = earlier["last_along"] + (along - earlier["last_along"]) * before / (before - across)
         trip["met_line"] |= 0 <= met <= line_px
-        trip["met_beside"] |= not 0 <= met <= line_px
-    unseen = 1 - state.progress[0]["step_s"] / max(time_s - earlier["end_s"], 1e-9)
-    if is_crossing or min(abs(before), abs(across)) < _NEAR_LENGTHS * trip["length_px"]:
-        trip["unseen_px"] = max(trip["unseen_px"], unseen * abs(across - before))
+    apart_s = time_s - earlier["end_s"]
+    if apart_s > _FLICKER_S:
+        unseen_share = max(1 - state.progress[0]["step_s"] / apart_s, 0.0)
+        trip["hidden_px"] += unseen_share * abs(across - before)
 
 
 @inline_kernel
@@ -196,14 +188,6 @@ def _widen(trip: Record, least: float, most: float, least_along: float, most_alo
     trip["most_across"] = max(trip["most_across"], most)
     trip["least_along"] = min(trip["least_along"], least_along)
     trip["most_along"] = max(trip["most_along"], most_along)
-
-
-@inline_kernel
-def _add_scores(trip: Record, total: float, count: float, at_line: float, there: float) -> None:
-    trip["score_sum"] += total
-    trip["scores"] += count
-    trip["line_score_sum"] += at_line
-    trip["line_scores"] += there
 
 
 @kernel
@@ -220,8 +204,12 @@ def _close_lost(state: _TripState, time_s: float, is_break: bool) -> None:
             trip["is_open"], trip["closes_input"] = False, is_break
             is_last = trip["ends_inside"] and trip["end_s"] == state.progress[0]["filled_s"]
             trip["blank_after_s"] = is_last * (state.progress[0]["time_s"] - trip["end_s"])
-            ended.records[ended.count[0]] = trip
-            ended.count[0] += 1
+            across_px = trip["most_across"] - trip["least_across"]
+            along_px = trip["most_along"] - trip["least_along"]
+            if max(across_px, along_px) >= WALK_LENGTHS * trip["length_px"]:
+                look_for_twin(trip, trips)
+                ended.records[ended.count[0]] = trip
+                ended.count[0] += 1
 
 
 @inline_kernel
@@ -232,7 +220,7 @@ def _is_lost(state: _TripState, trip: Record, time_s: float) -> bool:
 @kernel
 def _handed_on(state: _TripState, trip: Record) -> bool:
     """Give a lost trip's past to the nearest that began about where and when it ended."""
-    trips, best, least = state.roster.tracks, -1, 1.2
+    trips, best, least = state.roster.tracks, -1, 1.35
     for slot in range(len(trips)):
         other = trips[slot]
         if not other["is_open"] or other["has_forebear"] or other["end_s"] <= trip["end_s"]:
@@ -246,6 +234,8 @@ def _handed_on(state: _TripState, trip: Record) -> bool:
             cost = math.sqrt(across * across + 4 * along * along) / (reach * length)
             # A flicker beside the pig may be nearer than the pig itself.
             cost += 1 / (1 + other["looks"])
+            own, others = trip["score_sum"] * other["scores"], other["score_sum"] * trip["scores"]
+            cost += abs(own - others) / max(own, others, 1e-9)
             if cost < least:
                 best, least = slot, cost
     if best >= 0:
@@ -257,21 +247,17 @@ def _handed_on(state: _TripState, trip: Record) -> bool:
 def _inherit(state: _TripState, heir: Record, trip: Record) -> None:
     _join(state, heir, trip, heir["first_across"], heir["first_along"], heir["start_s"])
     _widen(heir, trip["least_across"], trip["most_across"], trip["least_along"], trip["most_along"])
-    _add_scores(
-        heir, trip["score_sum"], trip["scores"], trip["line_score_sum"], trip["line_scores"]
-    )
+    heir["score_sum"] += trip["score_sum"]
+    heir["scores"] += trip["scores"]
     heir["first_across"], heir["first_along"] = trip["first_across"], trip["first_along"]
     heir["start_s"], heir["has_forebear"] = trip["start_s"], True
     heir["blank_before_s"], heir["opens_input"] = trip["blank_before_s"], trip["opens_input"]
     heir["length_px"] = max(heir["length_px"], trip["length_px"])
     heir["extent_px"] = max(heir["extent_px"], trip["extent_px"])
     heir["looks"] += trip["looks"]
-    heir["seen_s"] += trip["seen_s"]
-    heir["unseen_px"] = max(heir["unseen_px"], trip["unseen_px"])
     heir["met_line"] |= trip["met_line"]
-    heir["met_beside"] |= trip["met_beside"]
-    heir["twin_tests"] += trip["twin_tests"]
-    heir["twins_found"] += trip["twins_found"]
+    heir["hidden_px"] += trip["hidden_px"]
+    inherit_places(heir, trip)
 
 
 class TripFollower(KernelStage):

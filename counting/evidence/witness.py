@@ -1,11 +1,12 @@
 """The witness that checks a count against its own boxes, tracks and doubts."""
 
+import heapq
+import math
 from collections import deque
 
 from pigsim.counting.doubt import Doubt
-from pigsim.counting.evidence.doubted_time import DoubtedTime
 from pigsim.counting.evidence.scores import WeakScores
-from pigsim.counting.evidence.suspicion import Suspicion
+from pigsim.counting.evidence.suspicion import LULL_S, Suspicion
 from pigsim.counting.evidence.trip_judge import TripJudge
 from pigsim.counting.evidence.trips import Trip, TripFollower
 from pigsim.counting.feed import Seen
@@ -16,7 +17,9 @@ from pigsim.counting.loop import Witness
 from pigsim.counting.tables import Crossings
 
 _LEAST_PIG_PX = 16.0
-_TURNS_FORGOTTEN_PER_S = 0.3
+_SWAY = "all boxes swing to and fro as one, so the camera may sway"
+# A counter gives its crossings and doubts this late. The end of a batch waits a little longer.
+_WAIT_S = 8.0
 _GAPS_KEPT = 20
 
 
@@ -27,57 +30,70 @@ class BoxEvidence(Witness[Seen]):
     """
 
     def __init__(self, gate: Gate, detector_scale: float = 1.0) -> None:
-        self._follower, self._scores, self._doubts = TripFollower(gate), WeakScores(), DoubtedTime()
-        self._trips = TripJudge(gate, _LEAST_PIG_PX / detector_scale, self._scores)
-        self._sway = Suspicion("all boxes swing to and fro as one, so the camera may sway", 4.0)
-        self._first_s: float | None = None
-        self._now_s = self._turned_s = 0.0
-        self._own_reasons: set[str] = set()
+        self._follower, self._scores = TripFollower(gate), WeakScores()
+        self._judge = TripJudge(gate, _LEAST_PIG_PX / detector_scale, self._scores)
+        self._sway = Suspicion(_SWAY, limit=4.0, fading_per_s=0.3)
+        self._trips: deque[Trip] = deque()
+        self._doubts: list[tuple[float, float, float]] = []  # a heap of end, start and severity
+        self._now_s, self._first_counted_s = 0.0, math.inf
         # What happens in a gap that the source reported has its cause already.
         self._known_gaps: deque[Gap] = deque(maxlen=_GAPS_KEPT)
         self._follower.compiled_step()  # on the first frame, a camera would be kept waiting
 
     def on_frames(self, seen: Seen, live: LiveCount, /) -> None:
-        time_s = seen.boxes.frames.time_s
-        self._first_s = float(time_s[0]) if self._first_s is None else self._first_s
-        self._now_s = float(time_s[-1])
+        self._now_s = float(seen.boxes.frames.time_s[-1])
         self._scores.weigh_frames(seen.boxes)
-        self._weigh(*self._follower.advance(live.tracks))
+        self._note(*self._follower.advance(live.tracks))
 
     def on_crossings(self, crossings: Crossings) -> None:
-        self._trips.note_crossings(crossings)
+        self._first_counted_s = min(self._first_counted_s, float(crossings.settled_s[0]))
+        self._judge.blanks.note_crossings(crossings.time_s.tolist())
 
     def on_doubt(self, doubt: Doubt) -> None:
-        if not self._is_in_a_gap(doubt.start_s, doubt.end_s):
-            self._doubts.add(doubt)
+        heapq.heappush(self._doubts, (doubt.end_s, doubt.start_s, doubt.severity))
 
     def on_gap(self, gap: Gap) -> None:
-        if gap.reason not in self._own_reasons:
-            self._known_gaps.append(gap)
+        self._known_gaps.append(gap)
+
+    def on_finding(self, gap: Gap) -> None:
+        """Its own findings excuse nothing."""
 
     def take_gaps(self, *, is_over: bool) -> list[Gap]:
         if is_over:
-            self._weigh(*self._follower.finish())
-        self._doubts.weigh_until(self._first_s or 0.0, self._now_s, is_over=is_over)
-        gaps = self._trips.take_gaps(self._now_s, is_over=is_over)
-        for judge in (self._scores, self._doubts.suspicion, self._sway):
-            gaps += judge.take_gaps(is_over=is_over)
-        self._own_reasons.update(gap.reason for gap in gaps)
-        return gaps
+            self._note(*self._follower.finish())
+        now_s = math.inf if is_over else self._now_s
+        self._weigh_until(now_s - _WAIT_S)
+        if is_over:
+            self._judge.note_end()
+        return self._judge.take_gaps(now_s) + self._scores.take_gaps() + self._sway.take_gaps()
 
     def warnings(self) -> list[str]:
-        return self._trips.warnings()
+        return self._judge.warnings()
 
     def line_across_flow(self) -> Line | None:
-        return self._trips.line_across_flow()
+        return self._judge.line_across_flow()
 
-    def _weigh(self, trips: list[Trip], turns_s: list[float]) -> None:
-        for trip in trips:
-            self._trips.weigh(trip, is_excused=self._is_in_a_gap(trip.start_s, trip.end_s))
+    def _note(self, trips: list[Trip], turns_s: list[float]) -> None:
+        self._trips += trips
         for turn_s in turns_s:
-            self._sway.credit(_TURNS_FORGOTTEN_PER_S * (turn_s - self._turned_s))
             self._sway.blame(1.0, turn_s, turn_s)
-            self._turned_s = turn_s
+
+    def _weigh_until(self, due_s: float) -> None:
+        """Trips and doubts are weighed in the order of their ends, however they arrived."""
+        trips = self._trips
+        while trips and trips[0].end_s <= due_s:
+            trip = trips.popleft()
+            self._weigh_doubts_until(trip.end_s)
+            self._judge.weigh(trip, is_excused=self._is_in_a_gap(trip.start_s, trip.end_s))
+            if not trips or trips[0].end_s > trip.end_s + LULL_S:
+                self._judge.note_lull(has_counted=self._first_counted_s <= trip.end_s + _WAIT_S)
+        self._weigh_doubts_until(due_s)
+
+    def _weigh_doubts_until(self, due_s: float) -> None:
+        while self._doubts and self._doubts[0][0] <= due_s:
+            end_s, start_s, severity = heapq.heappop(self._doubts)
+            if not self._is_in_a_gap(start_s, end_s):
+                self._judge.weigh_doubt(start_s, end_s, severity)
 
     def _is_in_a_gap(self, start_s: float, end_s: float) -> bool:
         return any(gap.start_s <= end_s and start_s <= gap.end_s for gap in self._known_gaps)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from pigsim.counting.evidence.suspicion import Suspicion
+from pigsim.counting.evidence.suspicion import LULL_S, Suspicion
 from pigsim.counting.gap import Gap
 from pigsim.counting.gate import Gate
 from pigsim.edge.health.glimpse import (
@@ -59,6 +59,7 @@ class UnboxedCheck:
         self._beside = {way: Suspicion(_BESIDE, limit=3.0, least_in_all=2.0) for way in (-1, 1)}
         self._small = Suspicion(_SMALL, limit=3.0, least_in_all=1.0)
         self._stream = Suspicion(_REASON, limit=1.0)  # seconds
+        self._lull_s = math.inf
 
     def look(self, glimpse: Glimpse, backdrop: Cells | None) -> None:
         """`backdrop` is None while the view is not good, when everything may seem to move."""
@@ -81,7 +82,11 @@ class UnboxedCheck:
     def take_gaps(self, *, is_over: bool) -> list[Gap]:
         judges = [*self._over.values(), self._stream]
         judges += [] if self._has_met_pig else [*self._beside.values(), self._small]
-        return [gap for judge in judges for gap in judge.take_gaps(is_over=is_over)]
+        if is_over or (self._last and self._last.time_s >= self._lull_s):
+            self._lull_s = math.inf
+            for judge in judges:
+                judge.note_lull()
+        return [gap for judge in judges for gap in judge.take_gaps()]
 
     def _note_pigs(self, glimpse: Glimpse, step_s: float) -> None:
         if not len(pigs := glimpse.walkers):
@@ -122,6 +127,7 @@ class UnboxedCheck:
                 way = 1 if before.across < 0 else -1
                 ways[way].blame(1.0, start_s, end_s)
                 ways[-way].credit(1.0)
+                self._lull_s = end_s + LULL_S
                 if ways is self._over:
                     is_small = max(each.cells for each in self._things) < _SMALL_CELLS
                     self._small.weigh(is_small, start_s, end_s)
