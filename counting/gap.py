@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 JOIN_WITHIN_S = 1.0  # gaps of one cause that lie this close are one gap
+POOR_SIGHT = "the detector sees the pigs poorly"  # begins each reason that a better one would mend
 
 
 class Gap(NamedTuple):

@@ -6,7 +6,7 @@ import numpy as np
 
 from pigsim.counting.evidence.suspicion import Suspicion
 from pigsim.counting.evidence.trips import Trip
-from pigsim.counting.gap import Gap
+from pigsim.counting.gap import POOR_SIGHT, Gap
 from pigsim.counting.tables import BoxTable, Ints
 
 SURE_SCORE = 0.5
@@ -14,7 +14,7 @@ _LEAST_SCORE = 0.1  # some detectors list hundreds of weaker boxes in every fram
 _SAMPLE_S = 0.5
 _LEAST_WEAK_BOXES = 3  # a drain or two may look a little like a pig all day
 _WEAK_PER_SURE = 2
-_REASON = "the detector sees the pigs poorly: most of its scores are weak"
+_REASON = f"{POOR_SIGHT}: most of its scores are weak"
 
 
 class WeakScores:

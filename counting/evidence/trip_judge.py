@@ -8,12 +8,12 @@ from pigsim.counting.evidence.room import lacks_room
 from pigsim.counting.evidence.scores import WeakScores
 from pigsim.counting.evidence.suspicion import Suspicion
 from pigsim.counting.evidence.trips import WALK_LENGTHS, Trip
-from pigsim.counting.gap import Gap
+from pigsim.counting.gap import POOR_SIGHT, Gap
 from pigsim.counting.gate import Gate, Line
 
 _DOUBTED = "the counter is in doubt about too many pigs"
 _VANISH = "pigs vanish before the line or appear after it"
-_LOSING = "the detector keeps losing the pigs"
+_LOSING = f"{POOR_SIGHT}: it keeps losing them"
 _TWINS = "shadows or reflections seem to be taken for pigs"
 _NO_ROOM = "the line is too near the edge of the picture for these pigs: move it toward the middle"
 

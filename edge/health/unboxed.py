@@ -10,7 +10,7 @@ import cv2
 import numpy as np
 
 from pigsim.counting.evidence.suspicion import LULL_S, Suspicion
-from pigsim.counting.gap import Gap
+from pigsim.counting.gap import POOR_SIGHT, Gap
 from pigsim.counting.gate import Gate
 from pigsim.edge.health.glimpse import (
     Cells,
@@ -24,7 +24,7 @@ from pigsim.edge.health.glimpse import (
 )
 from pigsim.edge.picture import Size
 
-_REASON = "things cross the line with no box on them: the detector does not see these pigs"
+_REASON = f"{POOR_SIGHT}: things cross the line with no box on them"
 _BESIDE = "things pass beyond the end of the line, and no pig has been seen at it"
 _SMALL = "small things cross the line and no pig is found: the pigs may be too small to see"
 _LEAST_CHANGE, _CONTRAST_SHARE, _MOST_EDGE_SHARE = 3.5, 0.1, 0.4

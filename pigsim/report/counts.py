@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 from datetime import datetime
 
 from pigsim.counting.doubt import Doubt, without_overlaps
+from pigsim.counting.gap import POOR_SIGHT
 from pigsim.counting.result import Count, Counts, LoggedBatch, Tallied
 
 _MOST_LISTED = 10
@@ -13,6 +14,7 @@ def count_lines(count: Count) -> Iterator[str]:
     yield totals_text(count)
     yield from _caveats(count)
     yield from _of_recording(count, count.frames)
+    yield from _advice([count])
 
 
 def several_lines(several: Counts) -> Iterator[str]:
@@ -30,6 +32,7 @@ def several_lines(several: Counts) -> Iterator[str]:
         frames = sum(file.frames for file in files)
         yield from (f"  {line}" for line in _of_recording(last, frames))
     yield from (f"{source}: not counted" for source in several.failures)
+    yield from _advice(several.counts)
     yield f"In all: {totals_text(several)}"
 
 
@@ -75,6 +78,15 @@ def _of_recording(count: Count, frames: int) -> Iterator[str]:
         yield f"  batch {batch.name}: {batch_text(batch)}"
     width, height = video.input_size_px
     yield (f"{frames} frames in {video.elapsed_s:.1f} s on {video.backend}, input {width}x{height}")
+
+
+def _advice(counts: Iterable[Count]) -> Iterator[str]:
+    gaps = (gap for count in counts if count.video for gap in count.gaps)
+    if any(gap.reason.startswith(POOR_SIGHT) for gap in gaps):
+        yield (
+            "To teach the detector this camera's pigs, with no labels, run "
+            "`pigsim adapt VIDEO --out farm.onnx`. Then count with --model farm.onnx."
+        )
 
 
 def _spans(heading: str, doubts: Iterable[Doubt]) -> Iterator[str]:

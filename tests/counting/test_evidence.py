@@ -14,6 +14,7 @@ from pigsim.counting.evidence.witness import BoxEvidence
 from pigsim.counting.gap import Gap, merged
 from pigsim.counting.gate import Gate
 from pigsim.counting.io.box_files import write_boxes
+from pigsim.counting.tables import Frames
 
 DOWN = walk(80, 1000)
 
@@ -30,7 +31,7 @@ def scored(tracks, scores):
     return replace(tracks, score=np.resize(np.array(scores, float), len(tracks)))
 
 
-def judged(boxes, gate=GATE, frames_at_once=4096, doubts=()):
+def judged(boxes, gate=GATE, frames_at_once=4096, doubts=(), *, ends=True):
     """The gaps and warnings, as the counting loop would gather them."""
     live, witness, gaps = pigsim.live_count(gate), BoxEvidence(gate), []
 
@@ -46,7 +47,8 @@ def judged(boxes, gate=GATE, frames_at_once=4096, doubts=()):
         crossings = live.advance(piece)
         witness.on_frames(SavedFrames(piece), live)
         settle(crossings, is_over=False)
-    settle(live.finish(), is_over=True)
+    if ends:
+        settle(live.finish(), is_over=True)
     return sorted(merged(gaps)), witness.warnings()
 
 
@@ -65,6 +67,21 @@ def with_twins(twin_x, score):
     return scored(tracks_of(paths), (0.9, score))
 
 
+def with_ragged_shadows():
+    """A shadow's box comes and goes, under a new id each time, and is often cut short."""
+    tracks = with_twins(900, 0.6)
+    frame, is_shadow = tracks.frames.position_of_rows(), tracks.score < 0.9
+    cut_px = np.outer(70 * (is_shadow & (frame % 30 < 4)), (0, 0, 0, -1))
+    ids = tracks.track_id + 10 * is_shadow * (frame // 30)
+    ragged = replace(tracks, xyxy_px=tracks.xyxy_px + cut_px, track_id=ids)
+    return ragged.keeping_rows(~is_shadow | (frame % 30 < 22))
+
+
+def then_idle(tracks, seconds):
+    sizes = [*tracks.frames.sizes, *[0] * (30 * seconds)]
+    return replace(tracks, frames=Frames.steady(30, sizes))
+
+
 def swaying(tracks):
     time_s = tracks.frames.time_s[tracks.frames.position_of_rows()]
     return replace(tracks, xyxy_px=tracks.xyxy_px + np.outer(45 * np.sin(6 * time_s), (0, 1, 0, 1)))
@@ -76,7 +93,7 @@ def emptied(tracks, first, last):
 
 
 STANDING = tracks_of({pig: [(300 * pig, 700)] * 200 for pig in range(1, 6)})
-FLICKERING = [y if number % 12 < 6 else None for number, y in enumerate(DOWN)]
+FLICKERING = [y if number % 24 < 12 else None for number, y in enumerate(DOWN)]
 FAULTY = {
     "weak pigs": (scored(herd(every=100), (0.3, 0.4)), "sees the pigs poorly"),
     "weak boxes that stand": (scored(STANDING, (0.2, 0.3, 0.45)), "sees the pigs poorly"),
@@ -87,6 +104,8 @@ FAULTY = {
     "too small": (herd(walk(300, 420, step=2), size=(5, 12)), "too small"),
     "shadows": (with_twins(900, 0.6), "shadows or reflections"),
     "reflections": (with_twins(1500, 0.88), "shadows or reflections"),
+    "reflections at the picture's side": (with_twins(1895, 0.8), "shadows or reflections"),
+    "ragged shadows": (with_ragged_shadows(), "shadows or reflections"),
     "sway": (swaying(herd(pigs=14, every=15)), "sway"),
 }
 
@@ -155,9 +174,33 @@ def test_a_line_with_no_room_for_these_pigs_is_named():
     assert "too near the edge" in causes(herd(), Gate.across((1920, 1080), 30, (0, 50, 1920, 50)))
 
 
-@pytest.mark.parametrize(("every_s", "is_flagged"), [(3, True), (9, False)])
-def test_footage_that_is_mostly_doubts_is_uncertain(every_s, is_flagged):
-    doubts = [Doubt(start_s, start_s + 2, "a guess") for start_s in range(0, 18, every_s)]
+@pytest.mark.parametrize(
+    ("tracks", "line", "cause"),
+    [
+        (herd(pigs=1), (0, 360, 200, 360), "beyond the end"),
+        (herd(pigs=1), (1000, 0, 1000, 1080), "along the line"),
+        (herd(pigs=1), (0, 50, 1920, 50), "too near the edge"),
+        (herd(walk(900, 500), pigs=1), GATE.line_px, "vanish"),
+        (scored(herd(pigs=1), (0.3,)), GATE.line_px, "sees the pigs poorly"),
+    ],
+)
+def test_a_batch_of_one_pig_is_judged_before_its_end_is_settled(tracks, line, cause):
+    gate = Gate.across((1920, 1080), 30, line)
+    gaps, _ = judged(then_idle(tracks, 9), gate, frames_at_once=1, ends=False)
+    (gap,) = (gap for gap in gaps if cause in gap.reason)
+    assert gap[:2] == pytest.approx((0, tracks.frames.time_s[-1]), abs=0.2)
+
+
+@pytest.mark.parametrize(
+    ("doubts", "is_flagged"),
+    [
+        ([Doubt(start_s, start_s + 1, "a guess") for start_s in range(0, 18, 3)], True),
+        ([Doubt(start_s, start_s + 1, "a guess", 0.05) for start_s in range(0, 18, 3)], False),
+        ([Doubt(0, 18, "a long guess", 0.05)], True),
+        ([Doubt(9, 10, "one guess", 0.5)], False),
+    ],
+)
+def test_doubts_make_a_count_uncertain_by_their_severity_and_length(doubts, is_flagged):
     assert ("in doubt" in causes(herd(pigs=20), doubts=doubts)) == is_flagged
 
 
@@ -179,4 +222,19 @@ def test_suspicion_spans_the_trouble_and_forgets_rare_signs():
     suspicion = Suspicion("trouble", limit=3)
     for second in range(100):
         suspicion.weigh(second % 10 == 0 or 53 <= second < 58, second, second + 1)
-    assert suspicion.take_gaps(is_over=True) == [Gap(53, 61, "trouble")]
+    assert suspicion.take_gaps() == [Gap(53, 61, "trouble")]
+
+
+def test_signs_of_several_causes_add_up_and_the_chief_ones_are_named():
+    suspicion = Suspicion("trouble", limit=3)
+    for second, (amount, reason) in enumerate([(1.5, "mud"), (0.3, "a fly"), (1.2, "fog")]):
+        assert suspicion.take_gaps() == []
+        suspicion.blame(amount, second, second + 1, reason)
+    assert suspicion.take_gaps() == [Gap(0, 3, "mud"), Gap(0, 3, "fog")]
+
+
+def test_suspicion_fades_while_nothing_happens():
+    suspicion = Suspicion("trouble", limit=3, fading_per_s=0.01)
+    for start_s in (0, 500, 1000, 1010):
+        suspicion.blame(2.0, start_s, start_s + 1)
+    assert suspicion.take_gaps() == [Gap(1000, 1011, "trouble")]

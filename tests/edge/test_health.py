@@ -177,6 +177,23 @@ def test_pigs_that_get_no_box_are_a_gap(half, cause):
     assert any(cause in gap.reason for gap in gaps_in(frames))
 
 
+def test_two_pigs_with_no_box_are_a_gap_soon_after_they_pass():
+    frames = film(lambda _, time_s: drawn(herd(time_s)[:3:2]), (0, 12), seconds=12)
+    ((at_s, gap),) = reports(frames)
+    assert "no box" in gap.reason
+    assert at_s < gap.end_s + 7
+
+
+def test_a_detector_that_sees_poorly_is_pointed_to_adapt(cli, model, tmp_path):
+    with video_writer(tmp_path / "v.mp4", SIZE, FPS) as add:
+        for time_s, picture, _ in film(seconds=6):
+            add(as_image(picture), time_s)
+    words = "count", tmp_path / "v.mp4", "--model", model, "--line", ",".join(map(str, LINE))
+    out = " ".join(cli(*words).out.split())
+    assert "sees the pigs poorly" in out
+    assert "pigsim adapt VIDEO --out farm.onnx" in out
+
+
 def test_pigs_beside_the_line_are_a_gap_though_the_detector_never_looks_there():
     frames = film(lambda _, time_s: drawn(herd(time_s)[::2]), (0, 9))
     assert any("beyond the end" in gap.reason for gap in gaps_in(frames, (192, 25, 192, 0)))

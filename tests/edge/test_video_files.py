@@ -267,4 +267,4 @@ def test_a_line_that_could_never_fire_is_refused(count, video, line, message):
 def test_a_line_too_near_the_edge_for_these_pigs_is_pointed_out(count, video):
     _, result, _ = count(video, "--line", "0,12,320,12", "--counter", "twoway")
     assert result["uncertain"]
-    assert "too near the edge for boxes of 32 px" in result["warnings"][0]
+    assert any("too near the edge" in gap["reason"] for gap in result["gaps"])
