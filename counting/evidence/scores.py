@@ -61,10 +61,9 @@ class WeakScores:
     def note_lull(self) -> None:
         self._of_pigs.note_lull()
 
-    def note_end(self) -> None:
-        self._of_frames.note_lull()
-
-    def take_gaps(self) -> list[Gap]:
+    def take_gaps(self, *, is_over: bool) -> list[Gap]:
+        if is_over:
+            self._of_frames.note_lull()
         return self._of_frames.take_gaps() + self._of_pigs.take_gaps()
 
 

@@ -3,8 +3,8 @@
 import math
 
 from pigsim.counting.evidence.blanks import Blanks
-from pigsim.counting.evidence.flow import Flow, along_the_line
-from pigsim.counting.evidence.room import lacks_room
+from pigsim.counting.evidence.flow import Flow
+from pigsim.counting.evidence.room import deepest_box_px
 from pigsim.counting.evidence.scores import WeakScores
 from pigsim.counting.evidence.suspicion import Suspicion
 from pigsim.counting.evidence.trips import WALK_LENGTHS, Trip
@@ -39,9 +39,8 @@ class TripJudge:
     """Each suspicion here is about a number of pigs."""
 
     def __init__(self, gate: Gate, least_pig_px: float, scores: WeakScores) -> None:
-        self._gate, self._least_pig_px, self._scores = gate, least_pig_px, scores
-        self._room_px = min(gate.room_px())
-        self._flow, self.blanks = Flow(gate), Blanks()
+        self._least_pig_px, self._scores = least_pig_px, scores
+        self._flow, self.blanks, self._deepest_px = Flow(gate), Blanks(), deepest_box_px(gate)
         self._usual_length_px = self._usual_score = 0.0
         self._runs_along = False
         self._miscounts = Suspicion(_DOUBTED, _LIMIT, fading_per_s=_FADING_PER_S)
@@ -57,23 +56,17 @@ class TripJudge:
         for each in () if has_counted else (self._short, self._along):
             each.note_lull()
 
-    def note_end(self) -> None:
-        self._along.note_lull()
-        self._scores.note_end()
-
-    def take_gaps(self, now_s: float) -> list[Gap]:
+    def take_gaps(self, *, is_over: bool) -> list[Gap]:
+        if is_over:
+            self._along.note_lull()
         gaps = self._along.take_gaps()
         self._runs_along |= bool(gaps)
         for each in (self._miscounts, self._short, self._beside, self._small, self._cramped):
             gaps += each.take_gaps()
-        return gaps + self.blanks.take_gaps(now_s)
+        return gaps + self.blanks.take_gaps()
 
     def line_across_flow(self) -> Line | None:
         return self._flow.line_across() if self._runs_along else None
-
-    def warnings(self) -> list[str]:
-        line = self.line_across_flow()
-        return [along_the_line(self._gate, line)] if line else []
 
     def weigh_doubt(self, start_s: float, end_s: float, severity: float) -> None:
         lasting = _PER_DOUBTED_S * max(end_s - start_s - _USUAL_DOUBT_S, 0.0)
@@ -87,7 +80,7 @@ class TripJudge:
         likeness = self._likeness_to_a_pig(trip)
         self._flow.add(trip)
         self._small.weigh(trip.length_px < self._least_pig_px and not trip.is_point, *span_s)
-        self._cramped.weigh(lacks_room(self._room_px, trip.extent_px), *span_s)
+        self._cramped.weigh(trip.extent_px > self._deepest_px, *span_s)
         self._miscounts.blame(_PER_TWIN * _likeness_to_a_twin(trip), *span_s, _TWINS)
         clear_px = _CLEAR_EXTENTS * trip.extent_px
         has_passed = trip.least_across < -clear_px and trip.most_across > clear_px

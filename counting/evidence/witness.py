@@ -5,6 +5,7 @@ import math
 from collections import deque
 
 from pigsim.counting.doubt import Doubt
+from pigsim.counting.evidence.flow import along_the_line
 from pigsim.counting.evidence.scores import WeakScores
 from pigsim.counting.evidence.suspicion import LULL_S, Suspicion
 from pigsim.counting.evidence.trip_judge import TripJudge
@@ -47,7 +48,7 @@ class BoxEvidence(Witness[Seen]):
 
     def on_crossings(self, crossings: Crossings) -> None:
         self._first_counted_s = min(self._first_counted_s, float(crossings.settled_s[0]))
-        self._judge.blanks.note_crossings(crossings.time_s.tolist())
+        self._judge.blanks.crossed_s += crossings.time_s.tolist()
 
     def on_doubt(self, doubt: Doubt) -> None:
         heapq.heappush(self._doubts, (doubt.end_s, doubt.start_s, doubt.severity))
@@ -61,14 +62,13 @@ class BoxEvidence(Witness[Seen]):
     def take_gaps(self, *, is_over: bool) -> list[Gap]:
         if is_over:
             self._note(*self._follower.finish())
-        now_s = math.inf if is_over else self._now_s
-        self._weigh_until(now_s - _WAIT_S)
-        if is_over:
-            self._judge.note_end()
-        return self._judge.take_gaps(now_s) + self._scores.take_gaps() + self._sway.take_gaps()
+        self._weigh_until(math.inf if is_over else self._now_s - _WAIT_S)
+        gaps = self._judge.take_gaps(is_over=is_over) + self._scores.take_gaps(is_over=is_over)
+        return gaps + self._sway.take_gaps()
 
     def warnings(self) -> list[str]:
-        return self._judge.warnings()
+        line = self.line_across_flow()
+        return [along_the_line(self._follower.gate, line)] if line else []
 
     def line_across_flow(self) -> Line | None:
         return self._judge.line_across_flow()

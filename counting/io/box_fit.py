@@ -3,7 +3,7 @@
 import numpy as np
 
 from pigsim.counting.errors import InputError
-from pigsim.counting.evidence.room import too_near_the_edge, usual_extent_px
+from pigsim.counting.evidence.room import too_near_the_edge
 from pigsim.counting.files import AnyPath
 from pigsim.counting.gate import Gate
 from pigsim.counting.io.neighbours import across, nearest
@@ -35,7 +35,7 @@ def check_boxes_fit(gate: Gate, boxes: BoxTable, path: AnyPath) -> None:
         raise InputError(
             f"{path}: many boxes lie outside the {width}x{height} frame. Correct --size."
         )
-    if problem := too_near_the_edge(gate, usual_extent_px(gate, sample)):
+    if problem := too_near_the_edge(gate, sample):
         raise InputError(f"{path}: {problem}")
 
 
