@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from pigsim.counting.compiled import inline_kernel, kernel
-from pigsim.counting.kernel_stages import Record, Records
+from pigsim.counting.compiled import inline_kernel
+from pigsim.counting.kernel_stages import Record
 
 _KEPT = 64  # looks
 COMPANY_FIELDS = [
@@ -16,10 +16,11 @@ _SWAY_SUMS = ("pigs", "steps", "step_sizes", "swing", "heading", "turned_s")
 SWAY = np.dtype([*((name, "f8") for name in _SWAY_SUMS), ("is_news", "?")])
 
 _LEAST_SHARED_LOOKS = 5
-_LEAST_WALK_LENGTHS = 1.3
+_LEAST_WALK_LENGTHS, _FAR_LENGTHS = 1.3, 4.0
 _ABREAST_LENGTHS = 0.7  # pigs in single file keep pace because they must
-_MOST_SLIP_LENGTHS, _LEVEL_LENGTHS = 0.12, 0.06
-_EQUAL_SCORES, _WEAKER, _FAINTEST = 0.9999, 0.9, 0.35  # ratios of scores
+_RAGGED_LENGTHS, _LEVEL_LENGTHS = 0.12, 0.06
+_SLIP_OF_EQUALS, _SLIP_PER_SCORE, _MOST_SLIP, _SURE_WITHIN = 0.035, 0.2, 0.07, 0.03  # lengths
+_EQUAL_SCORES, _WEAKER, _SELDOM_COUNTED, _FAINTEST = 1e-4, 0.1, 0.5, 0.65  # how unlike
 _PACE_LOOKS = 15  # over which a pig's own pace is averaged, to be taken off its steps
 _LEAST_PIGS, _AS_ONE = 3, 0.85
 _SWING_LENGTHS = 0.25
@@ -60,35 +61,33 @@ def note_sway(sway: Record, time_s: float) -> None:
     sway["pigs"] = sway["steps"] = sway["step_sizes"] = 0
 
 
-@kernel
-def look_for_twin(trip: Record, trips: Records) -> None:
-    """Note the open trip that has kept best in step with this one, which has just ended."""
-    trip["twin_walk"], least = 0.0, np.inf
-    for slot in range(len(trips)):
-        other = trips[slot]
-        if not other["is_open"]:
-            continue
-        ratio = trip["score_sum"] * other["scores"] / (other["score_sum"] * trip["scores"])
-        ratio = min(ratio, 1 / ratio)
-        if not _FAINTEST < ratio < _EQUAL_SCORES:
-            continue
-        length = max(trip["length_px"], other["length_px"])
-        walk_px, apart_px, unsteadiness_px = _shared_walk(trip, other)
-        if walk_px < _LEAST_WALK_LENGTHS * length or abs(apart_px) > _ABREAST_LENGTHS * length:
-            continue
-        apart_px += _slip(trip, other, apart_px, _MOST_SLIP_LENGTHS * length)[0]
-        slip_px = _slip(trip, other, apart_px, _MOST_SLIP_LENGTHS * length)[1]
-        # Made-up pigs all keep one steady pace, so that alone shows nothing.
-        is_level = abs(apart_px) < _LEVEL_LENGTHS * length
-        is_telling = ratio < _WEAKER or is_level or unsteadiness_px > slip_px
-        if is_telling and slip_px / walk_px < least:
-            trip["twin_walk"], trip["twin_slip"] = walk_px / length, slip_px / length
-            trip["twin_score_share"], least = ratio, slip_px / walk_px
+@inline_kernel
+def twinship(trip: Record, other: Record) -> float:
+    """How surely, up to 1, these two are one pig and its shadow or reflection."""
+    unlike = unlike_scores(trip, other)
+    if not _EQUAL_SCORES < unlike < _FAINTEST:
+        return 0.0
+    length = max(trip["length_px"], other["length_px"])
+    walk_px, apart_px, unsteadiness_px = _shared_walk(trip, other)
+    if walk_px < _LEAST_WALK_LENGTHS * length or abs(apart_px) > _ABREAST_LENGTHS * length:
+        return 0.0
+    apart_px += _slip(trip, other, apart_px, _RAGGED_LENGTHS * length)[0]
+    slip_px = _slip(trip, other, apart_px, _RAGGED_LENGTHS * length)[1]
+    # Made-up pigs all keep one steady pace, so that alone shows nothing.
+    if unlike < _WEAKER and abs(apart_px) > _LEVEL_LENGTHS * length and unsteadiness_px <= slip_px:
+        return 0.0
+    # Two pigs may keep pace too, so the more alike the scores, the less may twins slip.
+    most_slip = min(_SLIP_OF_EQUALS + _SLIP_PER_SCORE * unlike, _MOST_SLIP)
+    closeness = min((most_slip - slip_px / length) / _SURE_WITHIN, 1.0)
+    far = min(walk_px / (_FAR_LENGTHS * length), 1.0)
+    return float(closeness * far * (1.0 if unlike < _SELDOM_COUNTED else 0.5))
 
 
 @inline_kernel
-def _is_shared(trip: Record, other: Record, kept: int) -> bool:
-    return bool(0 < trip["looked"][kept] == other["looked"][kept])
+def unlike_scores(trip: Record, other: Record) -> float:
+    """By what share of the higher mean score the lower falls short."""
+    own, others = trip["score_sum"] * other["scores"], other["score_sum"] * trip["scores"]
+    return float(abs(own - others) / max(own, others, 1e-9))
 
 
 @inline_kernel
@@ -97,7 +96,7 @@ def _shared_walk(trip: Record, other: Record) -> tuple[float, float, float]:
     n = x = y = xx = xy = yy = apart = 0.0
     least, most, first_look = np.inf, -np.inf, 0
     for kept in range(_KEPT):
-        if _is_shared(trip, other, kept):
+        if 0 < trip["looked"][kept] == other["looked"][kept]:
             first_look = first_look or trip["looked"][kept]
             age, place = trip["looked"][kept] - first_look, trip["places"][kept]
             n, x, y, apart = n + 1, x + age, y + place, apart + place - other["places"][kept]
@@ -117,7 +116,7 @@ def _slip(trip: Record, other: Record, apart_px: float, most_px: float) -> tuple
     """
     n = excess = difference = 0.0
     for kept in range(_KEPT):
-        if _is_shared(trip, other, kept):
+        if 0 < trip["looked"][kept] == other["looked"][kept]:
             off = trip["places"][kept] - other["places"][kept] - apart_px
             off = min(max(off, -most_px), most_px)
             n, excess, difference = n + 1, excess + off, difference + abs(off)

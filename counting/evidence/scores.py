@@ -5,7 +5,6 @@ import math
 import numpy as np
 
 from pigsim.counting.evidence.suspicion import Suspicion
-from pigsim.counting.evidence.trips import Trip
 from pigsim.counting.gap import POOR_SIGHT, Gap
 from pigsim.counting.tables import BoxTable, Ints
 
@@ -14,18 +13,17 @@ _LEAST_SCORE = 0.1  # some detectors list hundreds of weaker boxes in every fram
 _SAMPLE_S = 0.5
 _LEAST_WEAK_BOXES = 3  # a drain or two may look a little like a pig all day
 _WEAK_PER_SURE = 2
-_REASON = f"{POOR_SIGHT}: most of its scores are weak"
+WEAK = f"{POOR_SIGHT}: most of its scores are weak"
 
 
 class WeakScores:
-    """Judges the pigs that cross, and the boxes of whole frames, where perhaps none moves.
+    """Judges the boxes of whole frames, where perhaps no pig moves.
 
     Only probabilities are judged. A score over 1 shows another scale, and one of 0 or less is none.
     """
 
     def __init__(self) -> None:
-        self._of_frames = Suspicion(_REASON, limit=8.0, least_in_all=4.0)  # samples
-        self._of_pigs = Suspicion(_REASON, limit=2.5, least_in_all=1.0)
+        self._suspicion = Suspicion(WEAK, limit=8.0, least_in_all=4.0)  # samples
         self._last_sample = -math.inf
         self._probable_until_s = math.inf
 
@@ -49,22 +47,15 @@ class WeakScores:
         weighed = 0
         for sample in np.flatnonzero(is_weak).tolist():
             at_s = float(time_s[chosen[sample]])
-            self._of_frames.credit(sample - weighed)
-            self._of_frames.blame(1.0, at_s, at_s)
+            self._suspicion.credit(sample - weighed)
+            self._suspicion.blame(1.0, at_s, at_s)
             weighed = sample + 1
-        self._of_frames.credit(len(chosen) - weighed)
-
-    def weigh_passage(self, trip: Trip) -> None:
-        is_weak = trip.score_sum < self.least_sure_score(trip.end_s) * trip.scores
-        self._of_pigs.weigh(is_weak, trip.start_s, trip.end_s, credit=0.5)
-
-    def note_lull(self) -> None:
-        self._of_pigs.note_lull()
+        self._suspicion.credit(len(chosen) - weighed)
 
     def take_gaps(self, *, is_over: bool) -> list[Gap]:
         if is_over:
-            self._of_frames.note_lull()
-        return self._of_frames.take_gaps() + self._of_pigs.take_gaps()
+            self._suspicion.note_lull()
+        return self._suspicion.take_gaps()
 
 
 def _boxes_over(least_score: float, boxes: BoxTable, frames: Ints) -> Ints:

@@ -5,7 +5,7 @@ import math
 from pigsim.counting.evidence.blanks import Blanks
 from pigsim.counting.evidence.flow import Flow
 from pigsim.counting.evidence.room import deepest_box_px
-from pigsim.counting.evidence.scores import WeakScores
+from pigsim.counting.evidence.scores import WEAK, WeakScores
 from pigsim.counting.evidence.suspicion import Suspicion
 from pigsim.counting.evidence.trips import WALK_LENGTHS, Trip
 from pigsim.counting.gap import POOR_SIGHT, Gap
@@ -22,10 +22,6 @@ _LIMIT, _FADING_PER_S, _CLEAN_PASSAGE = 2.2, 0.005, 0.06
 _PER_SEVERITY, _USUAL_DOUBT_S, _PER_DOUBTED_S = 1.0, 6.0, 0.25
 _PER_HALF_TRIP, _PER_HIDDEN_LENGTH, _MOST_HIDDEN_LENGTHS = 0.5, 0.35, 1.5
 _PER_TWIN = 2.6
-# Two pigs may keep pace too, so the more alike their scores, the less may twins slip (lengths).
-_MOST_SLIP, _SLIP_PER_SCORE, _MOST_SLIP_OF_EQUALS, _SURE_WITHIN = 0.07, 0.2, 0.035, 0.03
-_TWIN_WALK_LENGTHS = 4.0
-_FAINT_TWIN = 0.5  # of its pig's score: a fainter one is seldom counted
 
 _LEAST_WALK_S = 0.6
 _ALONG_LENGTHS, _ALONG_PER_ACROSS = 1.5, 2.0
@@ -48,12 +44,11 @@ class TripJudge:
         self._along = Suspicion("pigs move along the line, and not across it", 3.0, 1.0)
         self._beside = Suspicion("pigs pass beyond the end of the line", 1.0)
         self._small = Suspicion("the pigs are too small in the picture", 2.0, 1.0)
-        self._cramped = Suspicion(_NO_ROOM, 3.0, 1.0)
+        self._cramped, self._weak = Suspicion(_NO_ROOM, 3.0, 1.0), Suspicion(WEAK, 2.5, 1.0)
 
     def note_lull(self, *, has_counted: bool) -> None:
-        for each in (self._small, self._cramped, self._scores):
-            each.note_lull()
-        for each in () if has_counted else (self._short, self._along):
+        if_none_counted = () if has_counted else (self._short, self._along)
+        for each in (self._small, self._cramped, self._weak, *if_none_counted):
             each.note_lull()
 
     def take_gaps(self, *, is_over: bool) -> list[Gap]:
@@ -63,7 +58,7 @@ class TripJudge:
         self._runs_along |= bool(gaps)
         for each in (self._miscounts, self._short, self._beside, self._small, self._cramped):
             gaps += each.take_gaps()
-        return gaps + self.blanks.take_gaps()
+        return gaps + self._weak.take_gaps() + self.blanks.take_gaps()
 
     def line_across_flow(self) -> Line | None:
         return self._flow.line_across() if self._runs_along else None
@@ -81,7 +76,7 @@ class TripJudge:
         self._flow.add(trip)
         self._small.weigh(trip.length_px < self._least_pig_px and not trip.is_point, *span_s)
         self._cramped.weigh(trip.extent_px > self._deepest_px, *span_s)
-        self._miscounts.blame(_PER_TWIN * _likeness_to_a_twin(trip), *span_s, _TWINS)
+        self._miscounts.blame(_PER_TWIN * trip.twinship, *span_s, _TWINS)
         clear_px = _CLEAR_EXTENTS * trip.extent_px
         has_passed = trip.least_across < -clear_px and trip.most_across > clear_px
         share = 0.0 if has_passed or is_excused else _unexplained(trip)
@@ -114,21 +109,11 @@ class TripJudge:
         self._usual_length_px += rate * (trip.length_px - self._usual_length_px)
         self._usual_score += rate * (trip.score_sum / max(trip.scores, 1) - self._usual_score)
         if trip.most_across - trip.least_across > _FAR_LENGTHS * trip.length_px:
-            self._scores.weigh_passage(trip)
+            is_weak = trip.score_sum < self._scores.least_sure_score(trip.end_s) * trip.scores
+            self._weak.weigh(is_weak, trip.start_s, trip.end_s, credit=0.5)
         self._along.credit(1.0)
         self._beside.credit(0.1)
         self._miscounts.credit(_CLEAN_PASSAGE * likeness)
-
-
-def _likeness_to_a_twin(trip: Trip) -> float:
-    """How surely, up to 1, this trip and another are one pig and its shadow or reflection."""
-    if not trip.twin_walk:
-        return 0.0
-    share = trip.twin_score_share
-    most_slip = min(_MOST_SLIP_OF_EQUALS + _SLIP_PER_SCORE * (1 - share), _MOST_SLIP)
-    closeness = min((most_slip - trip.twin_slip) / _SURE_WITHIN, 1.0)
-    far = min(trip.twin_walk / _TWIN_WALK_LENGTHS, 1.0)
-    return closeness * far * (1.0 if share > _FAINT_TWIN else 0.5)
 
 
 def _unexplained(trip: Trip) -> float:

@@ -17,9 +17,10 @@ from pigsim.counting.evidence.company import (
     COMPANY_FIELDS,
     SWAY,
     inherit_places,
-    look_for_twin,
     note_place,
     note_sway,
+    twinship,
+    unlike_scores,
 )
 from pigsim.counting.kernel_stages import (
     Box,
@@ -65,9 +66,7 @@ class Trip(NamedTuple):
     hidden_px: float  # how far it went across with no box
     score_sum: float
     scores: float
-    twin_walk: float  # how many lengths it went beside the box that kept best in step, or 0
-    twin_slip: float  # by how many lengths their distance varied
-    twin_score_share: float  # the lower of their scores, as a share of the higher
+    twinship: float  # the most that it has with any trip that ends later
     met_line: bool  # between its ends
     is_point: bool  # its boxes have no size, so `length_px` is a guess
     # For how long the picture had no box at all before it stood in full view; and after.
@@ -163,7 +162,7 @@ def _open(trip: Record, time_s: float, across: float, along: float) -> None:
     trip["first_along"] = trip["last_along"] = trip["least_along"] = along
     trip["most_across"], trip["most_along"] = across, along
     trip["looks"] = trip["hidden_px"] = trip["length_px"] = trip["extent_px"] = 0
-    trip["score_sum"] = trip["scores"] = 0
+    trip["score_sum"] = trip["scores"] = trip["twinship"] = 0
     trip["met_line"] = trip["has_forebear"] = False
 
 
@@ -207,7 +206,9 @@ def _close_lost(state: _TripState, time_s: float, is_break: bool) -> None:
             across_px = trip["most_across"] - trip["least_across"]
             along_px = trip["most_along"] - trip["least_along"]
             if max(across_px, along_px) >= WALK_LENGTHS * trip["length_px"]:
-                look_for_twin(trip, trips)
+                for other in range(len(trips)):
+                    if trips[other]["is_open"]:
+                        trip["twinship"] = max(trip["twinship"], twinship(trip, trips[other]))
                 ended.records[ended.count[0]] = trip
                 ended.count[0] += 1
 
@@ -233,9 +234,7 @@ def _handed_on(state: _TripState, trip: Record) -> bool:
             length = max(trip["length_px"], other["length_px"])
             cost = math.sqrt(across * across + 4 * along * along) / (reach * length)
             # A flicker beside the pig may be nearer than the pig itself.
-            cost += 1 / (1 + other["looks"])
-            own, others = trip["score_sum"] * other["scores"], other["score_sum"] * trip["scores"]
-            cost += abs(own - others) / max(own, others, 1e-9)
+            cost += 1 / (1 + other["looks"]) + unlike_scores(trip, other)
             if cost < least:
                 best, least = slot, cost
     if best >= 0:
