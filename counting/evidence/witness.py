@@ -33,7 +33,7 @@ class BoxEvidence(Witness[Seen]):
     def __init__(self, gate: Gate, detector_scale: float = 1.0) -> None:
         self._follower, self._scores = TripFollower(gate), WeakScores()
         self._judge = TripJudge(gate, _LEAST_PIG_PX / detector_scale, self._scores)
-        self._sway = Suspicion(_SWAY, limit=4.0, fading_per_s=0.3)
+        self._sway = Suspicion(_SWAY, limit=3.0, fading_per_s=0.3)
         self._trips: deque[Trip] = deque()
         self._doubts: list[tuple[float, float, float]] = []  # a heap of end, start and severity
         self._now_s, self._first_counted_s = 0.0, math.inf
