@@ -1,6 +1,7 @@
 """Labels pictures with a model, for a person to correct in a labelling tool."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,7 +14,8 @@ from pigsim.detector.datasets.description import names_near, numbers_called_pig
 from pigsim.detector.datasets.loose_labels import SUFFIX_OF_FORMAT, label_files, suffix_of
 from pigsim.detector.datasets.voc_labels import voc_text
 from pigsim.detector.datasets.yolo_labels import yolo_label_file, yolo_text
-from pigsim.edge.detector import Detector
+from pigsim.edge.detector import Boxes, Detector
+from pigsim.edge.picture import Image
 from pigsim.edge.sources.photos import read_image
 
 
@@ -30,9 +32,17 @@ def prelabel(
     label_format: str = "x-anylabeling",
     min_score: float = 0.3,
     classes: Sequence[str] = (),
+    teacher: bool = False,
+    pretrained: AnyPath | None = None,
     progress: Callable[[int, int], None] | None = None,
 ) -> Prelabelled:
-    """Write a label file beside each picture in `folder` that has none in any format."""
+    """Write a label file beside each picture in `folder` that has none in any format.
+
+    With `teacher`, the slow labeller of `pigsim.adapt` helps the model. Its pretrained models are
+    downloaded, or read from the folder `pretrained`.
+    """
+    if pretrained is not None and not teacher:
+        raise InputError("--pretrained holds the teacher's models. Add --teacher.")
     suffix = suffix_of(label_format)
     files_of = label_files(Path(folder), SUFFIX_OF_FORMAT.values())
     if not files_of:
@@ -43,11 +53,17 @@ def prelabel(
         if not files and not yolo_label_file(picture.absolute()).exists()
     ]
     names_of = names_near(Path(folder))
-    detector, pigs = Detector(model, classes=classes, min_score=min_score), 0
+    detect: Callable[[Image], Boxes] = Detector(model, classes=classes, min_score=min_score).detect
+    if teacher:
+        from pigsim.detector.teacher.teacher import Teacher  # needs the train extra
+
+        helper = Teacher(Detector(model, classes=classes), pretrained)
+        detect = partial(helper.detect, min_score=min_score)
+    pigs = 0
     for done, picture in enumerate(waiting, start=1):
         bgr = read_image(picture)
         size_px = bgr.shape[1], bgr.shape[0]
-        xyxy_px, score = detector.detect(bgr)
+        xyxy_px, score = detect(bgr)
         if label_format == "x-anylabeling":
             text = anylabeling_text(picture, size_px, xyxy_px, score)
         elif label_format == "voc":

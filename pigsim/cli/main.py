@@ -24,6 +24,7 @@ _EXTRA_OF_MODULE = {
     ),
     **dict.fromkeys(("starlette", "uvicorn"), "video"),
     **dict.fromkeys(("onnx", "torch", "torchvision", "ultralytics"), "train"),
+    **dict.fromkeys(("huggingface_hub", "transformers"), "train"),
     **dict.fromkeys(("cuda", "onnxslim", "tensorrt"), "tensorrt"),
     **dict.fromkeys(("dask", "distributed"), "cluster"),
 }

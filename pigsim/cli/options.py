@@ -97,6 +97,9 @@ LookOption = Annotated[
 ]
 CutoutsOption = Annotated[Path | None, option("Outlined photos to cut real pigs from.", "DIR")]
 BackgroundsOption = Annotated[Path | None, option("Pictures of the empty corridor.", "DIR")]
+PretrainedOption = Annotated[
+    Path | None, option("Holds dinov2-small/ and sam2.1-hiera-tiny/. Default: download.", "DIR")
+]
 DataArgument = Annotated[Path, argument("A dataset's folder or YAML file.", "DATA")]
 CounterArgument = Annotated[str | None, argument(STAGE_HELP, "COUNTER")]
 ScriptOption = Annotated[str | None, option(SCRIPT_HELP, "'FILE.py ARGUMENTS'", name="--script")]

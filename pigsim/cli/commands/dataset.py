@@ -134,12 +134,16 @@ def prelabel(
     ] = "x-anylabeling",
     min_score: Annotated[float, option("Weaker boxes are left out.")] = 0.3,
     classes: video_options.Classes = None,
+    teacher: Annotated[
+        bool, option("Add the slow labeller of `adapt`, which finds more.", name="--teacher")
+    ] = False,
+    pretrained: options.PretrainedOption = None,
     json_path: options.JsonOption = None,
 ) -> None:
     """Label pictures with a model, for correction in a labelling tool. Existing labels stay."""
     from pigsim.detector.datasets.prelabel import prelabel
 
-    check_outputs([folder, model])
+    check_outputs([folder, model, pretrained])
     with progress_bar("Pictures") as progress:
         done = prelabel(
             folder,
@@ -147,6 +151,8 @@ def prelabel(
             label_format=label_format,
             min_score=min_score,
             classes=classes.split(",") if classes else (),
+            teacher=teacher,
+            pretrained=pretrained,
             progress=progress,
         )
     show(

@@ -1,0 +1,32 @@
+"""Rendered pens as the head learns from them: their features, and the pig at each pixel."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from pigsim.counting.files import replacing
+from pigsim.detector.teacher.features import PATCH_PX, FeatureModel
+from pigsim.sim.render.cutouts import RealPictures
+from pigsim.sim.render.pen import pen_and_owners
+
+_SIZE_PX = (28 * PATCH_PX, 21 * PATCH_PX)
+
+
+class Lesson(NamedTuple):
+    features: Tensor  # (channels, rows, columns), float16
+    owners: Tensor  # (H, W) the number of the pig at each pixel, or 0
+    xyxy_px: Tensor  # (N, 4) of the pigs that show enough of themselves
+
+
+def lesson(seed: int, model: FeatureModel, photos: RealPictures, cache: Path) -> Lesson:
+    """The pen of `seed`. Features are most of the work, so each is kept in `cache`."""
+    if not (file := cache / f"{seed}.pt").exists():
+        still, owners = pen_and_owners(seed, _SIZE_PX, photos)
+        features = model(still.bgr).half().cpu()
+        made = features, torch.from_numpy(owners.astype(np.uint8)), torch.tensor(still.xyxy_px)
+        with replacing(file) as partial:
+            torch.save(made, partial)
+    return Lesson(*torch.load(file, weights_only=True))
