@@ -1,5 +1,6 @@
 # The public names. `__init__.py` reads this file, and imports each on first use.
 from .api.accept import accept as accept
+from .api.adapt import adapt as adapt
 from .api.batches import correct_batch as correct_batch
 from .api.batches import end_batch as end_batch
 from .api.batches import read_log as read_log

@@ -8,7 +8,7 @@ import sys
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from typing import TYPE_CHECKING, Any
 
 from pigsim.cli.stray_output import end_diversion
@@ -78,16 +78,25 @@ def say(step: object) -> None:
 @contextmanager
 def progress_bar(description: str) -> Iterator[Callable[[int, int], None]]:
     """Give a `report(done, total)` that draws a bar on standard error, if that is a terminal."""
+    with stage_bar(description) as report:
+        yield partial(report, description)
+
+
+@contextmanager
+def stage_bar(first_stage: str) -> Iterator[Callable[[str, int, int], None]]:
+    """As `progress_bar`, for work in stages: `report(stage, done, total)`."""
     if not sys.stderr.isatty():
-        yield lambda done, total: None
+        yield lambda stage, done, total: None
         return
     from rich.console import Console
     from rich.markup import escape
     from rich.progress import Progress
 
     with Progress(console=Console(stderr=True), transient=True) as bar:
-        task = bar.add_task(escape(description), total=None)
-        yield lambda done, total: bar.update(task, completed=done, total=total)
+        task = bar.add_task(escape(first_stage), total=None)
+        yield lambda stage, done, total: bar.update(
+            task, description=escape(stage), completed=done, total=total
+        )
 
 
 @contextmanager

@@ -39,6 +39,9 @@ Commands = Annotated[
         name="--command",
     ),
 ]
+Aspect = Annotated[
+    str | None, video_option("The true shape, such as 16:9, of untagged, squashed video.", "W:H")
+]
 Reid = Annotated[
     str | None, video_option("The re-identification model of appearance trackers.", "FILE")
 ]
@@ -51,10 +54,7 @@ def video_settings(
     ] = "auto",
     classes: Classes = None,
     input_size: InputSize = None,
-    aspect: Annotated[
-        str | None,
-        video_option("The true shape, such as 16:9, of untagged, squashed video.", "W:H"),
-    ] = None,
+    aspect: Aspect = None,
     min_score: Annotated[
         float | None, video_option("Leave out weaker boxes. Default: 0.1, and 0.01 for photos.")
     ] = None,
@@ -71,7 +71,7 @@ def video_settings(
     size_px = parse_size(input_size, "--input-size")
     return VideoSettings(
         model, backend, chosen, size_px, min_score, reid, max_fps, crop, rest, hardware_decoding,
-        workers, _ratio(aspect),
+        workers, parse_aspect(aspect),
     )  # fmt: skip
 
 
@@ -79,7 +79,7 @@ def without(*names: str) -> OptionGroup:
     return OptionGroup(video_settings, names)
 
 
-def _ratio(text: str | None) -> float | None:
+def parse_aspect(text: str | None) -> float | None:
     if text is None:
         return None
     try:

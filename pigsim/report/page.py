@@ -1,6 +1,7 @@
 """One self-contained HTML page, made of the tables that a command prints, charts and replays."""
 
-from collections.abc import Sequence
+import base64
+from collections.abc import Mapping, Sequence
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
@@ -27,8 +28,15 @@ class Headline(NamedTuple):
     facts: Sequence[tuple[str, str]] = ()
 
 
+class Pictures(NamedTuple):
+    """JPEG pictures side by side, by their captions."""
+
+    title: str
+    jpegs: Mapping[str, bytes]
+
+
 # Anything else that rich can print is left out of the page.
-Block = Headline | Ranking | Chart | Replay | Table | Text | str | object
+Block = Headline | Pictures | Ranking | Chart | Replay | Table | Text | str | object
 
 
 def write_page(path: AnyPath, title: str, *blocks: Block) -> None:
@@ -69,6 +77,9 @@ def _section(block: Block) -> dict[str, Any] | None:
         return {"kind": "chart", "title": block.title, "note": block.note, "data": block.as_data()}
     if isinstance(block, Replay):
         return {"kind": "replay"}
+    if isinstance(block, Pictures):
+        encoded = {text: base64.b64encode(jpeg).decode() for text, jpeg in block.jpegs.items()}
+        return {"kind": "pictures", "title": block.title, "encoded": encoded}
     if isinstance(block, Table):
         return _table(block)
     if isinstance(block, Text | str) and str(block).strip():
