@@ -10,7 +10,7 @@ from pigsim.counting.files import AnyPath, replacing
 from pigsim.detector.adapting.comparison import Showing, boxed_jpeg, showing, shown_boxes
 from pigsim.detector.adapting.fine_tuning import exported_like, fine_tuned
 from pigsim.detector.adapting.labelling import Progress, labelled_frames
-from pigsim.detector.adapting.training_set import held_back, sceneries_of, still_of
+from pigsim.detector.adapting.training_set import held_back, scenes_of, still_of
 from pigsim.detector.adapting.workspace import Workspace
 from pigsim.detector.export.export import export
 from pigsim.detector.teacher.pigs import boxes_of
@@ -76,8 +76,8 @@ def adapted(
     start = starting_detector(start_from, workspace)
     frames = labelled_frames(workspace, lambda: Teacher(start, pretrained, device), progress)
     moments = held_back(frames)
-    taught = sceneries_of([frame for frame in frames if frame.moment not in moments])
-    checked = sceneries_of([frame for frame in frames if frame.moment in moments])
+    taught = scenes_of([frame for frame in frames if frame.moment not in moments])
+    checked = scenes_of([frame for frame in frames if frame.moment in moments])
 
     run, side_px = workspace.folder / f"run-{steps}", max(start.info.input_size_px)
     checkpoint = fine_tuned(
@@ -86,7 +86,7 @@ def adapted(
     progress("Exporting", 0, 1)
     candidate = exported_like(start.info, checkpoint, workspace.frames)
 
-    new, stills = Detector(candidate), [still_of(scenery) for scenery in checked]
+    new, stills = Detector(candidate), [still_of(scene) for scene in checked]
     named = zip(workspace.picked, frames, strict=True)
     shown = [
         ShownFrame(

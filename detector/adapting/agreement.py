@@ -26,20 +26,20 @@ _FITS = (0.1, 0.7)  # the IoUs at which another frame's box gives no support, an
 _REACH_IN_A_MOMENT, _REACH_AT_REST = 0.7, 0.1
 
 
-class LabelledFrame(NamedTuple):
+class OutlinedFrame(NamedTuple):
     source: int
     moment: int
     bgr: Image
     labelling: Labelling
 
 
-def agreed(frames: Sequence[LabelledFrame]) -> list[LabelledFrame]:
+def agreed(frames: Sequence[OutlinedFrame]) -> list[OutlinedFrame]:
     """`frames`, which are in order of time, with their labels corrected by one another."""
     judged = [_rescored(frame, nearest(frames, at)) for at, frame in enumerate(frames)]
     return [_filled(frame, nearest(judged, at)) for at, frame in enumerate(judged)]
 
 
-def nearest(frames: Sequence[LabelledFrame], at: int) -> list[LabelledFrame]:
+def nearest(frames: Sequence[OutlinedFrame], at: int) -> list[OutlinedFrame]:
     """The other frames of the same source and size that are closest in order."""
     own = frames[at]
     others = (frames[n] for n in sorted(range(len(frames)), key=lambda n: abs(n - at))[1:])
@@ -47,7 +47,7 @@ def nearest(frames: Sequence[LabelledFrame], at: int) -> list[LabelledFrame]:
     return alike[:_NEAREST_FRAMES]
 
 
-def _rescored(frame: LabelledFrame, others: Sequence[LabelledFrame]) -> LabelledFrame:
+def _rescored(frame: OutlinedFrame, others: Sequence[OutlinedFrame]) -> OutlinedFrame:
     own = frame.labelling.pigs
     scores = np.full((1 + len(others), len(own)), np.nan)
     scores[0] = boxes_of(own).score
@@ -64,13 +64,13 @@ def _rescored(frame: LabelledFrame, others: Sequence[LabelledFrame]) -> Labelled
     return frame._replace(labelling=frame.labelling._replace(pigs=pigs))
 
 
-def _filled(frame: LabelledFrame, others: Sequence[LabelledFrame]) -> LabelledFrame:
+def _filled(frame: OutlinedFrame, others: Sequence[OutlinedFrame]) -> OutlinedFrame:
     copies = (_seen_in(frame, pig, other) for other in others for pig in other.labelling.sure)
     pigs = distinct([*frame.labelling.pigs, *filter(None, copies)], frame.bgr.shape)
     return frame._replace(labelling=frame.labelling._replace(pigs=pigs))
 
 
-def _seen_in(frame: LabelledFrame, pig: OutlinedPig, own: LabelledFrame) -> OutlinedPig | None:
+def _seen_in(frame: OutlinedFrame, pig: OutlinedPig, own: OutlinedFrame) -> OutlinedPig | None:
     """A pig of the frame `own`, moved to where `frame` shows the same thing, if it does."""
     length_px = max(pig.mask.shape)
     reach = _REACH_IN_A_MOMENT if frame.moment == own.moment else _REACH_AT_REST

@@ -24,7 +24,7 @@ _MOST_COVERED = 0.45  # of the picture
 _NEARBY_CUTOUTS = 12  # they were lit and seen much as a pig at that place would be
 
 
-class Scenery(NamedTuple):
+class FarmScene(NamedTuple):
     """One frame's material."""
 
     source: int
@@ -42,39 +42,39 @@ class _Figure(NamedTuple):
 
 
 class CrowdPainter:
-    def __init__(self, sceneries: Sequence[Scenery]) -> None:
-        self._sceneries = [each for each in sceneries if each.pigs]
+    def __init__(self, scenes: Sequence[FarmScene]) -> None:
+        self._scenes = [each for each in scenes if each.pigs]
         self._figures: dict[int, list[_Figure]] = {}
-        for scenery in self._sceneries:
-            figures = self._figures.setdefault(scenery.source, [])
+        for scene in self._scenes:
+            figures = self._figures.setdefault(scene.source, [])
             # The weaker half are mostly pigs that are partly hidden.
-            for pig in scenery.pigs[: math.ceil(len(scenery.pigs) / 2)]:
-                if cutout := _cut_from(scenery.bgr, pig):
+            for pig in scene.pigs[: math.ceil(len(scene.pigs) / 2)]:
+                if cutout := _cut_from(scene.bgr, pig):
                     figures.append(_Figure(cutout.bgr, cutout.mask.astype(np.float32), _place(pig)))
 
     def crowd(self, random: np.random.Generator) -> Still:
-        scenery: Scenery = pick(random, self._sceneries)
-        real = [] if random.random() < _BARE_SHARE else scenery.pigs
-        canvas = (scenery.bgr if real else scenery.floor).astype(np.float32)
+        scene: FarmScene = pick(random, self._scenes)
+        real = [] if random.random() < _BARE_SHARE else scene.pigs
+        canvas = (scene.bgr if real else scene.floor).astype(np.float32)
         owners, areas_px = owners_of(real, canvas.shape), [float(pig.mask.sum()) for pig in real]
-        for figure, angle, length_px in self._huddles(random, scenery, real):
+        for figure, angle, length_px in self._huddles(random, scene, real):
             scale = length_px / figure.bgr.shape[1]
             areas_px.append(float(figure.cover.sum()) * scale**2)
             _paste(random, canvas, owners, figure, angle, scale, len(areas_px))
         if random.random() < _HANDLER_SHARE:
-            _paste(random, canvas, owners, _handler(random, scenery), 0.0, 1.0, 0)
+            _paste(random, canvas, owners, _handler(random, scene), 0.0, 1.0, 0)
         everywhere = np.ones(owners.shape, bool)
         return Still(as_image(canvas), visible_boxes(owners, everywhere, areas_px))
 
     def _huddles(
-        self, random: np.random.Generator, scenery: Scenery, real: list[OutlinedPig]
+        self, random: np.random.Generator, scene: FarmScene, real: list[OutlinedPig]
     ) -> Iterator[tuple[_Figure, float, float]]:
         """Pigs with their angles and lengths. Huddles form near real pigs, and take their size."""
-        figures, size_px = self._figures[scenery.source], np.array(size_of(scenery.bgr))
+        figures, size_px = self._figures[scene.source], np.array(size_of(scene.bgr))
         if not figures:
             return
         usual_px = np.median([figure.cover.sum() for figure in figures])
-        most = min(_MOST_COVERED * size_px.prod() / usual_px, 2 * len(scenery.pigs) + 4, _MOST_PIGS)
+        most = min(_MOST_COVERED * size_px.prod() / usual_px, 2 * len(scene.pigs) + 4, _MOST_PIGS)
         wanted = math.ceil(most * random.uniform(0.1, 0.3 if real else 0.8))
         places_px = np.array([figure.place_px for figure in figures])
         spots = [_spot(pig) for pig in real]
@@ -108,16 +108,16 @@ def _cut_from(bgr: Image, pig: OutlinedPig) -> Cutout | None:
     return cut_out(bgr, max(outlines, key=cv2.contourArea)[:, 0].astype(np.float64))
 
 
-def _handler(random: np.random.Generator, scenery: Scenery) -> _Figure:
-    pig = pick(random, scenery.pigs)
+def _handler(random: np.random.Generator, scene: FarmScene) -> _Figure:
+    pig = pick(random, scene.pigs)
     bare_skin = anatomy.human_skin(random) if random.random() < 0.6 else None
     person = anatomy.person(random, bare_skin, stoop=max(random.uniform(-0.6, 1.3), 0))
     view = np.append(random.normal(0, 0.5, 2), 1)
-    tall_px = min(max(pig.mask.shape) * random.uniform(1.2, 2.5), max(scenery.bgr.shape) / 2)
+    tall_px = min(max(pig.mask.shape) * random.uniform(1.2, 2.5), max(scene.bgr.shape) / 2)
     turned = person.mapped(turn(2, random.uniform(0, 2 * math.pi)))
     figure = relief(random, turned, tall_px, view / np.linalg.norm(view))
     # The pigs show how bright the light is there, and of what colour.
-    light = scenery.bgr[pig.window][pig.mask].mean(0) * 1.3
+    light = scene.bgr[pig.window][pig.mask].mean(0) * 1.3
     bgr = coloured(figure, np.full_like(figure.shade, light)).bgra[..., :3]
     return _Figure(bgr, figure.cover, _place(pig) + random.normal(0, 0.5 * tall_px, 2))
 

@@ -1,4 +1,4 @@
-"""Fine-tunes a detector on a farm's sceneries, and exports it."""
+"""Fine-tunes a detector on a farm's scenes, and exports it."""
 
 import math
 from collections.abc import Callable, Sequence
@@ -9,7 +9,7 @@ import numpy as np
 
 from pigsim.counting.errors import InputError
 from pigsim.counting.files import AnyPath
-from pigsim.detector.adapting.crowds import Scenery
+from pigsim.detector.adapting.crowds import FarmScene
 from pigsim.detector.adapting.training_set import write_dataset
 from pigsim.detector.datasets.folders import new_folder
 from pigsim.detector.export.export import export
@@ -31,8 +31,8 @@ _RECIPE = msgspec.structs.replace(
 def fine_tuned(
     start_from: AnyPath,
     side_px: int,
-    taught: Sequence[Scenery],
-    checked: Sequence[Scenery],
+    taught: Sequence[FarmScene],
+    checked: Sequence[FarmScene],
     run: Path,
     steps: int,
     device: str,
@@ -50,7 +50,7 @@ def fine_tuned(
         with new_folder(run / "data") as folder:
             pictures = _RECIPE.batch * math.ceil(steps / _RECIPE.epochs)
             write_dataset(folder, taught, checked, pictures)
-    sizes_px = [fitted(size_of(scenery.bgr), side_px) for scenery in taught]
+    sizes_px = [fitted(size_of(scene.bgr), side_px) for scene in taught]
     size_px = whole_strides(np.max([*sizes_px, (64, 64)], axis=0).tolist())
     recipe = msgspec.structs.replace(_RECIPE, size_px=size_px)
     return train(

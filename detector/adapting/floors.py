@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
-from pigsim.detector.adapting.agreement import LabelledFrame
+from pigsim.detector.adapting.agreement import OutlinedFrame
 from pigsim.detector.teacher.pigs import Mask, owners_of
 from pigsim.edge.picture import Image, resized
 from pigsim.sim.render.layers import as_image, blurred, covered, size_of
@@ -17,7 +17,7 @@ _SAME_VIEW_GREYS = 12  # the median difference between two floors that may be pa
 _GUESSED_SHRINK = 4
 
 
-def bare_floor(frame: LabelledFrame, others: Sequence[LabelledFrame]) -> Image:
+def bare_floor(frame: OutlinedFrame, others: Sequence[OutlinedFrame]) -> Image:
     """What pigs hide is taken from other frames of the same view, and failing that is guessed."""
     floor, is_hidden = frame.bgr.copy(), _grown(_maybe_pig(frame), _RIM)
     for other in others:
@@ -32,7 +32,7 @@ def bare_floor(frame: LabelledFrame, others: Sequence[LabelledFrame]) -> Image:
     return _patched(floor, resized(np.asarray(guess), size_of(floor)), is_hidden)
 
 
-def without_doubts(frame: LabelledFrame, floor: Image) -> Image:
+def without_doubts(frame: OutlinedFrame, floor: Image) -> Image:
     """A pig that is left in with no label would teach the detector to miss pigs."""
     is_sure = owners_of(frame.labelling.sure, floor.shape) > 0
     unexplained = (_maybe_pig(frame) & ~_grown(is_sure, _RIM)).astype(np.uint8)
@@ -40,7 +40,7 @@ def without_doubts(frame: LabelledFrame, floor: Image) -> Image:
     return _patched(frame.bgr, floor, _grown(is_doubt, 2 * _RIM) & ~is_sure)
 
 
-def _maybe_pig(frame: LabelledFrame) -> Mask:
+def _maybe_pig(frame: OutlinedFrame) -> Mask:
     pigs = [pig for pig in frame.labelling.pigs if pig.score >= _DOUBTFUL_SCORE]
     return np.asarray(frame.labelling.is_pig | (owners_of(pigs, frame.bgr.shape) > 0))
 

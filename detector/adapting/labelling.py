@@ -6,7 +6,7 @@ from functools import cache, partial
 import numpy as np
 
 from pigsim.counting.files import write_text
-from pigsim.detector.adapting.agreement import LabelledFrame, agreed
+from pigsim.detector.adapting.agreement import OutlinedFrame, agreed
 from pigsim.detector.adapting.moments import varied_moments
 from pigsim.detector.adapting.workspace import PickedFrame, Workspace
 from pigsim.detector.datasets.anylabeling_labels import anylabeling_text
@@ -44,7 +44,7 @@ def pick_frames(
 
 def labelled_frames(
     workspace: Workspace, load_teacher: Callable[[], Teacher], progress: Progress
-) -> list[LabelledFrame]:
+) -> list[OutlinedFrame]:
     """Each picked frame also gets a label file for correction, unless it has one."""
     teacher, frames, sizes_px = cache(load_teacher), [], []
     files = [workspace.frames / picked.file for picked in workspace.picked]
@@ -53,7 +53,7 @@ def labelled_frames(
         bgr = at_working_size(whole := read_image(file))
         if (labelling := workspace.labelling(number)) is None:
             workspace.keep(number, labelling := teacher().label(bgr))
-        frames.append(LabelledFrame(picked.source, picked.moment, bgr, labelling))
+        frames.append(OutlinedFrame(picked.source, picked.moment, bgr, labelling))
         sizes_px.append(size_of(whole))
     frames = agreed(frames)
     for file, frame, size_px in zip(files, frames, sizes_px, strict=True):

@@ -19,7 +19,7 @@ _LIGHT_SIGMA_PX = 6
 _BLACK_LEVEL = 16  # keeps the noise of a dark picture from counting as variety
 
 
-class Moment(NamedTuple):
+class PickedMoment(NamedTuple):
     source: int  # its place among the sources
     pictures: tuple[Picture, ...]  # a photo, or two frames that can be checked against each other
     shown_px: Size
@@ -28,14 +28,14 @@ class Moment(NamedTuple):
 
 def varied_moments(
     sources: Iterable[Source], most_frames: int, progress: Callable[[int, int], None]
-) -> list[Moment]:
+) -> list[PickedMoment]:
     """In order of time. Whenever there are too many, the later of the two most alike goes."""
-    kept: list[Moment] = []
+    kept: list[PickedMoment] = []
     for number, source in enumerate(sources):
         frames = round((source.duration_s or 0) * source.fps)
         for pictures in _candidates(source):
             first = pictures[0]
-            kept.append(Moment(number, pictures, source.shown_size_px(first), _glance(first)))
+            kept.append(PickedMoment(number, pictures, source.shown_size_px(first), _glance(first)))
             while sum(len(moment.pictures) for moment in kept) > most_frames:
                 closest = pdist([moment.glance for moment in kept]).argmin()
                 del kept[np.triu_indices(len(kept), 1)[1][closest]]

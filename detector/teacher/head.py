@@ -53,7 +53,7 @@ class Head(nn.Module):
         cells = self.vote(hidden).permute(0, 2, 3, 1)
         y, x = (torch.arange(side, device=cells.device) + 0.5 for side in cells.shape[1:3])
         centres_px = torch.stack(torch.meshgrid(x, y, indexing="xy"), dim=-1) * CELL_PX
-        reach_px = _USUAL_REACH_PX * cells[..., 2:].clamp(max=4).exp()
+        reach_px = _USUAL_REACH_PX * cells[..., 2:].clamp(-4, 4).exp()
         xyxy_px = torch.cat((centres_px - reach_px[..., :2], centres_px + reach_px[..., 2:]), -1)
         return Votes(cells[..., 0], cells[..., 1], xyxy_px)
 

@@ -11,9 +11,9 @@ from toy_pictures import write_video
 
 import pigsim
 from pigsim.detector.adapting import adaptation, crowds
-from pigsim.detector.adapting.agreement import LabelledFrame, agreed
+from pigsim.detector.adapting.agreement import OutlinedFrame, agreed
 from pigsim.detector.adapting.moments import varied_moments
-from pigsim.detector.adapting.training_set import sceneries_of
+from pigsim.detector.adapting.training_set import scenes_of
 from pigsim.detector.datasets.dataset import load_dataset
 from pigsim.detector.teacher.pigs import Labelling, OutlinedPig, boxes_of
 from pigsim.edge.detector import Detector
@@ -44,7 +44,7 @@ def labelling_of(bgr):
 
 def frame_of(moment, *places_px, missed=0):
     pigs, is_pig = labelling_of(bgr := farm(*places_px))
-    return LabelledFrame(0, moment, bgr, Labelling(pigs[missed:], is_pig))
+    return OutlinedFrame(0, moment, bgr, Labelling(pigs[missed:], is_pig))
 
 
 def places_in(frame):
@@ -172,14 +172,14 @@ def test_agreement_drops_a_phantom_and_fills_a_miss():
 
 
 def test_a_pig_without_a_label_is_painted_out_with_the_real_floor():
-    scenery = sceneries_of([frame_of(0, 60, 200, missed=1), frame_of(1, 130, 270)])[0]
+    scene = scenes_of([frame_of(0, 60, 200, missed=1), frame_of(1, 130, 270)])[0]
 
-    assert np.abs(scenery.bgr - farm(200).astype(int)).max() < 12
-    assert np.abs(scenery.floor - FLOOR.astype(int)).max() < 12
+    assert np.abs(scene.bgr - farm(200).astype(int)).max() < 12
+    assert np.abs(scene.floor - FLOOR.astype(int)).max() < 12
 
 
 def test_a_crowds_boxes_hold_its_pigs_and_not_its_handlers(monkeypatch):
-    painter = crowds.CrowdPainter(sceneries_of([frame_of(0, 60, 200), frame_of(1, 130, 270)]))
+    painter = crowds.CrowdPainter(scenes_of([frame_of(0, 60, 200), frame_of(1, 130, 270)]))
     random = np.random.default_rng(0)
     monkeypatch.setattr(crowds, "_HANDLER_SHARE", 0)
     stills = [painter.crowd(random) for _ in range(10)]

@@ -13,8 +13,8 @@ from pigsim.detector.teacher.head import elected
 from pigsim.detector.teacher.head_training import trained_head
 from pigsim.detector.teacher.lessons import Lesson
 from pigsim.detector.teacher.pigs import OutlinedPig, distinct
+from pigsim.edge.detector import Boxes
 from pigsim.edge.sources.photos import write_image
-from pigsim.sim.render.pen import pen_picture
 
 
 @pytest.fixture(scope="module")
@@ -26,7 +26,12 @@ def models(tmp_path_factory):
     Dinov2Model(features).save_pretrained(folder / "dinov2-small")
     widths = [8, 16, 32, 64]
     backbone = {"hidden_size": 8, "embed_dim_per_stage": widths, "blocks_per_stage": [1, 1, 1, 1]}
-    vision = {"backbone_config": backbone, "backbone_channel_list": widths[::-1]}
+    backbone["model_type"] = "sam2_hiera_det_model"
+    vision = {
+        "model_type": "sam2_vision_model",
+        "backbone_config": backbone,
+        "backbone_channel_list": widths[::-1],
+    }
     Sam2Model(Sam2Config(vision_config=vision)).save_pretrained(folder / "sam2.1-hiera-tiny")
     return folder
 
@@ -36,16 +41,18 @@ def test_prelabel_runs_the_teacher_from_a_folder(models, cli, tmp_path, monkeypa
         monkeypatch.setattr(teacher, name, 48)
     monkeypatch.setattr(teacher, "_MOST_PIGS", 3)
     monkeypatch.setattr(masks, "_SIDE_PX", 128)
-    write_image(tmp_path / "pen.jpg", pen_picture(3, (320, 240)).bgr.repeat(3, 0).repeat(3, 1))
+    pigs_px = np.array([(40, 60, 140, 110), (200, 120, 250, 220)], float)
+    monkeypatch.setattr(teacher, "boxes_in_views", lambda *_: Boxes(2 * pigs_px, np.ones(2)))
+    write_image(tmp_path / "pen.jpg", toy_picture(0, (1664, 1248))[0])  # twice the working size
     command = ("dataset", "prelabel", tmp_path, "--pretrained", models, "--min-score", 1e-9)
     assert "Add --teacher" in cli(*command).err
 
     result = json.loads(cli(*command, "--teacher", "--json", "-").out)
 
     shapes = json.loads((tmp_path / "pen.json").read_text())["shapes"]
-    assert 1 <= len(shapes) == result["pigs"] <= 3
-    # Random weights outline most of the picture, which shows that boxes are in its own pixels.
-    assert 832 < np.max([shape["points"] for shape in shapes]) <= 960
+    corners = [(*shape["points"][0], *shape["points"][2]) for shape in shapes]
+    assert len(corners) == result["pigs"]
+    assert set(corners) & set(map(tuple, 4 * pigs_px))  # random outlines may leave a box empty
 
 
 def test_a_model_that_cannot_be_had_is_named(tmp_path, monkeypatch):
