@@ -1,4 +1,4 @@
-"""Make the bundled detector. With its defaults and the pen's photos, it made the shipped files."""
+"""Make the bundled detector. docs/model-card.md gives the commands that made the shipped files."""
 
 import logging
 import sys
@@ -23,16 +23,20 @@ def main(
     photos: Annotated[Path | None, typer.Option(help="Real photos with YOLO outlines.")] = None,
     pens: Annotated[int, typer.Option(min=2, help="Pictures of pens to render.")] = 1240,
     clips: Annotated[int, typer.Option(min=0, help="Corridors, of about 15 frames each.")] = 45,
+    handlers: Annotated[int, typer.Option(min=0, help="Clips of 12 frames of handlers.")] = 0,
     epochs: Annotated[int, typer.Option(help="Each is 200 steps.")] = 5,
     batch: int = 12,
     crop: Annotated[tuple[int, int], typer.Option(help="Width and height.")] = (288, 224),
     learning_rate: float = 0.002,
+    blend: Annotated[
+        float, typer.Option(min=0, max=1, help="The share of the new weights. The rest is START's.")
+    ] = 0.7,
     workers: Annotated[int | None, typer.Option(min=1, help="Processes that render.")] = None,
 ) -> None:
     """Fine-tune a detector on rendered pens and corridors, and export it as int8."""
     # Imported here, since each process that renders imports this module and needs no torch.
     from pigsim.detector.bundled.completion import write_photos
-    from pigsim.detector.bundled.training import fine_tuned
+    from pigsim.detector.bundled.training import blended, fine_tuned
     from pigsim.detector.export.export import export
     from pigsim.detector.training.checkpoint import load_checkpoint, save_checkpoint
 
@@ -48,10 +52,10 @@ def main(
     recipe, first = validated(Recipe, settings, "recipe"), load_checkpoint(start, "detector")
     pictures, checkpoint = out / "pictures", out / "yolo-pig.pt"
     with new_folder(pictures) as folder:
-        render_pictures(folder, pens, clips, load_photos(photos), workers)
+        render_pictures(folder, pens, clips, handlers, load_photos(photos), workers)
         if photos:
             write_photos(photos, first, folder)
-    save_checkpoint(checkpoint, fine_tuned(first, pictures, out, recipe))
+    save_checkpoint(checkpoint, blended(fine_tuned(first, pictures, out, recipe), first, blend))
     exported = export(
         checkpoint,
         checkpoint.with_suffix(".onnx"),

@@ -22,18 +22,24 @@ PICTURE_SIZE_PX = (512, 384)
 # Seeds below this are never trained on, so they are left for measuring.
 FIRST_TRAINING_SEED = 10**9
 
+_FIRST_HANDLER_SEED = 2 * FIRST_TRAINING_SEED
 _SEEDS_A_CLIP = 16
 _VALIDATE_EVERY = 40  # pens or clips
 _photos = NO_PHOTOS
 
 
 def render_pictures(
-    folder: Path, pens: int, clips: int, photos: RealPictures, workers: int | None = None
+    folder: Path,
+    pens: int,
+    clips: int,
+    handlers: int,
+    photos: RealPictures,
+    workers: int | None = None,
 ) -> None:
-    """Write a dataset of `pens` pictures and about 15 frames from each of `clips` corridors."""
+    """Write a dataset from this many pens, clips of corridors, and clips of handlers."""
     spawning = multiprocessing.get_context("spawn")
     with ProcessPoolExecutor(workers, spawning, _prepare, (photos,)) as pool:
-        for job, count in ((pen, pens), (corridor, clips)):
+        for job, count in ((pen, pens), (corridor, clips), (handler, handlers)):
             list(pool.map(partial(write_scene, folder, job), range(count)))
 
 
@@ -65,6 +71,18 @@ def corridor(number: int) -> Iterable[Still]:
         else:
             photos = _photos if random.random() < 0.15 else NO_PHOTOS
             yield from corridor_stills(clip, 4, look_seed, side_px, photos)
+
+
+def handler(number: int) -> Iterable[Still]:
+    """Two frames each of six handlers, most of them with bare arms, which look like piglets."""
+    seed = _FIRST_HANDLER_SEED + _SEEDS_A_CLIP * number
+    random = stream(seed, "training handler")
+    varied = with_settings(any_corridor(seed), {"handler": {}, "herd.pigs": 3})
+    clip = simulate(pick(random, (pick(random, load_scenarios("herded")), varied), (2, 1)), seed)
+    for look_seed in range(seed, seed + 6):
+        bare_arms = random.random() < 0.7
+        frames = handler_stills(clip, 2, look_seed, max(PICTURE_SIZE_PX), bare_arms=bare_arms)
+        yield from (frame.still for frame in frames)
 
 
 def _prepare(photos: RealPictures) -> None:

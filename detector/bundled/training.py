@@ -42,6 +42,17 @@ def fine_tuned(start: Checkpoint, pictures: Path, out: Path, recipe: Recipe) -> 
     return replace(start, weights=compact_weights(run.kept), history=history)
 
 
+def blended(tuned: Checkpoint, start: Checkpoint, tuned_share: float) -> Checkpoint:
+    """Weights between the two (Wortsman et al., 2022), which keep more of what `start` knew."""
+    weights = {
+        name: (tuned_share * own.float() + (1 - tuned_share) * start.weights[name].float()).to(
+            own.dtype
+        )
+        for name, own in tuned.weights.items()
+    }
+    return replace(tuned, weights=weights)
+
+
 def _crops(store: PictureStore, recipe: Recipe) -> Iterator[Batch]:
     random = np.random.default_rng(recipe.seed)
     while True:
