@@ -1,4 +1,4 @@
-"""The accuracy figures of docs/video.md, with the bundled detector and the defaults.
+"""The accuracy figures of docs/results.md, with the bundled detector and the defaults.
 
 python benchmarks/video_accuracy.py paper [--seeds N]    the rendered paper suite
 python benchmarks/video_accuracy.py densest [--seeds N]  paper/7 alone
