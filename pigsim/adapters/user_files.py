@@ -1,11 +1,13 @@
 """Tells a user's own files from those of pigsim and of installed packages."""
 
 import os
-import site
+import sys
 import sysconfig
 from pathlib import Path
 
-_INSTALLED = (*site.getsitepackages(), site.getusersitepackages(), sysconfig.get_path("stdlib"))
+# Taken from the path, since one environment may borrow another's packages, as `uv run --with` does.
+_PACKAGES = [each for each in sys.path if Path(each).name in ("site-packages", "dist-packages")]
+_INSTALLED = (*_PACKAGES, sysconfig.get_path("stdlib"))
 _PIGSIM = f"{Path(__file__).parents[1]}{os.sep}"
 
 

@@ -21,6 +21,7 @@ from typing import NoReturn
 from pigsim import ultralytics_offline as ultralytics_offline
 from pigsim.adapters.scripts import ending, stand_ins
 from pigsim.adapters.scripts.messages import ScriptEnding, ScriptJob
+from pigsim.adapters.scripts.pictures import grey_file
 from pigsim.adapters.scripts.playback import Playback, play
 from pigsim.adapters.user_files import is_installed
 from pigsim.adapters.watchdog import summary
@@ -47,6 +48,7 @@ def serve() -> None:
         idle.join()
         _import([name for name in job.libraries if name not in tried])
         tried.update(job.libraries)
+        grey_file(job.clip.size_px)  # made once here, for every fork
         if not hasattr(os, "fork") or (child := os.fork()) == 0:
             jobs.close()
             answers.close()

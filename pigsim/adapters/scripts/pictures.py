@@ -9,7 +9,7 @@ import mmap
 import tempfile
 import weakref
 from collections.abc import Callable, Iterable
-from functools import cache, wraps
+from functools import lru_cache, wraps
 from typing import IO, Any, NamedTuple
 
 import numpy as np
@@ -108,17 +108,17 @@ def blank_frame(position: int, size_px: tuple[int, int]) -> Array:
     width, height = size_px
     shape = height, width, 3
     if len(_memories) < _MOST_MAPPED:
-        mapped = mmap.mmap(_grey_file(shape).fileno(), 0, access=mmap.ACCESS_COPY)
+        mapped = mmap.mmap(grey_file(size_px).fileno(), 0, access=mmap.ACCESS_COPY)
         pixels: Array = np.ndarray(shape, np.uint8, mapped)
     else:
         pixels = np.full(shape, GREY, np.uint8)
     return placed(pixels, FramePlacement(position, (0, 0, width, height)))
 
 
-@cache
-def _grey_file(shape: tuple[int, int, int]) -> IO[bytes]:
+@lru_cache(maxsize=4)
+def grey_file(size_px: tuple[int, int]) -> IO[bytes]:
     file = tempfile.TemporaryFile(buffering=0)  # noqa: SIM115
-    np.full(shape, GREY, np.uint8).tofile(file)
+    np.full((*size_px, 3), GREY, np.uint8).tofile(file)
     return file
 
 

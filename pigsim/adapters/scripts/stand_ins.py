@@ -24,7 +24,7 @@ _OTHER_MODELS = {
     "onnxruntime": ("InferenceSession.__init__",),
     "openvino": ("Core.compile_model",),
 }
-_OWN_STAND_INS = {"cv2": "opencv", "ultralytics": "yolo"}
+_OWN_STAND_INS = {"cv2": "opencv", "ultralytics": "yolo", "ultralytics.solutions": "solutions"}
 
 
 class _Changer(MetaPathFinder):
