@@ -103,6 +103,8 @@ def test_force_never_replaces_a_file_in_a_folder_that_is_read(cli):
 
 
 REQUIRED = {
+    "adapt": "clip.mp4 --out farm.onnx",
+    "review": "clip.mp4",
     "calibrate": "log.txt --out fit.toml",
     "count": "clip.mp4",
     "detect": "clip.mp4 --out boxes.txt",

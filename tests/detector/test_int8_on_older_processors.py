@@ -19,6 +19,8 @@ import sys
 import numpy as np
 from pigsim.edge.detector import Detector
 network = Detector(backend="openvino", threads=1).network
+# OpenVINO would choose bfloat16 by the real processor, whatever the cap.
+network._options["INFERENCE_PRECISION_HINT"] = "f32"
 np.save(sys.argv[1], [network.run(batch) for batch in np.load(sys.argv[1])])
 """
 

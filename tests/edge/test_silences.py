@@ -146,7 +146,8 @@ def test_when_a_camera_dies_its_batch_is_uncertain_and_holds_the_pigs_seen(
     threading.Thread(target=send, daemon=True).start()
     outputs = pigsim.Outputs(log=log, batch="truck", on_event=note)
     result = pigsim.count(pipe, (0, 96, 320, 96), video=settings, outputs=outputs)
-    assert heard[1:4] == [("gap", 0, True), ("crossing", 1, True), True]
+    assert heard[1] == ("batch_start", 0, False)
+    assert heard[2:5] == [("gap", 0, True), ("crossing", 1, True), True]
     assert (result.forward, len(result.gaps)) == (1, 1)
     assert [row["kind"] for row in pigsim.read_log(log).moments] == ["gap"]
 
