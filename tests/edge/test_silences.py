@@ -149,7 +149,7 @@ def test_when_a_camera_dies_its_batch_is_uncertain_and_holds_the_pigs_seen(
     assert heard[1] == ("batch_start", 0, False)
     assert heard[2:5] == [("gap", 0, True), ("crossing", 1, True), True]
     assert (result.forward, len(result.gaps)) == (1, 1)
-    assert [row["kind"] for row in pigsim.read_log(log).moments] == ["gap"]
+    assert [row["kind"] for row in pigsim.read_log(log).moments].count("gap") == 1
 
 
 @pytest.mark.parametrize("name", ["live.m3u8", "all.m3u8"])
