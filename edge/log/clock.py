@@ -48,7 +48,7 @@ class Watch(NamedTuple):
         is_overdue = self.now.steady_s - self.seen_until_s > self.overdue_after_s
         if self.has_ended or (self.is_alive and not is_overdue):
             return None
-        return f"the counter is not {'responding' if self.is_alive else 'running'}"
+        return f"the counter {'has fallen behind or hangs' if self.is_alive else 'is not running'}"
 
     @property
     def counted_until_s(self) -> float:

@@ -92,7 +92,7 @@ class LiveStream(Source):
     @property
     def longest_delay_s(self) -> float:
         """How old the latest frame may be while nothing is wrong."""
-        return STALL_S + 2 / self.fps + 2 * self._segment_s
+        return STALL_S + 2 / self.fps + 2 * self._segment_s + _POURED_PAUSE_S * self._may_be_poured
 
     def read(self, should_stop: StopTest) -> Generator[Picture | Gap, None, None]:
         with self._lock:

@@ -109,7 +109,8 @@ def test_a_batch_is_uncertain_while_its_counter_hangs(log, clock, monkeypatch):
         sleep(2)
         assert counts(log) == [(0, 0, False)]
         sleep(2)
-        assert (counts(log), reasons(log)) == ([(0, 0, True)], ["the counter is not responding"])
+        assert counts(log) == [(0, 0, True)]
+        assert reasons(log) == ["the counter has fallen behind or hangs"]
         assert end_batch(log.path).uncertain
 
 

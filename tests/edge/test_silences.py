@@ -106,6 +106,14 @@ def test_a_silent_pipe_with_no_timestamps_is_a_gap(tmp_path, name, codec):
     assert len(times_s) >= 78
 
 
+def test_a_pipe_that_is_filled_in_bursts_is_overdue_no_sooner_than_it_has_a_gap(tmp_path):
+    os.mkfifo(pipe := tmp_path / "pipe")
+    data = write_video(tmp_path / "v.ts", steady_times(FPS, 1)).read_bytes()
+    threading.Thread(target=pipe.write_bytes, args=[data], daemon=True).start()
+    with closing(LiveStream(str(pipe), StreamKind.PIPE)) as stream:
+        assert stream.longest_delay_s == pytest.approx(stream._patience_s(), abs=0.1)
+
+
 def test_a_silence_while_a_pipe_is_probed_is_a_gap_too(tmp_path):
     form = {"codec": "mjpeg", "tags": {"pix_fmt": "yuvj420p"}}
     before, after = cut_at(write_video(tmp_path / "v.mjpeg", rate=FPS, **form), 5)
