@@ -28,6 +28,7 @@ from pigsim.harness.scoring.totals import NetTally
 from pigsim.harness.trials.stored import read_stored
 from pigsim.sim.bodies import Bodies
 from pigsim.sim.clip import Clip
+from pigsim.sim.marked_truth import MarkedTruth
 from pigsim.sim.truth import KIND_NAMES, PAIRED, Truth
 
 FORMAT = "pigsim case"
@@ -35,6 +36,7 @@ FORMAT_VERSION = 2
 SUFFIX = ".case.json"
 MAX_FILE_BYTES = 200_000_000
 
+_FOR_EVER_S = 1e12  # JSON has no infinity
 _Id = Annotated[int, msgspec.Meta(ge=-(2**63), le=2**63 - 1)]
 _Index = Annotated[int, msgspec.Meta(ge=0, le=MAX_FRAMES)]
 _Number = Annotated[float, msgspec.Meta(ge=-1e12, le=1e12)]
@@ -69,6 +71,9 @@ def save_case(case: Case, path: AnyPath) -> Path:
         parts["people"] = _by_frame(clip.people.frames, list(boxes))
     if isinstance(clip.truth, NetTally):
         parts["net_only"] = True
+    if isinstance(truth := clip.truth, MarkedTruth):
+        spans_s = truth.watched_s.clip(-_FOR_EVER_S, _FOR_EVER_S).tolist()
+        parts["watched"] = _Watched(spans_s, truth.cuts_s.tolist(), float(truth.unseen_s))
     lines = [f'  "{key}": {_laid_out(value)}' for key, value in parts.items()]
     write_text(path, "{\n" + ",\n".join(lines) + "\n}\n")
     return Path(path)
@@ -120,6 +125,12 @@ class _Person(msgspec.Struct, array_like=True, forbid_unknown_fields=True):
     score: float = 1.0
 
 
+class _Watched(msgspec.Struct, forbid_unknown_fields=True):
+    spans_s: list[tuple[_Number, _Number]]
+    cuts_s: list[_Number]
+    unseen_s: _Number
+
+
 class _StoredCase(msgspec.Struct, forbid_unknown_fields=True):
     gate: _Gate
     crossings: list[_Crossing]
@@ -128,6 +139,7 @@ class _StoredCase(msgspec.Struct, forbid_unknown_fields=True):
     pigs: list[tuple[_Index, float, list[_Pig]]] | None = None
     people: list[tuple[_Index, float, list[_Person]]] | None = None
     net_only: bool = False
+    watched: _Watched | None = None
     description: str = ""
     origin: dict[str, Any] = {}
 
@@ -192,6 +204,13 @@ def _clip_of(stored: _StoredCase, name: str) -> Clip:
     gate, truth = Gate(*msgspec.structs.astuple(stored.gate)), _truth_of(stored.crossings)
     if stored.net_only:
         truth = NetTally(**vars(truth))
+    elif watched := stored.watched:
+        truth = MarkedTruth(
+            **vars(truth),
+            watched_s=np.array(sorted(watched.spans_s)).reshape(-1, 2),
+            cuts_s=np.sort(watched.cuts_s),
+            unseen_s=np.array(watched.unseen_s),
+        )
     if stored.pigs is None:
         return Clip(name, 0, gate, truth, observed)
     pig_frames, pigs = _flattened(stored.pigs)
