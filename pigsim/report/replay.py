@@ -166,15 +166,14 @@ def _close_up(clip: Clip) -> tuple[float, float, float]:
 
 
 def _truth(clip: Clip) -> dict[str, Any] | None:
-    truth = clip.truth
-    if isinstance(truth, MarkedTruth):
-        return {"required": _by_direction(truth.time_s, truth.direction), "note": _OF_MARKS}
-    if clip.perfect is None:
+    truth, is_marked = clip.truth, isinstance(clip.truth, MarkedTruth)
+    if clip.perfect is None and not is_marked:
         return {"tally": [truth.forward, truth.backward]} if len(truth) else None
     rows = truth.kind == REQUIRED
     return {
         "required": _by_direction(truth.time_s[rows], truth.direction[rows]),
         "optional": truth.optional,
+        **({"note": _OF_MARKS} if is_marked else {}),
     }
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from pigsim.counting.tables import FORWARD, NO_ID, Crossings, Floats, Ints
 from pigsim.harness.scoring.half_crossings import FREE
 from pigsim.harness.scoring.matching import event_of_rows
-from pigsim.reviewing.marks import DIRECTION_OF, SPAN_KINDS, Mark, rounded_time, spans_of
+from pigsim.reviewing.marks import CROSSING_KINDS, DIRECTION_OF, Mark, rounded_time, spans_of
 from pigsim.sim.marked_truth import is_within
 from pigsim.sim.truth import REQUIRED, Truth
 
@@ -45,7 +45,7 @@ def way_of(direction: int) -> Way:
 
 def entries_of(marks: tuple[Mark, ...], events: Crossings) -> list[Entry]:
     """In order of time. Where a span was watched, its marks are all that there is."""
-    marked = [Entry.of(mark) for mark in marks if mark.kind not in SPAN_KINDS]
+    marked = [Entry.of(mark) for mark in marks if mark.kind in CROSSING_KINDS]
     counted = _unclaimed(marked, events)
     is_watched = is_within(spans_of(marks, "watched"), np.array([each.time_s for each in counted]))
     unwatched = (each for each, watched in zip(counted, is_watched, strict=True) if not watched)

@@ -1,6 +1,6 @@
 """Marks: what a person has said of a video, at each line that they have tried."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
@@ -10,12 +10,13 @@ import numpy as np
 from pigsim.counting.errors import InputError
 from pigsim.counting.gate import Line
 from pigsim.counting.tables import BACKWARD, FORWARD, Floats, Frames
-from pigsim.sim.marked_truth import MarkedTruth
+from pigsim.sim.marked_truth import HALF_PASSAGE_S, MarkedTruth
 
 MarkKind = Literal[
-    "forward", "backward", "not forward", "not backward", "watched", "skipped", "answered"
+    "forward", "backward", "not forward", "not backward", "half", "watched", "skipped", "answered"
 ]
 DIRECTION_OF: dict[MarkKind, int] = {"forward": FORWARD, "backward": BACKWARD}
+CROSSING_KINDS: tuple[MarkKind, ...] = ("forward", "backward", "not forward", "not backward")
 SPAN_KINDS: tuple[MarkKind, ...] = ("watched", "skipped", "answered")
 
 # A time typed from a player's clock may be this far off, and spans this close are one.
@@ -29,11 +30,11 @@ _OTHER_WAY: dict[MarkKind, MarkKind] = {
 
 
 class Mark(NamedTuple):
-    """A crossing, a counter's event that was no crossing, or a span."""
+    """A crossing, a counter's event that was no crossing, a half-crossing, or a span."""
 
     kind: MarkKind
     time_s: float
-    end_s: float | None = None  # of a span; None for one that is the whole video
+    end_s: float | None = None  # of a half-crossing or a span; None for a span of the whole video
     track_id: int | None = None  # None unless it began as a counter's event
 
 
@@ -115,11 +116,30 @@ def truth_of(marks: tuple[Mark, ...], frames: Frames) -> MarkedTruth:
     """The crossings in the spans that were watched. There must be such a span."""
     first_s, last_s = frames.time_s[[0, -1]].tolist()
     unseen_s = last_s - first_s - seconds_in(spans_of(marks, "watched", "skipped"), last_s)
-    crossings = [mark for mark in marks if mark.kind in DIRECTION_OF]
+    halves, crossings = _halves_and_crossings(marks)
     return MarkedTruth.of(
         np.array([mark.time_s for mark in crossings]),
         np.array([DIRECTION_OF[mark.kind] for mark in crossings]),
+        np.array([(mark.time_s, mark.end_s) for mark in halves]).reshape(-1, 2),
         spans_of(marks, "watched"),
         (first_s, last_s),
         unseen_s,
     )
+
+
+def _halves_and_crossings(marks: tuple[Mark, ...]) -> tuple[list[Mark], list[Mark]]:
+    """A half-crossing stands for its track's two crossings, and falls if a person rejected one."""
+    crossings = Counter(mark for mark in marks if mark.kind in CROSSING_KINDS)
+    of_track: dict[int | None, list[Mark]] = defaultdict(list)
+    for mark in crossings.elements():
+        if mark.track_id is not None:
+            of_track[mark.track_id].append(mark)
+    halves = []
+    for half in (mark for mark in marks if mark.kind == "half"):
+        first_s, last_s = half.time_s - HALF_PASSAGE_S, (half.end_s or 0) + HALF_PASSAGE_S
+        own = [m for m in of_track[half.track_id] if first_s <= m.time_s <= last_s and crossings[m]]
+        if all(mark.kind in DIRECTION_OF for mark in own):
+            halves.append(half)
+            if len(both := {mark.kind: mark for mark in own}) == len(DIRECTION_OF):
+                crossings.subtract(both.values())
+    return halves, [mark for mark in crossings.elements() if mark.kind in DIRECTION_OF]

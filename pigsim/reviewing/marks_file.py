@@ -18,7 +18,7 @@ from pigsim.counting.files import AnyPath, replacing, write_csv
 from pigsim.counting.gate import Line
 from pigsim.counting.settings import suggestion
 from pigsim.counting.versions import refuse_newer
-from pigsim.reviewing.marks import SPAN_KINDS, Mark, MarkKind, Marks, rounded_line
+from pigsim.reviewing.marks import CROSSING_KINDS, SPAN_KINDS, Mark, MarkKind, Marks, rounded_line
 from pigsim.sheets import LINE_HEADINGS, SheetForm, SheetRow, decimal, start_of, whole
 
 FORMAT_VERSION = 1
@@ -107,19 +107,17 @@ def _line(row: SheetRow) -> Line | None:
 
 
 def _mark(kind: MarkKind, row: SheetRow) -> Mark:
-    if kind in SPAN_KINDS:
-        if not (row.cells.get("time_s") or row.cells.get("end_s")):
-            return Mark(kind, 0.0)
-        start_s, end_s = (_seconds(*cell) for cell in row.filled("time_s", "end_s"))
-        if end_s < start_s:
+    if kind in SPAN_KINDS and not (row.cells.get("time_s") or row.cells.get("end_s")):
+        return Mark(kind, 0.0)
+    time_s, end_s = _seconds(*row.filled("time_s")[0]), None
+    if kind not in CROSSING_KINDS:
+        if (end_s := _seconds(*row.filled("end_s")[0])) < time_s:
             raise InputError(f"{row.place}: the span ends before it starts. Correct its times.")
-        return Mark(kind, start_s, end_s)
-    if row.cells.get("end_s"):  # as a decimal comma would leave it
+    elif row.cells.get("end_s"):  # as a decimal comma would leave it
         raise InputError(f"{row.place}: a crossing has one time. Leave end_s empty.")
     if not re.fullmatch(r"(-?[0-9]{1,19}(\.0*)?)?", track := row.cells.get("track_id", "")):
         raise InputError(f"{row.place}: track_id {track!r} is not a whole number.")
-    track_id = int(track.partition(".")[0]) if track else None
-    return Mark(kind, _seconds(*row.filled("time_s")[0]), None, track_id)
+    return Mark(kind, time_s, end_s, int(track.partition(".")[0]) if track else None)
 
 
 def _seconds(text: str, place: str) -> float:

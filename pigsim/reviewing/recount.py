@@ -4,6 +4,8 @@ from collections.abc import Generator
 from dataclasses import dataclass
 from functools import cached_property
 
+import numpy as np
+
 from pigsim.counting.box_feed import SavedFrames
 from pigsim.counting.doubt import Doubt
 from pigsim.counting.evidence.witness import BoxEvidence
@@ -14,7 +16,9 @@ from pigsim.counting.live import LiveCount
 from pigsim.counting.loop import CountingLoop
 from pigsim.counting.stages import Counter, StagePair
 from pigsim.counting.tables import Crossings, Tracks
+from pigsim.reviewing.marks import Mark, rounded_time
 from pigsim.reviewing.saved_boxes import SavedBoxes
+from pigsim.sim.truth import PAIRED, true_crossings
 
 _FRAMES_AT_ONCE = 4_096
 
@@ -43,6 +47,19 @@ class Recount:
         events = counter.count(tracks)
         doubts = [*counter.take_doubts(), *(Doubt(*gap[:3]) for gap in saved.facts.gaps)]
         return cls(saved, stages, gate, tracks, events, doubts, counter)
+
+    @cached_property
+    def halves(self) -> list[Mark]:
+        """Where a track steps over the line and back, which a counter may count or leave out."""
+        truth = true_crossings(self.gate, self.tracks)
+        is_paired = truth.kind == PAIRED
+        times_s = np.sort(truth.time_s[is_paired].reshape(-1, 2)).tolist()
+        return [
+            Mark("half", rounded_time(over_s), rounded_time(back_s), track_id)
+            for (over_s, back_s), track_id in zip(
+                times_s, truth.pig_id[is_paired][::2].tolist(), strict=True
+            )
+        ]
 
     @cached_property
     def causes(self) -> list[str]:

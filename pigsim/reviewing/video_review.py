@@ -27,7 +27,7 @@ from pigsim.reviewing.marks import (
 )
 from pigsim.reviewing.marks_keeper import MarksKeeper
 from pigsim.reviewing.pace import Stretch, pace_of
-from pigsim.reviewing.questions import Question, entry_in_question, questions_of
+from pigsim.reviewing.questions import DoubtQuestion, entry_in_question, questions_of
 from pigsim.reviewing.recount import Recount
 from pigsim.reviewing.results import ReviewedVideo
 from pigsim.reviewing.saved_boxes import load_boxes
@@ -84,7 +84,7 @@ class VideoReview:
     def can_undo(self) -> bool:
         return bool(self._done.get(self.marks.line))
 
-    def questions(self, entries: list[Entry]) -> list[Question]:
+    def questions(self, entries: list[Entry]) -> list[DoubtQuestion]:
         return questions_of(self.recount.doubts, self.marks.here, entries)
 
     def pace(self, entries: list[Entry]) -> list[Stretch]:
@@ -144,6 +144,10 @@ class VideoReview:
             counted = [each for each in self.entries if each.status == "counted"]
             is_seen = is_within(spans_s, np.array([each.time_s for each in counted]))
             new += [counted[row].as_mark(did_cross=True) for row in np.flatnonzero(is_seen)]
+            halves = self.recount.halves
+            over_s = np.array([half.time_s for half in halves])
+            is_new = is_within(spans_s, over_s) & ~is_within(spans_of(old, kind), over_s)
+            new += [halves[row] for row in np.flatnonzero(is_new)]
         self.keeper.save(marks.changed(old, new))
 
     def standing(self) -> Standing | None:

@@ -5,8 +5,8 @@ from dataclasses import dataclass, fields, replace
 
 import numpy as np
 
-from pigsim.counting.tables import NO_ID, Flags, Floats, Ints
-from pigsim.sim.truth import REQUIRED, Truth
+from pigsim.counting.tables import BACKWARD, FORWARD, NO_ID, Flags, Floats, Ints
+from pigsim.sim.truth import PAIRED, REQUIRED, Truth
 
 # A mark is one moment, where a simulated passage lasts from clear to clear.
 HALF_PASSAGE_S = 1.0
@@ -25,11 +25,12 @@ class MarkedTruth(Truth):
         cls,
         time_s: Floats,
         direction: Ints,
+        halves_s: Floats,
         watched_s: Floats,
         video_s: tuple[float, float],
         unseen_s: float,
     ) -> "MarkedTruth":
-        """Crossings outside the spans are left out."""
+        """Events outside the spans are left out. `halves_s` (K, 2) go over the line and back."""
         within_s = watched_s.clip(*video_s)
         so_far_s = np.concatenate(([0], np.cumsum(np.diff(within_s))))
         parts = max(2, math.ceil(so_far_s[-1] / _PART_S))
@@ -38,12 +39,15 @@ class MarkedTruth(Truth):
         spans_s = watched_s.copy()
         spans_s[:1, 0][spans_s[:1, 0] <= video_s[0]] = -np.inf
         spans_s[-1:, 1][spans_s[-1:, 1] > video_s[1] - _AT_AN_END_S] = np.inf
-        is_watched = is_within(spans_s, time_s)
-        order = np.argsort(time_s[is_watched], kind="stable")
-        time_s, direction = time_s[is_watched][order], direction[is_watched][order]
+        kind = np.repeat([REQUIRED, PAIRED], [len(time_s), 2 * len(halves_s)])
+        direction = np.append(direction, [FORWARD, BACKWARD] * len(halves_s))
+        # Both rows of a pair have one time, so they stay together.
+        time_s, last_s = np.vstack((np.column_stack((time_s, time_s)), halves_s.repeat(2, 0))).T
+        order = np.argsort(time_s, kind="stable")
+        rows = order[is_within(spans_s, time_s[order])]
         return cls(
-            *(time_s, time_s - HALF_PASSAGE_S, time_s + HALF_PASSAGE_S, direction),
-            *(np.full(len(time_s), NO_ID), np.full(len(time_s), REQUIRED)),
+            *(time_s[rows], time_s[rows] - HALF_PASSAGE_S, last_s[rows] + HALF_PASSAGE_S),
+            *(direction[rows], np.full(len(rows), NO_ID), kind[rows]),
             *(spans_s, cuts_s, np.array(unseen_s if unseen_s >= _AT_AN_END_S else 0.0)),
         )
 

@@ -15,7 +15,7 @@ from pigsim.report.replay import Packer, id_text
 from pigsim.reviewing.desk import Desk
 from pigsim.reviewing.entries import Entry, Way
 from pigsim.reviewing.marks import DIRECTION_OF, seconds_in, spans_of
-from pigsim.reviewing.questions import Question
+from pigsim.reviewing.questions import DoubtQuestion
 from pigsim.reviewing.video_review import VideoReview
 from pigsim.web.messages import json_response, own_file, read_json
 
@@ -158,7 +158,7 @@ def _state(review: VideoReview) -> dict[str, Any]:
     }
 
 
-def _record(item: Entry | Question) -> dict[str, Any]:
+def _record(item: Entry | DoubtQuestion) -> dict[str, Any]:
     return item._asdict() | {"track_id": id_text(item.track_id)}
 
 

@@ -8,14 +8,16 @@ import pytest
 from tiny_tracks import tracks_of, walk
 
 import pigsim
-from pigsim.counting.gate import GateSpec
+from pigsim.counting.gate import Gate, GateSpec
 from pigsim.counting.io.box_files import write_boxes
 from pigsim.counting.io.layout import BoxLayout
 from pigsim.counting.tables import Crossings, Frames
 from pigsim.harness.scoring.score import score_events, score_reported
+from pigsim.harness.trials.case import Case, load_case, save_case
 from pigsim.inputs.corridor_logs import saved_log
 from pigsim.inputs.sources import resolve_source
 from pigsim.reviewing.marks import Mark, truth_of
+from pigsim.sim.clip import Clip
 
 TYPED = "mark,time_s,end_s\nwatched\nforward,1.0\nforward,1.6\nbackward,2\nforward,3.1\n"
 HOUR = Frames.steady(1, [0] * 3601)
@@ -115,6 +117,28 @@ def test_only_watched_spans_are_judged():
     # Counted just before the span, unwatched, a pig from just outside, and then a true extra.
     found = score_events(truth, forward_at(99.8, 20, 199.5, 150.4, 170))
     assert (found.required, found.missed, found.extra, found.errors) == (2, 0, 1, 1)
+
+
+def test_a_half_crossing_may_be_counted_both_ways_or_not_at_all():
+    half, whole = Mark("half", 10, 10.5, 7), (Mark("watched", 0), Mark("forward", 20))
+    ways = Mark("forward", 10, None, 7), Mark("backward", 10.5, None, 7)
+    there_and_back = Crossings(*[np.array([10, 10.5, 20])] * 2, np.array([1, -1, 1]), np.ones(3))
+
+    def errors(*marks):
+        counts = forward_at(20), there_and_back, forward_at(10, 20)
+        return [score_events(truth_of((*whole, *marks), HOUR), each).errors for each in counts]
+
+    assert errors(half) == errors(half, *ways) == [0, 0, 1]
+    assert errors() == errors(half, ways[0]._replace(kind="not forward")) == [0, 2, 1]
+
+
+def test_a_case_keeps_the_spans_that_were_watched(tmp_path):
+    boxes = tracks_of({1: walk(105, 795)})
+    clip = Clip("a", 0, Gate.across((1920, 1080), 30), marked([(0, 9), (100, 200)], 150), boxes)
+    truth = load_case(save_case(Case(clip), tmp_path / "a.case.json")).clip.truth
+    events = forward_at(0, 50, 170)
+    assert score_events(truth, events) == score_events(clip.truth, events)
+    assert (score_events(truth, events).extra, truth.unseen_s) == (2, 3491)
 
 
 def test_errors_that_lie_far_apart_do_not_cancel():

@@ -14,8 +14,12 @@ from reviews import Served, reviewing
 from web_clients import ask
 
 import pigsim
+from pigsim.counting.tables import Detections
 from pigsim.edge.outputs.video_writer import video_writer
 from pigsim.reviewing.marks_file import read_marks
+from pigsim.reviewing.saved_boxes import BoxFacts, save_boxes
+from pigsim.reviewing.stored_arrays import fingerprint
+from pigsim.sim.truth import PAIRED
 
 MARKS = Path("ramp.mp4.marks.csv")
 LINE = [0, 96, 320, 96]
@@ -114,6 +118,21 @@ def test_a_users_counter_is_reviewed_at_the_line_that_is_given(ramp):
         served.watch(0, 9)
     marks, _ = read_marks(MARKS)
     assert (list(marks.by_line), len(marks.here)) == ([(-10, 90, 330, 90)], 6)
+
+
+def test_marks_do_not_favour_a_counter_for_how_it_takes_half_crossings(ramp):
+    clip = pigsim.simulate("hard/oscillation", 0, settings={"duration_s": 20, "camera.fps": 15})
+    perfect = clip.perfect
+    boxes = Detections(perfect.frames, perfect.xyxy_px, perfect.score)
+    save_boxes(Path(ramp), BoxFacts(fingerprint(Path(ramp)), clip.gate), boxes)
+    with reviewing([ramp]) as served:
+        served.open().watch(0, 12)
+        served.watch(0, 20)
+    halves = [mark for mark in read_marks(MARKS)[0].here if mark.kind == "half"]
+    assert len(set(halves)) == len(halves) == pytest.approx(clip.truth.total(PAIRED, 1), abs=1)
+    score = pigsim.compare(MARKS, eager := "ledger:band=0.11").total(eager)
+    assert score.backward - score.required_backward > len(halves) / 2
+    assert score.errors == 0
 
 
 def test_a_decision_survives_a_kill(ramp):

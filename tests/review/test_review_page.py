@@ -90,10 +90,14 @@ def test_a_clip_is_reviewed_to_its_true_total_and_then_guarded(
     folder, true_total, times_s = planted
     shutil.copytree(folder, tmp_path, dirs_exist_ok=True)
     monkeypatch.chdir(tmp_path)
-    # The counter doubts the first two miscounts, and is sure of the other two.
+    # The counter doubts the first two miscounts and, slightly, a sound crossing.
     doubts = [
         Doubt(at_s - 0.2, at_s + 0.2, "planted", severity, at_s, -1, FORWARD, is_counted)
-        for at_s, severity, is_counted in ((times_s[0], 0.5, False), (times_s[1], 0.9, True))
+        for at_s, severity, is_counted in (
+            (times_s[0], 0.5, False),
+            (times_s[1], 0.9, True),
+            (times_s[2], 0.01, True),
+        )
     ]
     monkeypatch.setattr(Counter, "take_doubts", lambda self: doubts)
     hand = Hand(screen, by_keys)
@@ -121,6 +125,10 @@ def test_a_clip_is_reviewed_to_its_true_total_and_then_guarded(
 
         hand.do("#to-doubts", "2")
         screen.until_text("#question", "without being counted")
+        hand.do("#yes", "y")
+        screen.until_text("#question", "What is left is slight: 1 doubt")
+        hand.push("#ask-slight")
+        screen.until_text("#question", "really cross forward")
         hand.do("#yes", "y")
         screen.until_text("#question", "Every doubt is decided")
         assert screen.fits()

@@ -114,7 +114,7 @@ function startReplays(clips) {
     part("run").replaceChildren(...options(clip.runs.map((each) => each.name)));
     part("run").value = kept < 0 ? Math.max(0, clip.runs.findIndex((each) => each.marks.length)) : kept;
     part("cumulative-title").textContent = `Cumulative counts${clip.truth ? " against the truth" : ""}`;
-    part("about-truth").textContent = clip.truth?.note ?? aboutOptional(clip.truth ?? {});
+    part("about-truth").textContent = [clip.truth?.note, aboutOptional(clip.truth ?? {})].filter(Boolean).join(" ");
     part("next").textContent = `Next ${clip.markName} \u203a`;
     for (const layer of ["pigs", "detections"]) document.querySelector(`[name=${layer}]`).disabled = !clip[layer];
     chooseRun();

@@ -107,7 +107,7 @@ function startReview() {
     }
     part("accuracy").hidden = review.step !== "pass";
     part("deciding").hidden = review.step === "line";
-    drawTimeline(part("timeline"), state, player.span);
+    drawTimeline(part("timeline"), state, steps.doubts.open(), player.span);
     crossings.show();
     player.redraw();
     askVerdict();

@@ -1,11 +1,14 @@
 // The second step: the counter's doubts, worst first, each as one question.
 const AROUND_MOMENT_S = 1;
+const SLIGHT = 0.05; // miscounts to expect. Most doubts are below this, and hold few of the errors.
+const MOST_TO_COUNT = 6;
 
 function makeDoubtsStep(review) {
   const { player } = review;
   const keyOf = (question) => `${question.start_s} ${question.end_s}`;
-  const open = () => review.state.questions.filter((each) => !each.is_answered);
-  let askedKey, until, isCorrecting, isAnswering;
+  let askedKey, until, isCorrecting, isAnswering, isThorough;
+  const wanted = () => review.state.questions.filter((each) => isThorough || each.severity >= SLIGHT);
+  const open = () => wanted().filter((each) => !each.is_answered);
   const asked = () => (review.step === "doubts" ? open().find((each) => keyOf(each) === askedKey) : undefined);
 
   function ask(question) {
@@ -20,7 +23,7 @@ function makeDoubtsStep(review) {
 
   // The open one that is next in order of severity, going round.
   function following() {
-    const { questions } = review.state;
+    const questions = wanted();
     const at = questions.findIndex((each) => keyOf(each) === askedKey);
     return [...questions.slice(at + 1), ...questions.slice(0, at + 1)].find((each) => !each.is_answered);
   }
@@ -45,21 +48,27 @@ function makeDoubtsStep(review) {
     const [most, other] = [...DIRECTIONS].sort((a, b) => totals[b] - totals[a]);
     const span = `${clockText(start_s)} to ${clockText(end_s)}`;
     if (!totals[most]) return `Is it right that no pig crossed from ${span}?`;
+    if (totals[most] > MOST_TO_COUNT) return `From ${span}, was every pig that crossed counted, and only once?`;
     return `From ${span}, did ${counted(totals[most], "pig")} cross ${most}, and ${totals[other] || "none"} ${other}?`;
   }
 
   function show() {
-    const [question, { questions }] = [asked(), review.state];
+    const [question, questions] = [asked(), wanted()];
+    const slight = review.state.questions.filter((each) => !each.is_answered && each.severity < SLIGHT);
+    const expected = slight.reduce((sum, each) => sum + each.severity, 0);
     const reason = question?.reason.split("; ")[0];
     part("open-doubts").textContent = open().length || "";
     part("doubt-place").textContent = question ? `Doubt ${questions.indexOf(question) + 1} of ${questions.length}, worst first` : "";
-    part("question").textContent = question ? wording(question) : questions.length ? "Every doubt is decided." : "The counter has no doubts.";
+    part("question").textContent = question ? wording(question)
+      : slight.length ? `What is left is slight: ${counted(slight.length, "doubt")}, with about ${expected.toPrecision(1) * 1} miscounts to expect in all.`
+      : questions.length ? "Every doubt is decided." : "The counter has no doubts.";
     part("doubt-reason").textContent = !question
       ? "A counter can be wrong where it is sure, so only a full pass gives an accuracy."
       : isCorrecting ? "Reject or add crossings below until this is right, and then answer yes."
       : `Why: ${reason}.`;
     part("answers").hidden = !question;
     part("doubts-done").parentElement.hidden = Boolean(question);
+    part("ask-slight").hidden = !slight.length;
   }
 
   const keys = { y: () => answer(true), n: () => answer(false), w: () => asked() && ask(asked()), l: () => asked() && ask(following()) };
@@ -68,8 +77,12 @@ function makeDoubtsStep(review) {
   part("again").onclick = keys.w;
   part("later").onclick = keys.l;
   part("doubts-done").onclick = () => review.goTo("pass");
+  part("ask-slight").onclick = () => {
+    isThorough = true;
+    review.goTo("doubts");
+  };
   return {
-    show, keys, asked,
+    show, keys, asked, open,
     enter: () => ask(open()[0]),
     // An answer that was undone is asked again.
     reopened: (before) => {

@@ -51,7 +51,7 @@ function drawFrame({ player, clip, state, step }, { reel, at, photo }, line, ask
   part("so-far").textContent = `So far ${soFar.forward} forward, ${soFar.backward} backward`;
 }
 
-function drawTimeline(canvas, state, [first, last]) {
+function drawTimeline(canvas, state, doubts, [first, last]) {
   const width = (canvas.width = canvas.clientWidth * devicePixelRatio);
   const height = (canvas.height = canvas.clientHeight * devicePixelRatio);
   const pen = canvas.getContext("2d");
@@ -65,7 +65,7 @@ function drawTimeline(canvas, state, [first, last]) {
   }
   const crossings = (way) => state.entries.filter((each) => each.way === way && each.status !== "rejected").map((each) => [each.time_s]);
   band("--rule", 0, 0.72, state.pace.filter(([, , speed]) => speed));
-  band("--doubt", 0, 0.72, state.questions.filter((each) => !each.is_answered).map((each) => [each.start_s, each.end_s]));
+  band("--doubt", 0, 0.72, doubts.map((each) => [each.start_s, each.end_s]));
   band("--forward", 0, 0.4, crossings("forward"));
   band("--backward", 0.4, 0.72, crossings("backward"));
   band("--accent", 0.82, 1, state.watched);
