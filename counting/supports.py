@@ -16,8 +16,19 @@ Counts = Literal["both", "forward", "backward", "net"]
 Totals = tuple[int, int] | int  # forward and backward, or the net total alone
 Side = Annotated[int, Meta(ge=32, le=MAX_FRAME_SIDE_PX)]
 
-_NORMAL_OF = {"horizontal": (0.0, 1.0), "vertical": (1.0, 0.0)}
-_DRAWN = {"horizontal": "from left to right", "vertical": "from bottom to top"}
+NORMAL_OF_LINE = {
+    "horizontal": (0.0, 1.0),
+    "vertical": (1.0, 0.0),
+    "horizontal-up": (0.0, -1.0),
+    "vertical-left": (-1.0, 0.0),
+}
+
+_DRAWN = {
+    "horizontal": "a horizontal line drawn from left to right",
+    "vertical": "a vertical line drawn from bottom to top",
+    "horizontal-up": "a horizontal line drawn from right to left",
+    "vertical-left": "a vertical line drawn from top to bottom",
+}
 _FPS_TOLERANCE = 0.01  # 29.97 frames a second pass for 30
 _POSITION_TOLERANCE = 0.02
 
@@ -28,8 +39,8 @@ class Supports(Settings, frozen=True):
     counts: Counts = "both"
     # Its totals mean nothing until the input ends, so no event has a time.
     totals_only: bool = False
-    # Forward is down the picture at a horizontal line, and to the right at a vertical one.
-    line: Literal["any", "horizontal", "vertical"] = "any"
+    # Forward is down at a horizontal line and right at a vertical one, unless its name says not.
+    line: Literal["any", "horizontal", "vertical", "horizontal-up", "vertical-left"] = "any"
     # The line always runs from edge to edge, so that no pig passes beyond its ends.
     edge_to_edge: bool = False
     # The share of the picture that lies before a line that cannot be moved.
@@ -53,8 +64,8 @@ class Supports(Settings, frozen=True):
 
     def objection(self, gate: Gate) -> str | None:
         """What is declared that `gate` does not meet, if anything."""
-        if self.line != "any" and gate.normal != _NORMAL_OF[self.line]:
-            return f"a {self.line} line drawn {_DRAWN[self.line]}, not {gate}"
+        if self.line != "any" and gate.normal != NORMAL_OF_LINE[self.line]:
+            return f"{_DRAWN[self.line]}, not {gate}"
         if self.edge_to_edge and not _spans_frame(gate):
             return f"a line from edge to edge, not {gate}"
         position = gate.room_px()[0] / sum(gate.room_px())
@@ -91,6 +102,14 @@ class Declared:
 
 def supports_of(factory: Callable[[Gate], Any]) -> Supports:
     return factory.supports if isinstance(factory, Declared) else ANYTHING
+
+
+def as_counted(totals: Totals, counts: Counts) -> Totals:
+    """Reported totals, less what their counter says that it does not count."""
+    if counts in ("forward", "backward"):
+        forward, backward = (abs(totals),) * 2 if isinstance(totals, int) else totals
+        return (forward, 0) if counts == "forward" else (0, backward)
+    return totals if counts == "both" or isinstance(totals, int) else totals[0] - totals[1]
 
 
 def _spans_frame(gate: Gate) -> bool:

@@ -428,7 +428,7 @@ class LogsToAGlobalList(BandCounter):
 class ComparesAllItsOldIds(BandCounter):
     def forget(self, frame):
         super().forget(frame)
-        batches = int(frame.track_id.max(initial=0)) // 150
+        batches = int(frame.track_id.max(initial=0)) // 300
         self.pairs = sum(range(batches * batches))
 
 

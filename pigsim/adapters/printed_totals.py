@@ -28,6 +28,10 @@ _NET = re.compile(
 )
 _COLOUR = re.compile(r"\x1b\[[\d;]*m")
 _LONGEST_LINE = 1_000
+_SHOWN_ENDING = 160  # characters
+_USUAL_WORDING = (
+    "`forward N backward M` or `net N`. For other wording, add it as in `:prints=Loaded {net} pigs`"
+)
 
 
 def totals_printed(output: str, errors: str = "", form: str | None = None) -> Totals:
@@ -44,8 +48,9 @@ def totals_printed(output: str, errors: str = "", form: str | None = None) -> To
     for totals in readings:
         if totals is not None:
             return totals
-    wanted = f"`{form}`" if form else "`forward N backward M` or `net N`"
-    raise StageFailure(f"printed {last_line(output)!r}, and no {wanted}")
+    ending = shortened((output.strip() or errors)[-_SHOWN_ENDING:])
+    wanted = f"`{form}`" if form else _USUAL_WORDING
+    raise StageFailure(f"printed {ending!r}, and no {wanted}")
 
 
 def pattern_of(form: str | None) -> re.Pattern[str] | None:

@@ -6,10 +6,11 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 from pigsim.adapters.printed_totals import last_line, totals_printed
+from pigsim.adapters.program import parse_command
 from pigsim.adapters.watchdog import ended_by
 from pigsim.counting.errors import InputError, StageFailure
 from pigsim.counting.gate import Gate
-from pigsim.counting.supports import Totals
+from pigsim.counting.supports import Counts, Totals
 
 LINE_FIELDS = {"line", "x1", "y1", "x2", "y2"}
 GATE_FIELDS = {"video", "width", "height", "fps", *LINE_FIELDS}
@@ -26,9 +27,17 @@ class VideoCommand:
         timeout_s: float,
         values: Mapping[str, object] | None = None,
         prints: str | None = None,
+        counts: Counts = "both",
     ) -> None:
         self._words = [*words, *["{video}"] * ("video" not in fields_in(words))]
         self._timeout_s, self._values, self._prints = timeout_s, values or {}, prints
+        self.counts = counts
+
+    @classmethod
+    def of(cls, command: str, timeout_s: float) -> "VideoCommand":
+        """From the text of a --command, which may end with the wording of its totals."""
+        words, _, prints = command.partition(":prints=")
+        return cls(parse_command(words, f"--command {command!r}"), timeout_s, prints=prints or None)
 
     def __call__(self, video: Path, gate: Gate) -> Totals:
         words = filled_in(self._words, video, gate, self._values)

@@ -2,6 +2,7 @@
 
 import importlib
 import io
+import os
 import pkgutil
 import sys
 from collections import Counter
@@ -13,6 +14,7 @@ import typer
 from typer.core import TyperCommand, TyperGroup
 
 from pigsim.cli import commands, options
+from pigsim.cli.early_exit import VERDICT_COMMANDS, go_on_in_a_child
 from pigsim.cli.option_groups import with_groups_spread
 from pigsim.cli.output import without_controls
 from pigsim.counting.errors import InputError, StageFailure
@@ -148,6 +150,8 @@ def build_app() -> typer.Typer:
 def main(arguments: list[str] | None = None) -> None:
     """Run a command and exit with its status."""
     given = sys.argv[1:] if arguments is None else arguments
+    if arguments is None and given and given[0] in VERDICT_COMMANDS and hasattr(os, "fork"):
+        go_on_in_a_child()
     if isinstance(sys.stdout, io.TextIOWrapper):  # a name may have letters that a log cannot
         sys.stdout.reconfigure(errors="backslashreplace")
     try:

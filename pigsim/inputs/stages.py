@@ -29,12 +29,14 @@ StageName = str | Callable[..., Any]
 StageNames = StageName | Sequence[StageName]
 
 _SETTING = re.compile(r"[:,]\s*((?:supports\.)?[A-Za-z_][\w-]*)\s*=")
+# A script's arguments and the wording of its totals may hold such as `in=1, out=2`.
+_SCRIPT_SETTING = re.compile(r":((?:supports\.)?[A-Za-z_][\w-]*)=")
 _DECLARATION = "supports."
 
 
 def parse_stage(text: str) -> tuple[str, dict[str, str]]:
     """What a name refers to, and the text of its settings."""
-    target, *parts = _SETTING.split(text.strip())
+    target, *parts = (_SCRIPT_SETTING if is_script(text) else _SETTING).split(text.strip())
     keys = [key.replace("-", "_") for key in parts[::2]]
     if len(set(keys)) < len(keys):
         raise InputError(f"{text}: a setting is given twice. Keep one.")

@@ -26,6 +26,7 @@ from pigsim.inputs.scenarios import (
     resolve_scenarios,
 )
 from pigsim.inputs.stages import (
+    SCRIPT_PREFIX,
     StageName,
     StageNames,
     counter_factory,
@@ -55,7 +56,7 @@ class NamedTrials:
 
     @property
     def files(self) -> list[Path]:
-        programs = (f"run:{command}" for command in self.commands)
+        programs = (SCRIPT_PREFIX + command for command in self.commands)
         return [*self.scenarios.files, *stage_files(*self.stages, *programs)]
 
     @property

@@ -10,7 +10,6 @@ from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
 
 from pigsim.adapters.printed_totals import as_events
-from pigsim.adapters.program import parse_command
 from pigsim.adapters.video_command import VideoCommand
 from pigsim.counting.errors import InputError
 from pigsim.counting.files import AnyPath, reading
@@ -72,8 +71,7 @@ class VideoExperiment(Experiment):
         timeout_s = filming.command_timeout_s
         scripts = [script_named(str(each)) for each in named.counters if is_script(each)]
         programs = {script.name: script.on_video(timeout_s) for script in scripts} | {
-            command: VideoCommand(parse_command(command, f"--command {command!r}"), timeout_s)
-            for command in named.commands
+            command: VideoCommand.of(command, timeout_s) for command in named.commands
         }
         stages = replace(named, counters=[each for each in named.counters if not is_script(each)])
         contenders = stages.contenders()

@@ -1,4 +1,6 @@
 import json
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -47,3 +49,19 @@ def test_a_counter_that_ends_its_process_has_crashed_and_fails_check(cli, how, w
     assert f"crashed: {ending}" in crashed["reason"]
     assert [each["status"] for each in others] == ["same"] * (workers - 1)
     assert not Path("pigsim-baseline.json").exists()
+
+
+@pytest.mark.parametrize(
+    ("command", "status", "said"),
+    [
+        ("verify mine.py:Ends:how=compiled", 1, "the run ended with status 0 before"),
+        ("check --counter early.py:Any --video --update", 1, "the run ended with status 0 before"),
+        ("verify --help", 0, ""),
+        ("check --allow", 2, "--allow"),
+    ],
+)
+def test_a_command_that_is_ended_from_within_does_not_pass(command, status, said):
+    Path("early.py").write_text("import ctypes; ctypes.CDLL(None).exit(0)")
+    words = [sys.executable, "-m", "pigsim", *command.split()]
+    done = subprocess.run(words, capture_output=True, text=True)
+    assert (done.returncode, said in done.stderr) == (status, True), done.stderr

@@ -28,6 +28,16 @@ class OneCamera(BandCounter):
         return (y1 + y2) / 2 - self.y, 0, y2 - y1
 
 
+class Upward(BandCounter):
+    def place(self, x1, y1, x2, y2):
+        return self.y - (y1 + y2) / 2, 0, y2 - y1
+
+
+class Leftward(BandCounter):
+    def place(self, x1, y1, x2, y2):
+        return self.x - (x1 + x2) / 2, 0, x2 - x1
+
+
 class ForwardOnly(BandCounter):
     def totals(self):
         return self.forward
@@ -43,7 +53,13 @@ CAMERA = {"line": "horizontal", "edge_to_edge": True, "frame_size_px": (640, 480
 
 @pytest.mark.parametrize(
     ("counter", "supports"),
-    [(OneCamera, CAMERA), (ForwardOnly, {"counts": "forward"}), (NetOnly, {"counts": "net"})],
+    [
+        (OneCamera, CAMERA),
+        (Upward, {"line": "horizontal-up", "edge_to_edge": True}),
+        (Leftward, {"line": "vertical-left", "edge_to_edge": True}),
+        (ForwardOnly, {"counts": "forward"}),
+        (NetOnly, {"counts": "net"}),
+    ],
 )
 def test_a_limited_counter_is_judged_on_what_it_declares(counter, supports):
     assert pigsim.verify(counter, checks=SCENE_CHECKS).failed

@@ -99,6 +99,9 @@ STYLES = {
         assert model.predict(source=frame, conf=0.7)[0].boxes.cls.tolist() == [0]
         assert [len(each) for each in model([frame, frame], max_det=1, iou=0.5)] == [1, 1]
         plotted = model.track(frame, persist=True, show=True, save=True)[0].plot()
+        import PIL.Image
+        PIL.Image.Image.show = None
+        model(frame)[0].show(), model(frame)[0].save()
         cv2.imshow("pigs", plotted), cv2.imwrite("pigs.jpg", plotted)
         assert cv2.waitKey(0) == -1 and plotted.shape == frame.shape
     """,
@@ -173,6 +176,20 @@ def test_classes_and_wording_are_settings():
     body = "print('Saw', int(model(next(frames))[0].boxes.cls.sum()), model.names[19])"
     assert run(body, ":pig_class=19:person_class=2:prints=Saw {net} pig") == 21
     assert run(body, ":pig_class=19:person_class=none:prints=Saw {net} pig") == 19
+    body = "print(f'{model.names[0]}=4, {model.names[1]}=2')"
+    assert run(body, ":pig_name=Sow:person_name=Man:prints=Sow={forward}, Man={backward}") == (4, 2)
+
+
+def test_a_script_may_be_made_for_pigs_that_walk_up():
+    Path("mine.py").write_text(
+        START
+        + "ys = [y for each in model(video) for _, y, *_ in each.boxes.xywh]\n"
+        + "print('net', int(ys[0] > int(sys.argv[2]) > ys[-1]) if ys else 0)"
+    )
+    name = "script:mine.py {video} {y1}:supports.line=horizontal-up"
+    settings = SMALL | {"totals.forward": 1, "totals.backward": 0, "duration_s": 8}
+    score = pigsim.compare("paper/1", name, seeds=1, settings=settings).standings[0].score
+    assert (score.net, score.errors) == (1, 0)
 
 
 def test_a_module_in_a_package_takes_arguments_of_its_own():
@@ -238,7 +255,8 @@ def test_a_script_that_never_sees_the_pigs_is_refused(cli, text, message):
         ("print('net 1'); sys.exit('no camera')", "ended with status 1: no camera"),
         ("import threading; threading.Thread(target=lambda: 1 / 0).start()", "ZeroDivisionError"),
         ("cv2.circle(next(frames), (1.5, 2.5), 3, 0)", "raised error.*circle"),
-        ("print('finished')", "printed 'finished', and no"),
+        ("print('finished')", "printed 'finished', and no .*:prints="),
+        ("print('{\\n count: 9\\n}', file=sys.stderr)", "printed '{ count: 9 }', and no"),
     ],
 )
 def test_a_script_that_breaks_is_a_failure(body, message):

@@ -1,4 +1,3 @@
-import math
 from collections import deque
 from functools import lru_cache
 
@@ -9,21 +8,21 @@ from planted_bugs import PLANTED, ClearsNowAndThen, ClearsWhenFull, NeedsAHighSc
 from right_counters import RIGHT_COUNTERS, BandCounter, RepairingCounter
 
 import pigsim
-from pigsim.harness.checks import endurance_checks, fault_checks, long_run_checks
+from pigsim.harness.checks import fault_checks, long_run_checks, truth_checks
 from pigsim.harness.checks.catalogue import CHECKS, checks_for, run_check
 from pigsim.harness.checks.check import Subject
 from pigsim.harness.checks.scenes import Shot
 from pigsim.inputs.stages import counter_factory
 
 
-@pytest.fixture(autouse=True)
-def shortest_long_runs(monkeypatch):
-    monkeypatch.setattr(long_run_checks, "_PATIENCE_S", 0)
+@pytest.fixture
+def shorter_long_runs(monkeypatch):
+    monkeypatch.setattr(long_run_checks, "_FRAMES", long_run_checks._FRAMES[:1])
+    monkeypatch.setattr(long_run_checks, "_IDS", long_run_checks._IDS[:1])
 
 
 @pytest.mark.parametrize("counter", RIGHT_COUNTERS)
-def test_right_counters_pass(counter, monkeypatch):
-    monkeypatch.setattr(endurance_checks, "_PATIENCE_S", 0)
+def test_right_counters_pass(counter, shorter_long_runs):
     verification = pigsim.verify(counter)
     assert {name: verification[name].message for name in verification.failed} == {}
     skipped = [each.name for each in verification.results if each.status != "passed"]
@@ -58,8 +57,7 @@ def test_scores_start_at_the_declared_floor(least, declared, failed):
         (ClearsWhenFull, {"most_ids": 65_536}, "many-ids"),
     ],
 )
-def test_a_quick_counter_gets_the_longest_run(bug, setting, check, monkeypatch):
-    monkeypatch.setattr(long_run_checks, "_PATIENCE_S", math.inf)
+def test_a_rare_wipe_is_caught_by_the_longest_run(bug, setting, check):
     message = pigsim.verify(type("Rare", (bug,), setting), checks=check)[check].message
     assert message.endswith("(1 of 2 scenes wrong)")
 
@@ -101,13 +99,28 @@ def test_a_script_is_spared_ids_negative_lines_and_a_checks_later_scenes():
     assert 1 < len(gates) < 10
 
 
+@pytest.mark.parametrize(
+    ("counter", "status"), [(BandCounter, "passed"), (ClearsWhenFull, "failed")]
+)
+def test_a_script_meets_over_a_thousand_pigs(counter, status):
+    subject = Subject("script", counter_factory(counter), is_script=True)
+    assert run_check(long_run_checks.many_ids, subject).status == status
+
+
+@pytest.mark.parametrize("size_px", [None, (720, 1600)])
+def test_a_crowd_is_as_large_as_its_check_says(size_px):
+    subject = Subject("", counter_factory("line", {"supports.frame_size_px": size_px}))
+    (clip,) = truth_checks.crowd.scenes(subject.setting("crowd"))
+    assert 270 < np.diff(clip.observed.frames.first_row).max() <= 300
+
+
 @pytest.mark.parametrize("bug", field_bugs.CAUGHT_BY)
-def test_each_field_bug_is_caught(bug):
+def test_each_field_bug_is_caught(bug, shorter_long_runs):
     check = field_bugs.CAUGHT_BY[bug]
     assert pigsim.verify(bug, checks=check).failed == [check]
 
 
-def test_the_field_bugs_are_variants_of_a_counter_that_passes():
+def test_the_field_bugs_are_variants_of_a_counter_that_passes(shorter_long_runs):
     assert set(field_bugs.CAUGHT_BY) == set(field_bugs.Right.__subclasses__())
     assert pigsim.verify(field_bugs.Right, checks=field_bugs.CAUGHT_BY.values()).failed == []
 
@@ -141,9 +154,7 @@ class KeepsMuchButNotAll(BandCounter):
             super().forget(frame)
 
 
-def test_memory_with_a_generous_bound_is_bounded(monkeypatch):
-    monkeypatch.setattr(endurance_checks, "_PATIENCE_S", 0)
-    monkeypatch.setattr(endurance_checks, "_MOST_PATIENCE_S", 0)
+def test_memory_with_a_generous_bound_is_bounded():
     assert pigsim.verify(KeepsMuchButNotAll, checks="bounded-memory").failed == []
 
 
@@ -153,10 +164,7 @@ def test_the_faults_can_all_be_survived():
 
 
 @pytest.mark.parametrize("counter", PLANTED)
-def test_each_planted_bug_is_caught(counter, monkeypatch):
-    # The shortest long run, which a slow counter gets, must be enough.
-    monkeypatch.setattr(endurance_checks, "_PATIENCE_S", 0)
-    monkeypatch.setattr(endurance_checks, "_MOST_PATIENCE_S", 0)
+def test_each_planted_bug_is_caught(counter, shorter_long_runs):
     assert pigsim.verify(counter, checks=PLANTED[counter]).failed == [PLANTED[counter]]
 
 

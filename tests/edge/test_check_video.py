@@ -9,9 +9,11 @@ import square_videos
 
 from pigsim.inputs import rendered_videos
 
-COMMAND = f"{shlex.quote(sys.executable)} count.py {{video}} {{line}}"
+PYTHON = shlex.quote(sys.executable)
+COMMAND = f"{PYTHON} count.py {{video}} {{line}}"
 TINY = ("duration_s=4", "totals.forward=1", "totals.backward=0", "camera.fps=4")
 TINY += ("camera.width_px=160", "camera.height_px=96")
+SCENE = ["paper/1", *(word for setting in TINY for word in ("--set", setting))]
 
 
 @pytest.fixture(autouse=True)
@@ -49,8 +51,7 @@ def test_a_new_model_file_fails_the_check(cli, video, model):
 def test_a_whole_program_is_checked_on_video_that_is_rendered_once(cli, monkeypatch, program):
     opens = "import sys; assert open(sys.argv[1], 'rb').read(8)[4:] == b'ftyp'; print('net', {})"
     Path("count.py").write_text(opens.format(1))
-    scene = ["paper/1", *(word for setting in TINY for word in ("--set", setting))]
-    assert cli("check", *scene, *program, "--update").status == 0
+    assert cli("check", *SCENE, *program, "--update").status == 0
 
     monkeypatch.setattr(rendered_videos, "write_rendered", None)
     assert cli("check", *program).status == 0
@@ -60,11 +61,21 @@ def test_a_whole_program_is_checked_on_video_that_is_rendered_once(cli, monkeypa
     assert cli("check", *program, "--report", "page.html").status == 1
 
 
+def test_a_program_is_read_and_judged_as_it_is_described(cli):
+    Path("say.py").write_text("import sys; print(sys.argv[2])")
+    done = cli(
+        *("check", *SCENE, "--update"),
+        *("--command", f"{PYTHON} say.py {{video}} a=0,b=1:prints=a={{backward}},b={{forward}}"),
+        *("--script", "say.py {video} '1 5' {line}:supports.counts=forward"),
+        *("--script", "say.py {video} 0 {line}:supports.counts=backward"),
+    )
+    assert " ".join(done.out.split()).count("1 of 1 load exactly") == 3
+
+
 def test_the_videos_unused_for_longest_make_room(cli, monkeypatch):
     Path("count.py").write_text("print(1)")
     Path("videos").mkdir()
     Path("videos/old.mp4").write_bytes(bytes(10**6))
     monkeypatch.setattr(rendered_videos, "MAX_CACHE_BYTES", 10**6)
-    scene = ["paper/1", *(word for setting in TINY for word in ("--set", setting))]
-    assert cli("check", *scene, "--command", COMMAND, "--update").status == 0
+    assert cli("check", *SCENE, "--command", COMMAND, "--update").status == 0
     assert [len(path.stem) for path in Path("videos").iterdir()] == [32]

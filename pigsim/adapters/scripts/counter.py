@@ -34,7 +34,7 @@ from pigsim.counting.gate import Gate
 from pigsim.counting.people import PERSON, classes_of
 from pigsim.counting.settings import Settings, suggestion, validated
 from pigsim.counting.stages import Counter
-from pigsim.counting.supports import Declared, Supports, Totals
+from pigsim.counting.supports import NORMAL_OF_LINE, Declared, Supports, Totals, as_counted
 from pigsim.counting.tables import NO_CROSSINGS, NO_ID, Crossings, Frames, Tracks
 
 _ALWAYS = {"totals_only": True, "people": True, "timeout_s": 30.0}
@@ -54,6 +54,8 @@ _Class = Annotated[int, Meta(ge=0, lt=10_000)]
 class ScriptSettings(Settings, frozen=True):
     pig_class: _Class = 0
     person_class: _Class | None = 1  # None for a model that finds no people
+    pig_name: str = "pig"
+    person_name: str = "person"
     prints: str | None = None  # such as "Loaded {net} pigs"
 
     def __post_init__(self) -> None:
@@ -113,7 +115,9 @@ class Script:
         if "video" not in fields_in(code.arguments):
             raise InputError(f"{self.name}: needs {{video}} among its arguments, for --video.")
         words = [sys.executable, *start, *code.arguments]
-        return VideoCommand(words, timeout_s, self.values, self.settings.prints)
+        return VideoCommand(
+            words, timeout_s, self.values, self.settings.prints, self.supports.counts
+        )
 
     def __call__(self, gate: Gate) -> Counter:
         return _ScriptCounter(self, gate)
@@ -166,7 +170,10 @@ class Script:
         frames, rows = boxes.frames, np.column_stack([in_frame_px, boxes.score, class_id])
         rows = rows[np.lexsort((-boxes.score, frames.position_of_rows()))].astype(np.float32)
         timing = (frames.time_s - frames.time_s[:1]).tolist(), frames.first_row.tolist()
-        return ScriptClip(gate.frame_size_px, gate.fps, *timing, rows, pig_class, person_class)
+        names = {pig_class: self.settings.pig_name}
+        if person_class is not None:
+            names[person_class] = self.settings.person_name
+        return ScriptClip(gate.frame_size_px, gate.fps, *timing, rows, pig_class, names)
 
     def _ending(self, folder: RunFolder, status: int) -> ScriptEnding:
         with suppress(FileNotFoundError, EOFError):
@@ -200,20 +207,19 @@ class _ScriptCounter(Counter):
             )
         if np.abs(totals).max() > MOST_EVENTS_AT_START + MOST_EVENTS_EACH * len(boxes):
             raise StageFailure(f"{script.name} printed {totals}, far more than all the boxes")
-        if isinstance(totals, int) and counts == "backward":
-            totals = 0, abs(totals)
-        return as_events(totals, boxes.frames.time_s[-1])
+        return as_events(as_counted(totals, counts), boxes.frames.time_s[-1])
 
 
 def _one_pig(supports: Supports) -> tuple[Gate, Tracks]:
     """A pig that walks through the middle of the picture in the last two seconds."""
     (width, height), fps = supports.frame_size_px or (1920, 1080), supports.fps or 30
-    position, is_vertical = supports.position or 1 / 3, supports.line == "vertical"
-    x, y = position * width, position * height
-    gate = Gate.across((width, height), fps, (x, height, x, 0) if is_vertical else (0, y, width, y))
+    ahead = np.array(NORMAL_OF_LINE.get(supports.line, (0.0, 1.0)))
+    middle, half = 0.5 + ((supports.position or 1 / 3) - 0.5) * ahead, ahead[::-1] * (0.5, -0.5)
+    x1, y1, x2, y2 = (np.array([middle - half, middle + half]) * (width, height)).ravel().tolist()
+    gate = Gate.across((width, height), fps, (x1, y1, x2, y2))
     time_s = np.arange(round(_FIRST_RUN_S * fps)) / fps
-    along = 0.1 + 0.4 * (time_s[time_s >= _FIRST_RUN_S - 2] - _FIRST_RUN_S + 2)
-    centres = np.column_stack([np.full(len(along), 0.5), along])[:, :: -1 if is_vertical else 1]
+    along = 0.4 * (time_s[time_s >= _FIRST_RUN_S - 2] - _FIRST_RUN_S + 1)
+    centres = 0.5 + np.outer(along, ahead)
     xyxy_px = np.hstack([centres - 0.08, centres + 0.08]) * (width, height, width, height)
     frames = Frames.steady(fps, (time_s >= _FIRST_RUN_S - 2).astype(np.int64))
     return gate, Tracks(frames, xyxy_px, np.full(len(along), 0.9), np.full(len(along), NO_ID))

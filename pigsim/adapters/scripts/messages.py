@@ -44,7 +44,7 @@ class ScriptClip(NamedTuple):
     first_row: list[int]
     rows: NDArray[np.float32]  # (N, 6) the box, score and class, the best of each frame first
     pig_class: int
-    person_class: int | None
+    names: dict[int, str]  # of the classes that the model finds
 
 
 class ScriptJob(NamedTuple):

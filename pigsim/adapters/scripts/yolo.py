@@ -27,10 +27,8 @@ _SPEED = {"preprocess": 1.0, "inference": 1.0, "postprocess": 1.0}
 class _NoNetwork(torch.nn.Module):
     def __init__(self) -> None:
         super().__init__()
-        clip = playing().clip
-        known = {clip.pig_class: "pig", clip.person_class: "person"}
-        highest = max(clip.pig_class, clip.person_class or 0)
-        self.names = {number: known.get(number, f"class{number}") for number in range(highest + 1)}
+        known = playing().clip.names
+        self.names = {each: known.get(each, f"class{each}") for each in range(max(known) + 1)}
 
 
 class _ClipPredictor:
@@ -54,7 +52,8 @@ class _ClipPredictor:
             if classes is not None and pig_class not in np.atleast_1d(classes):
                 refuse(
                     f"asks its model for the classes {classes}, and pigs are class {pig_class}",
-                    "Add :pig_class=N and :person_class=N, with your model's numbers",
+                    "Add :pig_class=N and :person_class=N with your model's numbers, or "
+                    ":pig_name=NAME if the script goes by names",
                 )
             if self.args.mode == "track" and _uses_appearance(self.args.tracker):
                 refuse_pixels(f"tracks by appearance, since {self.args.tracker} has with_reid")
@@ -135,6 +134,7 @@ def stand_in(module: ModuleType) -> None:
     GMC.apply = lambda compensation, *arguments, **options: np.eye(2, 3)
     # Nobody sees the labels, and laying them out takes a fifth as long as tracking.
     Annotator.box_label = lambda annotator, *arguments, **options: None
+    Annotator.show = lambda annotator, *arguments, **options: None
     # It searches all of Ultralytics' folder for its own files.
     track.check_yaml = cache(track.check_yaml)
 

@@ -23,8 +23,6 @@ _SHORT_FRAMES, _LONG_FRAMES = 3, 16  # one track in ten is long, so that any met
 _LANES = 170
 _PARTS = 20
 _PAUSE_S = 3600  # between parts, so that a counter may take hours to forget a track
-_FEWEST_PARTS = 8
-_PATIENCE_S, _MOST_PATIENCE_S = 5.0, 12.0
 _NOISE_BYTES = 16_000
 _NOISE_S = 20e-6  # a frame
 _SLOWDOWN = 2.5
@@ -37,10 +35,6 @@ class _LongRun:
     size_bytes: list[int] = field(default_factory=list)  # after every second part
     failure: Flaw | None = None
 
-    @property
-    def tracks(self) -> int:
-        return len(self.frame_s) * TRACKS // _PARTS
-
     def memory_growth(self) -> Flaw | None:
         sizes = self.size_bytes
         if len(sizes) < 3:
@@ -50,8 +44,8 @@ class _LongRun:
         if late - early <= _NOISE_BYTES + 0.1 * (early - sizes[0]):
             return None
         return Flaw(
-            f"it held {early / 1e6:.2f} MB after {self.tracks // 2:,} tracks and "
-            f"{sizes[-1] / 1e6:.2f} MB after {self.tracks:,}. Forget a track that is long gone"
+            f"it held {early / 1e6:.2f} MB after {TRACKS // 2:,} tracks and "
+            f"{sizes[-1] / 1e6:.2f} MB after {TRACKS:,}. Forget a track that is long gone"
         )
 
     def slowdown(self) -> Flaw | None:
@@ -60,15 +54,9 @@ class _LongRun:
         if late <= _SLOWDOWN * early + _NOISE_S:
             return None
         return Flaw(
-            f"a frame took {early * 1e3:.2f} ms after {self.tracks // 4:,} tracks and "
-            f"{late * 1e3:.2f} ms after {self.tracks:,}"
+            f"a frame took {early * 1e3:.2f} ms after {TRACKS // 4:,} tracks and "
+            f"{late * 1e3:.2f} ms after {TRACKS:,}"
         )
-
-    def may_stop(self, elapsed_s: float) -> bool:
-        """Whether a slow counter has shown enough. One that still grows may yet level off."""
-        if len(self.frame_s) < _FEWEST_PARTS or elapsed_s < _PATIENCE_S:
-            return False
-        return elapsed_s > _MOST_PATIENCE_S or not (self.memory_growth() or self.slowdown())
 
 
 @check
@@ -99,7 +87,7 @@ def _long_run(subject: Subject) -> _LongRun:
 def _run(subject: Subject) -> _LongRun:
     shot = subject.setting("long run").shot(fps=5.0, position=0.5, pig_share=0.04)
     tracks, run = _short_tracks(shot), _LongRun()
-    frames, started_s = len(tracks.frames) // _PARTS, time.perf_counter()
+    frames = len(tracks.frames) // _PARTS
     try:
         counter = subject.make_counter(shot.gate)
         holder: Any = getattr(counter, "wrapped", counter)
@@ -113,8 +101,6 @@ def _run(subject: Subject) -> _LongRun:
                 size = holder.state_bytes if run.is_program else footprint_bytes(holder)
                 # A program may leave its size out of an answer, or out of all.
                 run.size_bytes += run.size_bytes[-1:] if size is None else [size]
-                if run.may_stop(time.perf_counter() - started_s):
-                    break
         counter.finish()
     except StageFailure as failure:
         given = tracks.between(0, (len(run.frame_s) + 1) * frames)

@@ -3,17 +3,23 @@
 Pigs go well clear of the line and stay for some frames, so that no right method is at its limit.
 """
 
+from collections.abc import Sequence
 from random import Random
 
+import numpy as np
+from numpy.typing import ArrayLike
+
 from pigsim.counting.supports import Supports
-from pigsim.counting.tables import BACKWARD, FORWARD
+from pigsim.counting.tables import BACKWARD, FORWARD, Frames
 from pigsim.harness.checks.scenes import Path, Shot, with_ids
 from pigsim.sim.clip import Clip
 
 SIZES_PX = ((1920, 1080), (160, 120), (640, 480), (720, 1280), (1001, 997), (7680, 4320))
 # The largest is where a double, which is all that some languages have, stops telling ids apart.
 FIRST_IDS = (1, 0, 250, 2**15 - 2, 2**53 - 100)
+RANK_LENGTHS = 1.25  # from one pig of a file to the next
 
+_FILE_STRIDE = 0.3  # body lengths a frame
 _LANE_WIDTH = 0.4
 _FEWEST_FRAMES_A_SIDE = 10
 
@@ -44,6 +50,19 @@ def random_scene(draw: Random, supports: Supports, most_pigs: int = 12) -> Clip:
         count, *shot.size_px, shot.fps, shot.flow_deg, first_id
     )
     return with_ids(shot.film(name, *pigs), draw.sample(range(first_id, first_id + count), count))
+
+
+def in_files(shot: Shot, ways: Sequence[int], ranks: int, lags: ArrayLike) -> Clip:
+    """A file of pigs for each of `ways`, which starts late by its lag, as a share of a rank."""
+    files, reach = len(ways), max(map(shot.out_of_view, (FORWARD, BACKWARD)))
+    behind = reach + RANK_LENGTHS * np.add.outer(np.arange(ranks), lags).ravel()
+    past = _FILE_STRIDE * np.arange((behind.max() + reach) / _FILE_STRIDE + 1)[:, None] - behind
+    frame, pig = np.nonzero(abs(past) < reach)
+    frames = Frames.steady(shot.fps, np.bincount(frame, minlength=len(past)))
+    way = np.take(ways, pig % files)
+    lane = np.linspace(-0.95, 0.95, files)[pig % files] * shot.half_line
+    name = f"{len(behind):,} pigs in {files} files"
+    return shot.film_rows(name, frames, pig, lane, way * past[frame, pig], way)
 
 
 def unhurried(shot: Shot, speed: float) -> float:

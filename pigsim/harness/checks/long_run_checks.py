@@ -4,57 +4,42 @@ Pigs take turns to stand just over the line, where they are not yet owed. Whenev
 clears its state, one of them is there, and is then missed.
 """
 
-import time
-from collections.abc import Callable, Iterator, Sequence
-
 import numpy as np
 
 from pigsim.counting.tables import BACKWARD, FORWARD, Frames
 from pigsim.harness.checks.check import Flaw, Subject, check, first_miscount
-from pigsim.harness.checks.generated import unhurried
+from pigsim.harness.checks.generated import in_files, unhurried
 from pigsim.harness.checks.scenes import JUST_OVER, WALK, Shot
 from pigsim.sim.clip import Clip
 
-# Each is a little over a round number: 10,000, and 20 minutes and an hour at 30 frames a second.
-_FRAMES = (11_000, 37_000, 110_000)
-_IDS = (11_000, 22_000, 70_000)
+# Each is a little over a round number: 10,000, an hour at 30 frames a second, and 65,536.
+_FRAMES = (11_000, 110_000)
+_IDS = (11_000, 70_000)
+_PIGS_FOR_A_SCRIPT = 1_100
 
-_PATIENCE_S = 6.0  # for the second run
 _TURN_FRAMES, _HANDOVER_FRAMES = 97, 3
 _LANES = (0.0, -1.0, 0.5, -0.5, 1.0)
 _BACKWARD_EVERY = 7
 _GLIMPSES_IN_A_FRAME = 8
+_FILES = 10
 
 
 @check
 def long_run(subject: Subject) -> Flaw | None:
-    """Totals stay right over up to 110,000 frames, with a pig on the line in every one."""
+    """Totals stay right over 110,000 frames (a script: 11,000), with a pig on the line in each."""
     shot = subject.setting("long run").shot(fps=5.0, position=0.5)
-
-    def film(frames: int) -> Clip:
-        return relay(f"{frames:,} frames", shot, frames)
-
-    return first_miscount(subject, _as_long_as_bearable(film, _FRAMES))
+    return first_miscount(subject, (relay(f"{each:,} frames", shot, each) for each in _FRAMES))
 
 
 @check
 def many_ids(subject: Subject) -> Flaw | None:
-    """Totals stay right over up to 70,000 ids, with a pig on the line throughout."""
-    subject.require_given_ids()
+    """Totals stay right over 70,000 ids (a script: 1,100), with a pig on the line throughout."""
     shot = subject.setting("many ids").shot(fps=5.0, position=0.5, pig_share=0.1)
-
-    def film(ids: int) -> Clip:
-        return relay(f"{ids:,} ids", shot, ids // _GLIMPSES_IN_A_FRAME, _GLIMPSES_IN_A_FRAME)
-
-    return first_miscount(subject, _as_long_as_bearable(film, _IDS))
-
-
-def _as_long_as_bearable(film: Callable[[int], Clip], sizes: Sequence[int]) -> Iterator[Clip]:
-    """The shortest run, and then the longest that the counter's pace on that allows."""
-    clip, started_s = film(sizes[0]), time.perf_counter()
-    yield clip
-    most = sizes[0] * _PATIENCE_S / (time.perf_counter() - started_s)
-    yield from map(film, [size for size in sizes[1:] if size <= most][-1:])
+    if subject.is_script:  # whose tracker gives no id to a glimpse
+        ranks, lags = _PIGS_FOR_A_SCRIPT // _FILES, np.arange(_FILES) / _FILES
+        return first_miscount(subject, [in_files(shot, [FORWARD] * _FILES, ranks, lags)])
+    each = _GLIMPSES_IN_A_FRAME
+    return first_miscount(subject, (relay(f"{ids:,} ids", shot, ids // each, each) for ids in _IDS))
 
 
 def relay(name: str, shot: Shot, frame_count: int, glimpses: int = 0) -> Clip:

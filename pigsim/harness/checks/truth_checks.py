@@ -10,6 +10,7 @@ from msgspec.structs import replace
 
 from pigsim.counting.tables import BACKWARD, FORWARD
 from pigsim.harness.checks.check import WAYS, Setting, scene_check
+from pigsim.harness.checks.generated import RANK_LENGTHS, in_files
 from pigsim.harness.checks.scenes import WALK, WELL_CLEAR, arriving_together
 from pigsim.harness.trials.fitting import fitted
 from pigsim.sim.camera_settings import Camera
@@ -20,6 +21,7 @@ from pigsim.sim.simulate import simulate
 from pigsim.sim.truth import WOBBLE_SHARE
 
 _JUST_CLEAR = 0.52
+_MOST_IN_VIEW = 300  # which is also the most boxes that Ultralytics gives, by default
 _SHORT_LINE = 1.8  # body lengths
 # A margin in pixels, or of a box's height whatever the line's angle, suits only the usual camera.
 _OTHER_CAMERAS: dict[str, dict[str, Any]] = {
@@ -248,15 +250,11 @@ def last_frame(setting: Setting) -> Iterator[Clip]:
 
 @scene_check()
 def crowd(setting: Setting) -> Iterator[Clip]:
-    """Every pig is counted with 300 in view."""
-    shot, draw = setting.shot(fps=10.0, position=0.5, pig_share=0.08), setting.random
-    speed, lanes = 0.3 * shot.fps, np.linspace(-0.95, 0.95, 30) * shot.half_line
-    pigs = [
-        shot.pig(BACKWARD if file % 5 == 0 else FORWARD, lane, speed, start / speed).leave()
-        for file, lane in enumerate(lanes)
-        for start in 1.25 * np.arange(14) + draw.random()
-    ]
-    yield shot.film(f"{len(pigs)} pigs in {len(lanes)} files", *pigs)
+    """Every pig is counted with up to 300 in view."""
+    shot = setting.shot(fps=10.0, position=0.5, pig_share=0.08)
+    ranks_in_view = math.ceil((sum(shot.gate.room_px()) / shot.pig_px + 0.5) / RANK_LENGTHS)
+    ways = [FORWARD if file % 5 else BACKWARD for file in range(_MOST_IN_VIEW // ranks_in_view)]
+    yield in_files(shot, ways, ranks_in_view + 4, [setting.random.random() for _ in ways])
 
 
 _RESTLESS = Behaviour(baulk_share=0.2, linger_share=0.2, oscillate_share=0.2, turn_back_share=0.3)

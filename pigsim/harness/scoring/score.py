@@ -6,8 +6,8 @@ from typing import Any
 import msgspec
 import numpy as np
 
-from pigsim.counting.supports import Counts, Totals
-from pigsim.counting.tables import BACKWARD, FORWARD, Crossings
+from pigsim.counting.supports import Counts, Totals, as_counted
+from pigsim.counting.tables import BACKWARD, FORWARD, NO_CROSSINGS, Crossings
 from pigsim.harness.scoring.marked import in_parts, refuse_totals
 from pigsim.harness.scoring.matching import match_events
 from pigsim.harness.scoring.totals import NetTally
@@ -140,11 +140,12 @@ def one_way_only(truth: Truth, crossings: Crossings, counts: Counts) -> tuple[Tr
     return Truth(**true), Crossings(*counted)
 
 
-def score_reported(truth: Truth, totals: Totals) -> Score:
+def score_reported(truth: Truth, totals: Totals, counts: Counts = "both") -> Score:
     """Score final totals: on the net alone, if they or the truth hold no more."""
     refuse_totals(truth)
+    totals = as_counted(totals, counts)
     if not isinstance(totals, int) and not isinstance(truth, NetTally):
-        return score_totals(truth, *totals)
+        return score_totals(one_way_only(truth, NO_CROSSINGS, counts)[0], *totals)
     net = totals if isinstance(totals, int) else totals[0] - totals[1]
     return msgspec.structs.replace(_score_net(truth, net), net_only_clips=1)
 

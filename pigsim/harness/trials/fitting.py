@@ -1,14 +1,15 @@
 """Scenarios with the camera that trackers and counters declare that they need."""
 
 from collections.abc import Iterable
+from math import atan2, degrees
 from typing import Any
 
 from pigsim.counting.errors import InputError
-from pigsim.counting.supports import Supports
+from pigsim.counting.supports import NORMAL_OF_LINE, Supports
 from pigsim.sim.scenario import Scenario
 from pigsim.sim.scenario_values import with_settings
 
-FLOW_DEG_OF_LINE = {"horizontal": 90.0, "vertical": 0.0}
+FLOW_DEG_OF_LINE = {line: degrees(atan2(y, x)) % 360 for line, (x, y) in NORMAL_OF_LINE.items()}
 
 
 def fixed_settings(declarations: Iterable[Supports]) -> dict[str, Any]:

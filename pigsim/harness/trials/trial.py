@@ -2,10 +2,10 @@
 
 import math
 import zlib
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 
@@ -35,6 +35,14 @@ NO_TRACKER = "no tracker"  # for a script, which tracks for itself
 
 # A scenario gives a new clip at each seed. A recording is one clip, whatever the seed.
 ClipSource = Scenario | Clip
+
+
+class VideoCounter(Protocol):
+    """A program that counts a whole video by itself."""
+
+    counts: Counts
+
+    def __call__(self, video: Path, gate: Gate) -> Totals: ...
 
 
 class NoTracker(Tracker):
@@ -295,15 +303,16 @@ def run_video_trial(
     clip: Clip,
     video: Path,
     contenders: Sequence[Contender],
-    programs: Mapping[str, Callable[[Path, Gate], Totals]],
+    programs: Mapping[str, VideoCounter],
     *,
     tracking: bool = False,
 ) -> Trial:
     """Score contenders on `clip`, whose boxes were found in `video`, and programs on the video."""
     trial = run_trial(clip, clip.seed, contenders, tracking=tracking)
-    for name, totals_of in programs.items():
+    for name, program in programs.items():
         try:
-            trial.outcomes[name] = Outcome(score_reported(clip.truth, totals_of(video, clip.gate)))
+            score = score_reported(clip.truth, program(video, clip.gate), program.counts)
+            trial.outcomes[name] = Outcome(score, counts=program.counts)
         except StageFailure as failure:
             trial.outcomes[name] = Outcome(score_reported(clip.truth, (0, 0)), failure=str(failure))
     return trial
