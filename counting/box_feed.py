@@ -1,14 +1,13 @@
 """Saved boxes as a feed. A logger's consecutive files are one."""
 
 from collections.abc import Callable, Generator
-from dataclasses import replace
 from typing import NamedTuple
 
 from pigsim.counting.feed import Feed, FileSpan, StopTest
 from pigsim.counting.gap import Gap
 from pigsim.counting.io.joins import join_between
 from pigsim.counting.io.recording import BoxRecording
-from pigsim.counting.tables import Detections, Frames, Tracks
+from pigsim.counting.tables import Detections, Tracks
 
 # Tracks are made and counted in pieces that stay in the processor's cache.
 _FRAMES_AT_ONCE = 4_096
@@ -45,16 +44,21 @@ class BoxFeed(Feed[SavedFrames]):
                 if should_stop():
                     self._was_stopped = True
                     return
-                boxes = _shifted(recording.looks.between(first, first + _FRAMES_AT_ONCE), span)
+                boxes = recording.looks.between(first, first + _FRAMES_AT_ONCE)
+                if span.zero_s:
+                    boxes = boxes.shifted(span.zero_s, span.first_index)
                 if boxes.frames.time_s[0] < span.start_s:  # the last file covered that time
                     boxes = boxes.keeping_frames(boxes.frames.time_s >= span.start_s)
                 if len(boxes.frames):
                     yield SavedFrames(boxes)
             end_s = span.zero_s + recording.looks.listed.frames.time_s[-1]
             following = self._read_next(len(self._files))
-            if following is None or (join := join_between(recording, following)) is None:
+            if following is None:
                 return
+            join = join_between(recording, following)
             yield from (gap.shifted(span.zero_s) for gap in join.gaps)
+            if join.later_by_s is None:
+                return
             self._recording, zero_s = following, span.zero_s + join.later_by_s
             self._files.append(
                 _span_of(following)._replace(
@@ -68,11 +72,3 @@ class BoxFeed(Feed[SavedFrames]):
 def _span_of(recording: BoxRecording) -> FileSpan:
     end_s = float(recording.looks.listed.frames.time_s[-1])
     return FileSpan(recording.name, end_s, recording.damage)
-
-
-def _shifted(boxes: Detections | Tracks, span: FileSpan) -> Detections | Tracks:
-    if not span.zero_s:
-        return boxes
-    old = boxes.frames
-    frames = Frames(old.index + span.first_index, old.time_s + span.zero_s, old.first_row)
-    return replace(boxes, frames=frames)

@@ -155,6 +155,11 @@ class BoxTable:
         )
         return self._with(frames, slice(first_row[0], first_row[-1]))
 
+    def shifted(self: Table, later_by_s: float, later_by_frames: int = 0) -> Table:
+        old = self.frames
+        frames = Frames(old.index + later_by_frames, old.time_s + later_by_s, old.first_row)
+        return self._with(frames, slice(None))
+
     def keeping_rows(self: Table, keep: Flags) -> Table:
         """The same frames, with only the rows where `keep` (N,) is true."""
         first_row = np.concatenate(([0], np.cumsum(keep)))[self.frames.first_row]

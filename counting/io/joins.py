@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pigsim.counting.gap import Gap
+from pigsim.counting.gate import Gate
 from pigsim.counting.io.file_names import form_of
 from pigsim.counting.io.frames_seen import holes
 from pigsim.counting.io.recording import BoxRecording
@@ -13,41 +14,52 @@ from pigsim.counting.tables import BoxTable, Floats
 
 _FRAMES_EACH_SIDE = 4
 _LONGEST_UNSEEN_S = 1.0  # a detector may miss a lone pig for this long
+_UNKNOWN_PAUSE_S = 60.0  # is assumed where the numbers start again: no pig is hidden so long
 _UNEVEN_PACE = 2.0  # the most that one step exceeds those beside it
 _JITTER = 0.15  # of a box's length
 _CONTEXT_S = 30.0  # enough to show the ground that pigs cover
 
 
 class FileJoin(NamedTuple):
-    later_by_s: float  # what to add to the second file's times, to give the first's
+    later_by_s: float | None  # to add to the second file's times; None if it is counted apart
     gaps: list[Gap]  # in the first's times
 
 
-def join_between(first: BoxRecording, second: BoxRecording) -> FileJoin | None:
-    """None if the second is a recording of its own, or no pig is in view to tell by."""
+APART = FileJoin(None, [])
+
+
+def join_between(first: BoxRecording, second: BoxRecording) -> FileJoin:
+    """`APART` if the second is a recording of its own, or no pig is in view to tell by."""
     before, after = _filled(first.looks.listed), _filled(second.looks.listed)
     view, other = ((each.gate.line_px, each.gate.frame_size_px) for each in (first, second))
     if view != other or type(before) is not type(after) or not (len(before) and len(after)):
-        return None
+        return APART
     last_s, end_s = before.frames.time_s[-1], first.looks.listed.frames.time_s[-1]
     next_s = after.frames.time_s[0]
     sides, is_series = _sides(before, after), form_of(first.name) == form_of(second.name)
     # The frame numbers go on from file to file, or else they start again.
     if next_s == end_s > 0:  # cut within a frame, or only the first file shows a frame 0
         step_s = 1 / first.source_fps
-        return FileJoin(step_s, []) if is_series or _follows(sides, step_s) else None
+        return FileJoin(step_s, []) if is_series or _follows(sides, step_s) else APART
     if next_s > end_s:
         if not (is_series or _follows(sides, next_s - last_s)):
-            return None
-        context = BoxTable.joined(
-            [
-                before.keeping_frames(before.frames.time_s > last_s - _CONTEXT_S),
-                after.keeping_frames(after.frames.time_s < next_s + _CONTEXT_S),
-            ]
-        )
-        return FileJoin(0.0, [gap for gap in holes(context, first.gate) if gap.start_s == last_s])
+            return APART
+        return FileJoin(0.0, _holes_between(before, after, 0.0, first.gate))
     later_by_s = end_s + 1 / first.gate.fps - second.looks.listed.frames.time_s[0]
-    return FileJoin(later_by_s, []) if _follows(sides, next_s + later_by_s - last_s) else None
+    if _follows(sides, next_s + later_by_s - last_s):
+        return FileJoin(later_by_s, [])
+    if is_series and _holes_between(before, after, later_by_s + _UNKNOWN_PAUSE_S, first.gate):
+        reason = f"footage is missing or repeated between {first.name} and {second.name}"
+        return FileJoin(None, [Gap(float(last_s), float(end_s), reason)])
+    return APART
+
+
+def _holes_between(before: BoxTable, after: BoxTable, later_by_s: float, gate: Gate) -> list[Gap]:
+    last_s, next_s = before.frames.time_s[-1], after.frames.time_s[0]
+    before = before.keeping_frames(before.frames.time_s > last_s - _CONTEXT_S)
+    after = after.keeping_frames(after.frames.time_s < next_s + _CONTEXT_S)
+    context = BoxTable.joined([before, after.shifted(later_by_s)])
+    return [gap for gap in holes(context, gate) if gap.start_s == last_s]
 
 
 def _filled(boxes: BoxTable) -> BoxTable:

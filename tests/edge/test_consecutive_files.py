@@ -193,6 +193,14 @@ def test_rows_that_are_missing_between_logs_are_a_gap(tmp_path):
     assert count_logs(paths).uncertain
 
 
+@pytest.mark.parametrize("has_ids", [False, True])
+@pytest.mark.parametrize(("start", "stop"), [(65, 115), (30, 40), (70, 80), (25, 150), (1, 95)])
+def test_footage_lost_where_the_numbers_start_again_is_a_gap(tmp_path, has_ids, start, stop):
+    paths = split_log(tmp_path, [stop], restarts=True, has_ids=has_ids, lost=range(start, stop))
+    (gap,) = (gap for count in count_logs(paths).counts for gap in count.gaps)
+    assert f"missing or repeated between {paths[0]} and {paths[1]}" in gap.reason
+
+
 def test_unrelated_logs_are_counted_apart(tmp_path):
     (log,) = split_log(tmp_path, [], restarts=False, has_ids=True)
     (copy := tmp_path / "log-0001.txt").write_text(log.read_text())
