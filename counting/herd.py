@@ -70,11 +70,17 @@ def whole_pig(picture: PictureSize, herd: Record, box: Box) -> WholePig:
     left, right = _whole_span(box[0], box[2], picture.width_px, herd["width"])
     top, bottom = _whole_span(box[1], box[3], picture.height_px, herd["height"])
     whole = left, top, right, bottom
-    (x, y), (width, height) = centre(whole), size(whole)
-    across_px = max(picture.width_px, picture.height_px)
+    (x, y), (width, height) = centre(whole), _pig_size(picture, whole)
+    return WholePig(x, y, width, height)
+
+
+@inline_kernel
+def _pig_size(picture: PictureSize, box: Box) -> tuple[float, float]:
+    """The box's own, or a guess if it is a mere point."""
+    (width, height), across_px = size(box), max(picture.width_px, picture.height_px)
     is_point = max(width, height) < _POINT_SHARE * across_px
     least = (_GUESSED_SHARE if is_point else _POINT_SHARE) * across_px
-    return WholePig(x, y, max(width, least), max(height, least))
+    return max(width, least), max(height, least)
 
 
 @inline_kernel
@@ -95,7 +101,7 @@ def is_cut_off(low: float, high: float, limit: float) -> bool:
 @inline_kernel
 def learn_size(picture: PictureSize, herd: Record, box: Box, score: float) -> None:
     """Take a box into the usual size. One that is cut off can only raise it."""
-    width, height = size(box)
+    width, height = _pig_size(picture, box)
     weight = _weight_of(score)
     if width > herd["width"] or not is_cut_off(box[0], box[2], picture.width_px):
         herd["width_weight"] = min(herd["width_weight"] + weight, _MEMORY)

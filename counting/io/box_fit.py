@@ -39,6 +39,16 @@ def check_boxes_fit(gate: Gate, boxes: BoxTable, path: AnyPath) -> None:
         raise InputError(f"{path}: {problem}")
 
 
+def check_can_be_tracked(boxes: BoxTable, path: AnyPath) -> None:
+    """Every tracker passes over a box with no area, and would leave an empty corridor."""
+    sample = _sample(boxes)
+    if 2 * (sample[:, 2:] <= sample[:, :2]).any(axis=1).sum() > len(sample):
+        raise InputError(
+            f"{path}: most boxes have no area and no lasting id, so they cannot be tracked. Give "
+            "their sizes, or the ids of a tracker."
+        )
+
+
 def check_columns_fit(gate: Gate, boxes: BoxTable, pace: float, path: AnyPath) -> None:
     """Refuse boxes which show that their columns are not what they were taken for."""
     if len(boxes) and (problem := _misread_boxes(gate, boxes) or _misread_clock(gate, boxes, pace)):

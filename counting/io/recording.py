@@ -12,7 +12,13 @@ from pigsim.counting.files import AnyPath
 from pigsim.counting.gap import Gap
 from pigsim.counting.gate import Gate, GateSpec
 from pigsim.counting.io.box_files import DETECTIONS_FILE, TRUTH_FILE, FlaggedLabels, read_box_file
-from pigsim.counting.io.box_fit import are_shares, check_boxes_fit, check_columns_fit, other_size
+from pigsim.counting.io.box_fit import (
+    are_shares,
+    check_boxes_fit,
+    check_can_be_tracked,
+    check_columns_fit,
+    other_size,
+)
 from pigsim.counting.io.frames_seen import holes
 from pigsim.counting.io.id_checks import check_ids, ids_never_last, untracked_pigs
 from pigsim.counting.io.layout import BoxLayout
@@ -69,6 +75,8 @@ def read_recording(
     elif isinstance(boxes, Tracks):
         check_ids(boxes, path)
         gaps += untracked_pigs(boxes, gate, path)
+    if isinstance(looks.listed, Detections):
+        check_can_be_tracked(boxes, path)
     if len(boxes) and not (info.is_complete or is_labels or times_file(path).is_file()):
         lost = holes(boxes, gate)
         looks, gaps = looks.without(lost), gaps + lost
