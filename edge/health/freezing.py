@@ -17,7 +17,7 @@ from pigsim.edge.health.glimpse import Cells, Glimpse, difference, lengths_to_ne
 
 _REASON = "the picture is frozen"
 _LEAST_S = 0.6  # a slow camera's frames may be repeated for less
-_PATIENCE_S = 6.0  # a picture that goes on from where it stopped has lost nothing
+_PATIENCE_S = 2.0  # after which other pigs may stand where these did, so that no jump shows
 _LONG_PATIENCE_S = 30.0  # compression hides the noise on pigs that have come to rest
 _KEY_FRAME_SHARE = 0.34  # of glimpses: encoding a frozen picture again stirs it now and then
 _STIRRED, _CHANGED = 1.0, 0.25  # grey levels; and a share of a box's contrast

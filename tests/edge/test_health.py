@@ -167,6 +167,12 @@ def test_a_frozen_picture_is_a_gap(during, clock):
     assert gap[:2] == pytest.approx(during, abs=0.35)
 
 
+def test_a_freeze_that_ends_with_other_pigs_in_the_same_places_is_a_gap():
+    """Four pigs pass every 2.8 s, so no jump shows."""
+    (gap,) = gaps_in(frozen((5, 7.8), clock=False))
+    assert "frozen" in gap.reason
+
+
 def test_a_picture_that_stays_frozen_is_reported_before_the_end():
     assert reports(frozen((3, 14), clock=True, seconds=14))[0][0] < 10
 
