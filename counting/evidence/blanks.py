@@ -7,7 +7,7 @@ from pigsim.counting.gap import Gap
 
 _REASON = "every box is missing, though pigs were in the middle of the picture"
 _LEAST_S = 0.7
-_HIDDEN_S = 3.0  # for how long a counter may bridge a pig
+_HIDDEN_S = 1.5  # on either side of the line; in longer, a second pig could pass unseen
 _KEPT = 100
 
 
@@ -24,10 +24,10 @@ class Blanks:
             return
         before = Gap(trip.start_s - trip.blank_before_s, trip.start_s, _REASON)
         after = Gap(trip.end_s, trip.end_s + trip.blank_after_s, _REASON)
-        nears_line = abs(trip.last_across) < abs(trip.first_across)
-        start_s, end_s = (after.start_s, after.end_s + _HIDDEN_S) if nears_line else before[:2]
+        start_s = trip.end_s if trip.nears_line else trip.start_s - _HIDDEN_S
+        end_s = start_s + _HIDDEN_S
         is_uncounted = skips_line and not any(start_s < at_s < end_s for at_s in self.crossed_s)
-        for gap, is_at_line in ((before, not nears_line), (after, nears_line)):
+        for gap, is_at_line in ((before, not trip.nears_line), (after, trip.nears_line)):
             if gap.end_s - gap.start_s >= _LEAST_S:
                 self._gaps += [gap] * (gap in self._of_one_pig or (is_uncounted and is_at_line))
                 self._of_one_pig.append(gap)

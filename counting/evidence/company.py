@@ -19,6 +19,7 @@ _LEAST_SHARED_LOOKS = 5
 _LEAST_WALK_LENGTHS, _FAR_LENGTHS = 1.3, 4.0
 _ABREAST_LENGTHS = 0.7  # pigs in single file keep pace because they must
 _RAGGED_LENGTHS, _LEVEL_LENGTHS = 0.12, 0.06
+_CENTRINGS = 4
 _SLIP_OF_EQUALS, _SLIP_PER_SCORE, _MOST_SLIP, _SURE_WITHIN = 0.035, 0.2, 0.07, 0.03  # lengths
 _EQUAL_SCORES, _WEAKER, _SELDOM_COUNTED, _FAINTEST = 1e-4, 0.1, 0.5, 0.65  # how unlike
 _PACE_LOOKS = 15  # over which a pig's own pace is averaged, to be taken off its steps
@@ -71,7 +72,8 @@ def twinship(trip: Record, other: Record) -> float:
     walk_px, apart_px, unsteadiness_px = _shared_walk(trip, other)
     if walk_px < _LEAST_WALK_LENGTHS * length or abs(apart_px) > _ABREAST_LENGTHS * length:
         return 0.0
-    apart_px += _slip(trip, other, apart_px, _RAGGED_LENGTHS * length)[0]
+    for halvings in range(_CENTRINGS):  # toward the median, which boxes cut short do not move
+        apart_px += _slip(trip, other, apart_px, _RAGGED_LENGTHS * length / 2**halvings)[0]
     slip_px = _slip(trip, other, apart_px, _RAGGED_LENGTHS * length)[1]
     # Made-up pigs all keep one steady pace, so that alone shows nothing.
     if unlike < _WEAKER and abs(apart_px) > _LEVEL_LENGTHS * length and unsteadiness_px <= slip_px:

@@ -23,7 +23,7 @@ class WeakScores:
     """
 
     def __init__(self) -> None:
-        self._suspicion = Suspicion(WEAK, limit=8.0, least_in_all=4.0)  # samples
+        self._suspicion = Suspicion(WEAK, limit=6.0)  # samples
         self._last_sample = -math.inf
         self._probable_until_s = math.inf
 
@@ -52,9 +52,7 @@ class WeakScores:
             weighed = sample + 1
         self._suspicion.credit(len(chosen) - weighed)
 
-    def take_gaps(self, *, is_over: bool) -> list[Gap]:
-        if is_over:
-            self._suspicion.note_lull()
+    def take_gaps(self) -> list[Gap]:
         return self._suspicion.take_gaps()
 
 

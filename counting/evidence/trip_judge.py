@@ -2,11 +2,12 @@
 
 import math
 
+from pigsim.counting.doubt import Doubt
 from pigsim.counting.evidence.blanks import Blanks
 from pigsim.counting.evidence.flow import Flow
 from pigsim.counting.evidence.room import deepest_box_px
 from pigsim.counting.evidence.scores import WEAK, WeakScores
-from pigsim.counting.evidence.suspicion import Suspicion
+from pigsim.counting.evidence.suspicion import LULL_S, Suspicion
 from pigsim.counting.evidence.trips import WALK_LENGTHS, Trip
 from pigsim.counting.gap import POOR_SIGHT, Gap
 from pigsim.counting.gate import Gate, Line
@@ -15,20 +16,23 @@ _DOUBTED = "the counter is in doubt about too many pigs"
 _VANISH = "pigs vanish before the line or appear after it"
 _LOSING = f"{POOR_SIGHT}: it keeps losing them"
 _TWINS = "shadows or reflections seem to be taken for pigs"
+_LEAPS = "pigs go too far between frames to be followed: raise the frame rate"
 _NO_ROOM = "the line is too near the edge of the picture for these pigs: move it toward the middle"
 
 # Signs of a miscount share one sum, since each alone is also seen in sound footage.
-_LIMIT, _FADING_PER_S, _CLEAN_PASSAGE = 2.2, 0.005, 0.06
-_PER_SEVERITY, _USUAL_DOUBT_S, _PER_DOUBTED_S = 1.0, 6.0, 0.25
-_PER_HALF_TRIP, _PER_HIDDEN_LENGTH, _MOST_HIDDEN_LENGTHS = 0.5, 0.35, 1.5
-_PER_TWIN = 2.6
+# These are shares of its limit.
+_FADING_PER_S, _CLEAN_PASSAGE = 0.03, 0.02
+_PER_ROOT_SEVERITY, _USUAL_DOUBT_S, _PER_DOUBTED_S = 1.35, 6.0, 0.11
+_PER_LOST_PIG, _PER_HIDDEN_LENGTH, _MOST_HIDDEN_LENGTHS = 0.65, 0.12, 1.5
+_PER_TWIN = 1.1
 
+_PER_LEAP, _LEAP_S = 0.5, 1.1
 _LEAST_WALK_S = 0.6
 _ALONG_LENGTHS, _ALONG_PER_ACROSS = 1.5, 2.0
 _FAR_LENGTHS = 2.0  # a second box on a pig seldom lasts so far
 _CLEAR_EXTENTS = 0.25  # past the line, on each side
 _LIKE_USUAL, _USUAL_RATE = 0.65, 0.2  # of the size and score of the pigs that passed lately
-_UNLIKE_A_PIG = 0.15
+_UNLIKE_A_PIG, _FAINT_WALKER = 0.15, 0.35
 
 
 class TripJudge:
@@ -39,7 +43,10 @@ class TripJudge:
         self._flow, self.blanks, self._deepest_px = Flow(gate), Blanks(), deepest_box_px(gate)
         self._usual_length_px = self._usual_score = 0.0
         self._runs_along = False
-        self._miscounts = Suspicion(_DOUBTED, _LIMIT, fading_per_s=_FADING_PER_S)
+        self._vanished = self._vanished_s = 0.0  # pigs, less those that appeared; and the latest
+        self._glimpse: Trip | None = None
+        self._doubted = Doubt(0.0, -math.inf, "", 0.0)  # the latest run of doubts that overlap
+        self._miscounts = Suspicion(_DOUBTED, 1.0, fading_per_s=_FADING_PER_S)
         self._short = Suspicion(_VANISH, math.inf, 0.9)  # while nothing at all is counted
         self._along = Suspicion("pigs move along the line, and not across it", 3.0, 1.0)
         self._beside = Suspicion("pigs pass beyond the end of the line", 1.0)
@@ -47,13 +54,12 @@ class TripJudge:
         self._cramped, self._weak = Suspicion(_NO_ROOM, 3.0, 1.0), Suspicion(WEAK, 2.5, 1.0)
 
     def note_lull(self, *, has_counted: bool) -> None:
-        if_none_counted = () if has_counted else (self._short, self._along)
-        for each in (self._small, self._cramped, self._weak, *if_none_counted):
+        for each in (self._small, self._cramped, self._weak, self._along):
             each.note_lull()
+        if not has_counted:
+            self._short.note_lull()
 
-    def take_gaps(self, *, is_over: bool) -> list[Gap]:
-        if is_over:
-            self._along.note_lull()
+    def take_gaps(self) -> list[Gap]:
         gaps = self._along.take_gaps()
         self._runs_along |= bool(gaps)
         for each in (self._miscounts, self._short, self._beside, self._small, self._cramped):
@@ -64,8 +70,19 @@ class TripJudge:
         return self._flow.line_across() if self._runs_along else None
 
     def weigh_doubt(self, start_s: float, end_s: float, severity: float) -> None:
-        lasting = _PER_DOUBTED_S * max(end_s - start_s - _USUAL_DOUBT_S, 0.0)
-        self._miscounts.blame(_PER_SEVERITY * severity + lasting, start_s, end_s)
+        """Doubts that overlap weigh as one, since a counter joins those that it gives together."""
+        run = self._doubted if start_s <= self._doubted.end_s else Doubt(start_s, start_s, "", 0.0)
+        self._doubted = Doubt(min(run.start_s, start_s), end_s, "", run.severity + severity)
+        self._miscounts.blame(_weight_of(self._doubted) - _weight_of(run), start_s, end_s)
+
+    def weigh_glimpse(self, trip: Trip) -> None:
+        """A pig too quick for the tracker shows once on one side of the line, then on the other."""
+        last, self._glimpse = self._glimpse, trip
+        if last and 0 < trip.end_s - last.end_s <= _LEAP_S:
+            across = abs(trip.last_across - last.last_across) / trip.length_px
+            along = abs(trip.last_along - last.last_along) / trip.length_px
+            if trip.last_across * last.last_across < 0 and across > max(1.0, 2 * along):
+                self._short.blame(_PER_LEAP, last.end_s, trip.end_s, _LEAPS)
 
     def weigh(self, trip: Trip, *, is_excused: bool) -> None:
         """A trip that `is_excused` met a known gap, so it may well be cut short."""
@@ -91,8 +108,16 @@ class TripJudge:
         elif has_passed:
             self._beside.blame(likeness * min(across, 1.0), *span_s)
         else:
-            self._miscounts.blame(_PER_HALF_TRIP * share * likeness, *span_s, _VANISH)
-            self._short.blame(share * likeness, *span_s)
+            self._weigh_half(trip, share * likeness)
+            self._short.blame(share * max(likeness, _FAINT_WALKER), *span_s)
+
+    def _weigh_half(self, trip: Trip, pigs: float) -> None:
+        """A pig that vanishes and one that appears about then may be one, so they weigh as one."""
+        if pigs:
+            before = self._vanished if trip.start_s < self._vanished_s + LULL_S else 0.0
+            self._vanished = before + (pigs if trip.nears_line else -pigs)
+            self._vanished_s, more = trip.end_s, abs(self._vanished) - abs(before)
+            self._miscounts.blame(_PER_LOST_PIG * more, trip.start_s, trip.end_s, _VANISH)
 
     def _likeness_to_a_pig(self, trip: Trip) -> float:
         """1, or less for a trip that is brief, weak or small, as phantoms and parts of pigs are."""
@@ -114,6 +139,12 @@ class TripJudge:
         self._along.credit(1.0)
         self._beside.credit(0.1)
         self._miscounts.credit(_CLEAN_PASSAGE * likeness)
+
+
+def _weight_of(doubt: Doubt) -> float:
+    """Slight doubts are rare in sound footage, and stand for pigs that were never seen at all."""
+    lasting = _PER_DOUBTED_S * max(doubt.end_s - doubt.start_s - _USUAL_DOUBT_S, 0.0)
+    return _PER_ROOT_SEVERITY * math.sqrt(max(doubt.severity, 0.0)) + lasting
 
 
 def _unexplained(trip: Trip) -> float:

@@ -1,7 +1,8 @@
 """Each pig's way through the picture, summed up when it ends.
 
 A trip is a track, joined to any that carries on from it. It is measured against the line in the
-pig's own lengths, and shares no decision with a counter.
+pig's own lengths, and shares no decision with a counter. Only those that go some way are reported,
+and sure boxes that were seen just once, as trips that take no time.
 """
 
 import math
@@ -22,6 +23,7 @@ from pigsim.counting.evidence.company import (
     twinship,
     unlike_scores,
 )
+from pigsim.counting.evidence.scores import SURE_SCORE
 from pigsim.counting.kernel_stages import (
     Box,
     Events,
@@ -75,11 +77,14 @@ class Trip(NamedTuple):
     opens_input: bool  # it was in view when the frames began, or began again
     closes_input: bool
 
+    @property
+    def nears_line(self) -> bool:
+        return abs(self.last_across) < abs(self.first_across)
+
 
 _OWN = [("is_open", "?"), ("has_forebear", "?"), ("ends_inside", "?"), ("looks", "i8")]
-_PROGRESS = np.dtype(
-    [(name, "f8") for name in ("time_s", "look_s", "step_s", "opened_s", "filled_s")]
-)
+_TIMES = ("time_s", "look_s", "step_s", "opened_s", "filled_s", "stalest_s")
+_PROGRESS = np.dtype([(name, "f8") for name in _TIMES])
 
 
 class _TripState(NamedTuple):
@@ -102,7 +107,8 @@ def _advance(state: _TripState, rows: Rows, first_frame: int) -> int:
         if is_break or time_s - progress["look_s"] >= _LOOK_EVERY_S:
             if room_for_events(state.events) < len(trips) or state.sway[0]["is_news"]:
                 return frame
-            _close_lost(state, time_s, is_break)
+            if time_s - progress["stalest_s"] > state.lost_s:
+                _close_lost(state, time_s, is_break)
             if not begin_frame(state.roster, state.events, rows, frame):
                 return frame
             if is_break:
@@ -192,25 +198,29 @@ def _widen(trip: Record, least: float, most: float, least_along: float, most_alo
 @kernel
 def _close_lost(state: _TripState, time_s: float, is_break: bool) -> None:
     """Where frames are missing, or at the end, every trip closes and none has vanished."""
-    trips, ended = state.roster.tracks, state.events
+    trips, ended, progress = state.roster.tracks, state.events, state.progress[0]
+    progress["stalest_s"] = time_s  # no open trip was last seen before it
     for slot in range(len(trips)):
         if _is_lost(state, trips[slot], time_s):
-            is_flicker = trips[slot]["looks"] < _LEAST_LOOKS
-            trips[slot]["is_open"] = not (is_flicker or _handed_on(state, trips[slot]))
+            is_glimpse = trips[slot]["looks"] < _LEAST_LOOKS
+            trips[slot]["is_open"] = is_glimpse or not _handed_on(state, trips[slot])
     for slot in range(len(trips)):
         trip = trips[slot]
         if _is_lost(state, trip, time_s):
             trip["is_open"], trip["closes_input"] = False, is_break
-            is_last = trip["ends_inside"] and trip["end_s"] == state.progress[0]["filled_s"]
-            trip["blank_after_s"] = is_last * (state.progress[0]["time_s"] - trip["end_s"])
+            is_last = trip["ends_inside"] and trip["end_s"] == progress["filled_s"]
+            trip["blank_after_s"] = is_last * (progress["time_s"] - trip["end_s"])
             across_px = trip["most_across"] - trip["least_across"]
             along_px = trip["most_along"] - trip["least_along"]
-            if max(across_px, along_px) >= WALK_LENGTHS * trip["length_px"]:
-                for other in range(len(trips)):
-                    if trips[other]["is_open"]:
-                        trip["twinship"] = max(trip["twinship"], twinship(trip, trips[other]))
+            has_walked = max(across_px, along_px) >= WALK_LENGTHS * trip["length_px"]
+            for other in range(len(trips) * has_walked):
+                if trips[other]["is_open"]:
+                    trip["twinship"] = max(trip["twinship"], twinship(trip, trips[other]))
+            if has_walked or (trip["looks"] < _LEAST_LOOKS and trip["score_sum"] >= SURE_SCORE):
                 ended.records[ended.count[0]] = trip
                 ended.count[0] += 1
+        elif trip["is_open"]:
+            progress["stalest_s"] = min(progress["stalest_s"], trip["end_s"])
 
 
 @inline_kernel

@@ -63,8 +63,7 @@ class BoxEvidence(Witness[Seen]):
         if is_over:
             self._note(*self._follower.finish())
         self._weigh_until(math.inf if is_over else self._now_s - _WAIT_S)
-        gaps = self._judge.take_gaps(is_over=is_over) + self._scores.take_gaps(is_over=is_over)
-        return gaps + self._sway.take_gaps()
+        return self._judge.take_gaps() + self._scores.take_gaps() + self._sway.take_gaps()
 
     def warnings(self) -> list[str]:
         line = self.line_across_flow()
@@ -84,7 +83,11 @@ class BoxEvidence(Witness[Seen]):
         while trips and trips[0].end_s <= due_s:
             trip = trips.popleft()
             self._weigh_doubts_until(trip.end_s)
-            self._judge.weigh(trip, is_excused=self._is_in_a_gap(trip.start_s, trip.end_s))
+            is_excused = self._is_in_a_gap(trip.start_s, trip.end_s)
+            if trip.end_s > trip.start_s:
+                self._judge.weigh(trip, is_excused=is_excused)
+            elif not is_excused:
+                self._judge.weigh_glimpse(trip)
             if not trips or trips[0].end_s > trip.end_s + LULL_S:
                 self._judge.note_lull(has_counted=self._first_counted_s <= trip.end_s + _WAIT_S)
         self._weigh_doubts_until(due_s)

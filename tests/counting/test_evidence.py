@@ -92,6 +92,14 @@ def emptied(tracks, first, last):
     return tracks.keeping_rows((frame < first) | (frame > last))
 
 
+def with_stray(heights):
+    """A herd, and one more pig in a lane of its own."""
+    paths = {
+        pig: [None] * (25 * pig) + [(300 + 260 * (pig % 4), y) for y in DOWN] for pig in range(9)
+    }
+    return tracks_of(paths | {9: [None] * 130 + [y and (1600, y) for y in heights]})
+
+
 STANDING = tracks_of({pig: [(300 * pig, 700)] * 200 for pig in range(1, 6)})
 FLICKERING = [y if number % 24 < 12 else None for number, y in enumerate(DOWN)]
 FAULTY = {
@@ -99,6 +107,13 @@ FAULTY = {
     "weak boxes that stand": (scored(STANDING, (0.2, 0.3, 0.45)), "sees the pigs poorly"),
     "hidden at the line": (herd([None if 150 < y < 600 else y for y in DOWN]), "vanish"),
     "short of the line": (herd(walk(900, 500), pigs=2, every=90), "vanish"),
+    "one pig lost for good before the line": (with_stray(walk(80, 300)), "vanish"),
+    "one pig first seen past the line": (with_stray(walk(450, 1000)), "vanish"),
+    "weak pigs seen only past the line": (scored(herd(walk(500, 900)), (0.4,)), "vanish"),
+    "a lone pig in four seconds with no boxes": (
+        herd([None if 180 < y < 540 else y for y in walk(30, 1000, step=3)], pigs=1),
+        "every box is missing",
+    ),
     "lost half the time": (herd(FLICKERING, pigs=10), "keeps losing"),
     "no boxes for two seconds": (emptied(herd(pigs=12), 100, 160), "every box is missing"),
     "too small": (herd(walk(300, 420, step=2), size=(5, 12)), "too small"),
@@ -137,6 +152,7 @@ SOUND = {
     "pigs that cross and return": herd(walk(80, 700, 80), every=60),
     "pigs that use doors": herd(walk(170, 800), every=150),
     "one pig hidden at the line": herd([None if 200 < y < 600 else y for y in DOWN], pigs=1),
+    "one of a herd hidden at the line": with_stray([None if 200 < y < 520 else y for y in DOWN]),
     "pigs that stand": STANDING,
     "a drain that looks like a pig": scored(tracks_of({1: [700] * 600}), (0.3,)),
     "a clip cut at both ends": herd(pigs=12).between(100, 200),
@@ -149,6 +165,17 @@ SOUND = {
 @pytest.mark.parametrize("name", SOUND)
 def test_sound_tracks_are_certain(name):
     assert causes(SOUND[name]) == ""
+
+
+def test_centres_with_no_size_and_no_ids_are_refused(tmp_path):
+    write_boxes(tmp_path / "boxes.txt", herd(size=(0, 0)).as_detections())
+    with pytest.raises(pigsim.InputError, match="no area"):
+        pigsim.count(tmp_path / "boxes.txt", GATE.line_px, frame_size_px=(1920, 1080), fps=30)
+
+
+def test_pigs_too_quick_for_the_tracker_are_named():
+    leaping = herd(walk(80, 1000, step=280), pigs=4, every=60)
+    assert "too far between frames" in causes(leaping.as_detections())
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -191,11 +218,31 @@ def test_a_batch_of_one_pig_is_judged_before_its_end_is_settled(tracks, line, ca
     assert gap[:2] == pytest.approx((0, tracks.frames.time_s[-1]), abs=0.2)
 
 
+ONE_ACROSS_TWO_ALONG = tracks_of(
+    {1: [(300, y) for y in DOWN]}
+    | {pig: [None] * 200 + [(x, 300 * pig) for x in walk(40, 1880, step=15)] for pig in (2, 3)}
+)
+
+
+@pytest.mark.parametrize(
+    "tracks",
+    [ONE_ACROSS_TWO_ALONG, scored(STANDING.between(0, 100), (0.3,))],
+    ids=["along", "weak"],
+)
+def test_a_camera_that_runs_on_gets_the_verdict_of_one_that_stops(tracks):
+    running, _ = judged(then_idle(tracks, 9), frames_at_once=1, ends=False)
+    assert running
+    assert running == judged(tracks)[0]
+
+
 @pytest.mark.parametrize(
     ("doubts", "is_flagged"),
     [
         ([Doubt(start_s, start_s + 1, "a guess") for start_s in range(0, 18, 3)], True),
-        ([Doubt(start_s, start_s + 1, "a guess", 0.05) for start_s in range(0, 18, 3)], False),
+        ([Doubt(start_s, start_s + 1, "a guess", 0.1) for start_s in range(0, 18, 3)], True),
+        ([Doubt(start_s, start_s + 1, "a guess", 0.01) for start_s in range(0, 18, 3)], False),
+        ([Doubt(9 + tenth / 10, 10 + tenth / 10, "one run", 0.05) for tenth in range(6)], False),
+        ([Doubt(9, 10, "a likely miscount", 0.7)], True),
         ([Doubt(0, 18, "a long guess", 0.05)], True),
         ([Doubt(9, 10, "one guess", 0.5)], False),
     ],

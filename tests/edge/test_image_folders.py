@@ -55,7 +55,7 @@ def test_only_names_of_one_form_go_by_their_numbers(tmp_path, names):
 
 
 def test_an_image_of_another_size_makes_the_count_uncertain(count, folder):
-    cv2.imwrite(str(folder / "frame0.png"), scene(0, (320, 320), ()))
+    cv2.imwrite(str(folder / "frame0.png"), scene(0, (320, 200), ()))
     _, result, _ = count(folder, "--fps", "15")
     assert [gap["reason"] for gap in result["gaps"]] == ["the images differ in size"]
 
