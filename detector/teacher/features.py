@@ -10,6 +10,7 @@ from torch import Tensor
 from torch.nn import functional
 from transformers import Dinov2Model
 
+from pigsim.detector.training.hardware import mixed_precision
 from pigsim.edge.picture import Image
 
 PATCH_PX = 14
@@ -28,8 +29,9 @@ class FeatureModel:
     def __call__(self, bgr: Image) -> Tensor:
         """(channels, rows, columns) for a picture whose sides are whole patches."""
         pixels = standardised(bgr).to(self._device)
-        states = self._network(pixels, output_hidden_states=True).hidden_states
-        patches = torch.stack([states[layer][0, 1:] for layer in LAYERS], dim=1)
+        with mixed_precision(self._device):
+            states = self._network(pixels, output_hidden_states=True).hidden_states
+        patches = torch.stack([states[layer][0, 1:] for layer in LAYERS], dim=1).float()
         normalised = functional.layer_norm(patches, patches.shape[-1:]).flatten(1)
         return normalised.T.reshape(-1, bgr.shape[0] // PATCH_PX, bgr.shape[1] // PATCH_PX)
 

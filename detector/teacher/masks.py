@@ -8,6 +8,7 @@ from transformers import Sam2Config, Sam2Model
 
 from pigsim.counting.tables import Floats
 from pigsim.detector.teacher.features import standardised
+from pigsim.detector.training.hardware import mixed_precision
 from pigsim.edge.picture import Image, resized
 
 # It was trained at 1024, which takes four times as long.
@@ -27,7 +28,8 @@ class MaskModel:
     def __call__(self, bgr: Image, xyxy_px: Floats) -> Tensor:
         """For one box or more, (N, rows, columns) over the picture: above 0 within the outline."""
         pixels = standardised(resized(bgr, (_SIDE_PX, _SIDE_PX))).to(self._device)
-        embeddings = self._network.get_image_embeddings(pixels)
+        with mixed_precision(self._device):  # 16 bits would round the boxes, so it ends here
+            embeddings = [each.float() for each in self._network.get_image_embeddings(pixels)]
         prompts = torch.tensor(xyxy_px * _SIDE_PX / (bgr.shape[1::-1] * 2)).to(pixels)
         outputs = [
             self._network(image_embeddings=embeddings, input_boxes=some, multimask_output=False)

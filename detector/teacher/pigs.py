@@ -12,6 +12,7 @@ from pigsim.edge.detector import Boxes
 SURE_SCORE = 0.35
 
 _MOST_SHARED = 0.6
+_MOST_GROWTH = 0.1  # of a box's length, on each side. Further out, an outline has leaked.
 
 Mask = NDArray[np.bool_]
 
@@ -40,6 +41,17 @@ class Labelling(NamedTuple):
     @property
     def sure(self) -> list[OutlinedPig]:
         return [pig for pig in self.pigs if pig.score >= SURE_SCORE]
+
+
+def outlined(xyxy_px: Floats, is_inside: Mask) -> OutlinedPig:
+    """The pig in a box, which grows to hold its outline. `is_inside` is the picture's size."""
+    corners_px = xyxy_px.reshape(2, 2)
+    reach_px = corners_px + _MOST_GROWTH * np.diff(corners_px, axis=0) * ((-1,), (1,))
+    low, high = reach_px.round().clip(0).astype(int)
+    inside_px = low + np.argwhere(is_inside[low[1] : high[1], low[0] : high[0]])[:, ::-1]
+    held_px = np.vstack((corners_px.round().astype(int), inside_px, inside_px + 1))
+    (left, top), (right, bottom) = held_px.min(axis=0).tolist(), held_px.max(axis=0).tolist()
+    return OutlinedPig(left, top, is_inside[top:bottom, left:right].copy(), 0.0)
 
 
 def boxes_of(pigs: Sequence[OutlinedPig]) -> Boxes:

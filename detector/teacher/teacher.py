@@ -1,8 +1,8 @@
 """Labels a picture from the head's boxes and a detector's, which SAM turns into outlines.
 
 The head knows a pig in any light, and the detector's boxes are tighter where it sees. Outlines show
-which boxes are one pig twice, or no pig. The boxes stay as they are: in a crowd, those around the
-outlines fit the pigs worse.
+which boxes are one pig twice, or no pig, and which cut off a snout or a leg. A box never shrinks to
+its outline, since in a crowd that often holds only part of the pig.
 """
 
 import math
@@ -18,9 +18,9 @@ from pigsim.detector.teacher.masks import MaskModel
 from pigsim.detector.teacher.pigs import (
     SURE_SCORE,
     Labelling,
-    OutlinedPig,
     boxes_of,
     distinct,
+    outlined,
 )
 from pigsim.detector.teacher.pretrained import FEATURE_MODEL, MASK_MODEL, model_folder
 from pigsim.detector.training.hardware import device_named
@@ -63,12 +63,10 @@ class Teacher:
         score, pigs = 1 - (1 - mean_score) ** 2, []
         if count := min(int((score >= _LEAST_SCORE).sum()), _MOST_PIGS):
             for row, logits in enumerate(self._masks(bgr, xyxy_px[:count])):
-                left, top, right, bottom = xyxy_px[row].round().astype(int).tolist()
-                window = slice(top, bottom), slice(left, right)
-                mask = cv2.resize(logits.numpy(), size_px)[window] > 0
-                if mask.sum() >= _LEAST_AREA_PX:
-                    trust = score[row] * pigness[window][mask].mean()
-                    pigs.append(OutlinedPig(left, top, mask, float(trust)))
+                pig = outlined(xyxy_px[row], cv2.resize(logits.numpy(), size_px) > 0)
+                if pig.mask.sum() >= _LEAST_AREA_PX:
+                    trust = score[row] * pigness[pig.window][pig.mask].mean()
+                    pigs.append(pig._replace(score=float(trust)))
         return Labelling(distinct(pigs, bgr.shape), pigness > 0.5)
 
     def _two_looks(self, bgr: Image) -> tuple[Boxes, Layer]:

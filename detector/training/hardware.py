@@ -29,6 +29,12 @@ def training_dtype(device: torch.device) -> torch.dtype:
     return torch.bfloat16 if torch.cpu._is_avx512_bf16_supported() else torch.float32
 
 
+def mixed_precision(device: torch.device) -> torch.autocast:
+    """Within it, networks compute in `training_dtype`."""
+    dtype = training_dtype(device)
+    return torch.autocast(device.type, dtype, enabled=dtype != torch.float32, cache_enabled=False)
+
+
 class TrainingPass:
     """A network's forward pass in the device's training format.
 
@@ -41,12 +47,9 @@ class TrainingPass:
         self._recorded: dict[torch.Size, Any] = {}
 
     def __call__(self, pictures: Tensor) -> Any:
-        device, dtype = pictures.device, training_dtype(pictures.device)
         pictures = pictures.contiguous(memory_format=torch.channels_last)
-        with torch.autocast(
-            device.type, dtype, enabled=dtype != torch.float32, cache_enabled=False
-        ):
-            if device.type != "cuda":
+        with mixed_precision(pictures.device):
+            if pictures.device.type != "cuda":
                 return self._network(pictures)
             if pictures.shape not in self._recorded:
                 # Recording runs on a stream of its own, which PyTorch would warn of.
