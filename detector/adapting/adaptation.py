@@ -75,6 +75,7 @@ def adapted(
 ) -> Adaptation:
     start = starting_detector(start_from, workspace)
     frames = labelled_frames(workspace, lambda: Teacher(start, pretrained, device), progress)
+    progress("Painting floors", 0, 1)
     moments = held_back(frames)
     taught = scenes_of([frame for frame in frames if frame.moment not in moments])
     checked = scenes_of([frame for frame in frames if frame.moment in moments])

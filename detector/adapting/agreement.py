@@ -7,7 +7,7 @@ Outlines that remain sure are then offered to every frame that shows the same th
 win. That fills misses, and gives a pig one box throughout: taught two, a detector gives both.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import cv2
@@ -33,10 +33,17 @@ class OutlinedFrame(NamedTuple):
     labelling: Labelling
 
 
-def agreed(frames: Sequence[OutlinedFrame]) -> list[OutlinedFrame]:
+def agreed(
+    frames: Sequence[OutlinedFrame], progress: Callable[[int, int], None] = lambda done, total: None
+) -> list[OutlinedFrame]:
     """`frames`, which are in order of time, with their labels corrected by one another."""
-    judged = [_rescored(frame, nearest(frames, at)) for at, frame in enumerate(frames)]
-    return [_filled(frame, nearest(judged, at)) for at, frame in enumerate(judged)]
+    for passes_done, correct in enumerate((_rescored, _filled)):
+        corrected = []
+        for at, frame in enumerate(frames):
+            progress(passes_done * len(frames) + at, 2 * len(frames))
+            corrected.append(correct(frame, nearest(frames, at)))
+        frames = corrected
+    return corrected
 
 
 def nearest(frames: Sequence[OutlinedFrame], at: int) -> list[OutlinedFrame]:

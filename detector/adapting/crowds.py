@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 
 from pigsim.counting.tables import Floats
-from pigsim.detector.teacher.pigs import OutlinedPig, owners_of
+from pigsim.detector.teacher.pigs import OutlinedPig, boxes_of, owners_of
 from pigsim.sim.render import anatomy
 from pigsim.sim.render.cutouts import Cutout, cut_out
 from pigsim.sim.render.huddles import Spot, settle
@@ -21,6 +21,9 @@ _BARE_SHARE = 0.5  # of crowds start from the empty floor, and the rest from a r
 _HANDLER_SHARE = 0.3
 _MOST_PIGS = 50
 _MOST_COVERED = 0.45  # of the picture
+_MOST_HIDDEN = 0.8  # of a real pig, by a handler
+_MOST_BEND = 0.12  # how far a pig's ends move sideways, in lengths
+_HUDDLE = 7  # pigs
 _NEARBY_CUTOUTS = 12  # they were lit and seen much as a pig at that place would be
 
 
@@ -56,15 +59,23 @@ class CrowdPainter:
         scene: FarmScene = pick(random, self._scenes)
         real = [] if random.random() < _BARE_SHARE else scene.pigs
         canvas = (scene.bgr if real else scene.floor).astype(np.float32)
-        owners, areas_px = owners_of(real, canvas.shape), [float(pig.mask.sum()) for pig in real]
+        owners, areas_px = np.zeros(canvas.shape[:2], np.uint16), []
         for figure, angle, length_px in self._huddles(random, scene, real):
             scale = length_px / figure.bgr.shape[1]
             areas_px.append(float(figure.cover.sum()) * scale**2)
-            _paste(random, canvas, owners, figure, angle, scale, len(areas_px))
+            _paste(random, canvas, owners, _bent(random, figure), angle, scale, len(areas_px))
+        # The real pigs lie on top, so that they keep the boxes that they have in the real frames.
+        is_real = owners_of(real, canvas.shape) > 0
+        canvas, owners[is_real] = (
+            covered(canvas, scene.bgr, blurred(is_real.astype(np.float32), 0.7)),
+            0,
+        )
+        handler = np.zeros_like(owners)
         if random.random() < _HANDLER_SHARE:
-            _paste(random, canvas, owners, _handler(random, scene), 0.0, 1.0, 0)
-        everywhere = np.ones(owners.shape, bool)
-        return Still(as_image(canvas), visible_boxes(owners, everywhere, areas_px))
+            _paste(random, canvas, handler, _handler(random, scene), 0.0, 1.0, 1)
+        in_view = [pig for pig in real if handler[pig.window][pig.mask].mean() < _MOST_HIDDEN]
+        pasted_px = visible_boxes(owners * (1 - handler), np.ones(owners.shape, bool), areas_px)
+        return Still(as_image(canvas), np.vstack((boxes_of(in_view).xyxy_px, pasted_px)))
 
     def _huddles(
         self, random: np.random.Generator, scene: FarmScene, real: list[OutlinedPig]
@@ -75,16 +86,16 @@ class CrowdPainter:
             return
         usual_px = np.median([figure.cover.sum() for figure in figures])
         most = min(_MOST_COVERED * size_px.prod() / usual_px, 2 * len(scene.pigs) + 4, _MOST_PIGS)
-        wanted = math.ceil(most * random.uniform(0.1, 0.3 if real else 0.8))
+        wanted = math.ceil(most * random.uniform(0.1, 0.3 if real else 1))
         places_px = np.array([figure.place_px for figure in figures])
         spots = [_spot(pig) for pig in real]
-        for _ in range(math.ceil(wanted / 4)):
+        for _ in range(math.ceil(wanted / _HUDDLE)):
             middle_px = pick(random, places_px)
             nearby = np.linalg.norm(places_px - middle_px, axis=1).argsort()[:_NEARBY_CUTOUTS]
             length_px = float(np.median([figures[index].bgr.shape[1] for index in nearby]))
-            open_px = (middle_px + random.normal(0, 0.8 * length_px, (16, 2))).clip(0, size_px)
+            open_px = (middle_px + random.normal(0, 0.5 * length_px, (16, 2))).clip(0, size_px)
             pen_px = np.array(((0, 0), size_px)) + np.array(((-0.5,), (0.5,))) * length_px
-            huddle = settle(random, open_px, pen_px, length_px, min(wanted, 4), spots)
+            huddle = settle(random, open_px, pen_px, length_px, min(wanted, _HUDDLE), spots)
             spots += huddle
             for spot in huddle:
                 figure = figures[pick(random, nearby)]
@@ -105,7 +116,18 @@ def _spot(pig: OutlinedPig) -> Spot:
 def _cut_from(bgr: Image, pig: OutlinedPig) -> Cutout | None:
     mask, corner = pig.mask.astype(np.uint8), (pig.left_px, pig.top_px)
     outlines, _ = cv2.findContours(mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE, offset=corner)
-    return cut_out(bgr, max(outlines, key=cv2.contourArea)[:, 0].astype(np.float64))
+    outline_px = max(outlines, key=cv2.contourArea)[:, 0].astype(np.float64)
+    return cut_out(bgr, outline_px, with_paint=True)  # or a stripe would seem to part two pigs
+
+
+def _bent(random: np.random.Generator, figure: _Figure) -> _Figure:
+    """The same pig with its back curved, since a few frames show few postures."""
+    length_px, width_px = size_of(figure.cover)
+    margin_px = math.ceil(_MOST_BEND * length_px)
+    y, x = np.mgrid[-margin_px : width_px + margin_px, :length_px].astype(np.float32)
+    y += random.uniform(-margin_px, margin_px) * (2 * x / length_px - 1) ** 2
+    bgr = cv2.remap(figure.bgr, x, y, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
+    return _Figure(bgr, cv2.remap(figure.cover, x, y, cv2.INTER_LINEAR), figure.place_px)
 
 
 def _handler(random: np.random.Generator, scene: FarmScene) -> _Figure:

@@ -1,31 +1,38 @@
 """Fine-tunes a detector on a farm's scenes, and exports it."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 import msgspec
 import numpy as np
+import torch
 
 from pigsim.counting.errors import InputError
 from pigsim.counting.files import AnyPath
-from pigsim.detector.adapting.crowds import FarmScene
-from pigsim.detector.adapting.training_set import write_dataset
-from pigsim.detector.datasets.folders import new_folder
+from pigsim.detector.adapting.crowds import CrowdPainter, FarmScene
+from pigsim.detector.adapting.training_set import still_of
 from pigsim.detector.export.export import export
 from pigsim.detector.synthetic.corridors import fitted
-from pigsim.detector.training.batches import whole_strides
-from pigsim.detector.training.checkpoint import LAST_FILE
-from pigsim.detector.training.history import Epoch
-from pigsim.detector.training.recipe import RECIPES
-from pigsim.detector.training.train import resume, train
+from pigsim.detector.synthetic.writing import write_still
+from pigsim.detector.training.augmentation import augmented
+from pigsim.detector.training.batches import Batch, Stack, whole_strides
+from pigsim.detector.training.checkpoint import BEST_FILE, LAST_FILE
+from pigsim.detector.training.detector_run import BatchStream
+from pigsim.detector.training.hardware import device_named
+from pigsim.detector.training.recipe import RECIPES, Recipe
+from pigsim.detector.training.train import resume, saved_run, train
 from pigsim.edge.model_info import ModelInfo
+from pigsim.edge.picture import resized
 from pigsim.sim.render.layers import size_of
+from pigsim.sim.render.look import pick
 
 # On a processor a step costs what its pictures do, and many small steps teach more than few large.
 _RECIPE = msgspec.structs.replace(
-    RECIPES["fine-tune"], epochs=4, batch=2, learning_rate=0.002, zoom=(0.8, 1.3), upright_share=0.7
+    RECIPES["fine-tune"], batch=2, learning_rate=0.002, zoom=(0.7, 1.4), upright_share=0.7
 )
+_MOST_STEPS_AN_EPOCH = 100  # each ends by saving the run
+_MOSAIC_SHARE = 0.5
 
 
 def fine_tuned(
@@ -39,23 +46,48 @@ def fine_tuned(
     progress: Callable[[int, int], None],
 ) -> Path:
     """The best checkpoint of the run in that folder, which is begun or carried on."""
-
-    def on_epoch(epoch: Epoch) -> None:
-        progress(epoch.epoch, _RECIPE.epochs)
-
-    progress(0, _RECIPE.epochs)
-    if (run / LAST_FILE).exists():
-        return resume(run, run / "data", device=device, on_epoch=on_epoch).checkpoint
-    if not any((run / "data").glob("[!.]*")):
-        with new_folder(run / "data") as folder:
-            pictures = _RECIPE.batch * math.ceil(steps / _RECIPE.epochs)
-            write_dataset(folder, taught, checked, pictures)
     sizes_px = [fitted(size_of(scene.bgr), side_px) for scene in taught]
     size_px = whole_strides(np.max([*sizes_px, (64, 64)], axis=0).tolist())
-    recipe = msgspec.structs.replace(_RECIPE, size_px=size_px)
+    epochs = math.ceil(steps / _MOST_STEPS_AN_EPOCH)
+    recipe = msgspec.structs.replace(_RECIPE, size_px=size_px, epochs=epochs, patience=epochs)
+    painter, hardware, data = CrowdPainter(taught), device_named(device), run / "held-back"
+
+    def stream(first_step: int) -> BatchStream:
+        def batches() -> Iterator[Batch]:
+            for step in range(first_step, steps + epochs):  # epochs are rounded up
+                progress(min(step, steps), steps)
+                yield _batch(step, taught, painter, side_px, recipe, hardware)
+
+        return BatchStream(batches(), math.ceil(steps / epochs))
+
+    if (run / LAST_FILE).exists():
+        done = saved_run(run)[0].history[-1].steps
+        return resume(run, data, device=device, stream=stream(done)).checkpoint
+    (run / BEST_FILE).unlink(missing_ok=True)  # if the first saving was cut short
+    for number, scene in enumerate(checked):
+        write_still(data, f"val/{number:06}", still_of(scene))
     return train(
-        run / "data", run, None, recipe, start_from=start_from, device=device, on_epoch=on_epoch
+        data, run, None, recipe, start_from=start_from, device=device, stream=stream(0)
     ).checkpoint
+
+
+def _batch(
+    step: int,
+    taught: Sequence[FarmScene],
+    painter: CrowdPainter,
+    side_px: int,
+    recipe: Recipe,
+    device: torch.device,
+) -> Batch:
+    """A frame and a new crowd. They depend on the step alone, so a resumed run gets the same."""
+    random = np.random.default_rng(step)
+    stills = still_of(pick(random, taught)), painter.crowd(random)
+    stack = Stack.empty(len(stills), recipe.size_px)
+    for slot, (bgr, xyxy_px) in enumerate(stills):
+        small = resized(bgr, fitted(size_of(bgr), side_px))
+        stack.put(slot, small, xyxy_px * side_px / max(size_of(bgr)))
+    batch = stack.batch(np.arange(len(stills)), device)
+    return augmented(batch, recipe, random.random() < _MOSAIC_SHARE, random)
 
 
 def exported_like(start: ModelInfo, checkpoint: Path, frames: Path) -> Path:

@@ -5,9 +5,11 @@ from functools import cache, partial
 
 import numpy as np
 
+from pigsim.counting.errors import InputError
 from pigsim.counting.files import write_text
 from pigsim.detector.adapting.agreement import OutlinedFrame, agreed
 from pigsim.detector.adapting.moments import varied_moments
+from pigsim.detector.adapting.training_set import moments_with_pigs
 from pigsim.detector.adapting.workspace import PickedFrame, Workspace
 from pigsim.detector.datasets.anylabeling_labels import anylabeling_text
 from pigsim.detector.datasets.folders import distinct_names
@@ -22,6 +24,8 @@ from pigsim.sim.render.layers import size_of
 # The stage's name, and how much of it is done out of how much.
 Progress = Callable[[str, int, int], None]
 
+_TWO_NEEDED = "2 are needed: one to learn from, and one to check on"
+
 
 def pick_frames(
     workspace: Workspace,
@@ -32,6 +36,11 @@ def pick_frames(
 ) -> None:
     folders, picked = distinct_names(names), []
     moments = varied_moments(sources, most, partial(progress, "Picking frames"))
+    if len(moments) < 2:
+        raise InputError(
+            f"too little to adapt to. A moment is a photo or half a second of video, and "
+            f"{_TWO_NEEDED}."
+        )
     workspace.record([])  # marks the folder as ours, should the writing be cut short
     for number, moment in enumerate(moments):
         for picture in moment.pictures:
@@ -55,7 +64,13 @@ def labelled_frames(
             workspace.keep(number, labelling := teacher().label(bgr))
         frames.append(OutlinedFrame(picked.source, picked.moment, bgr, labelling))
         sizes_px.append(size_of(whole))
-    frames = agreed(frames)
+    frames = agreed(frames, partial(progress, "Checking labels"))
+    if (with_pigs := len(moments_with_pigs(frames))) < 2:
+        workspace.clear()  # or it would refuse the better recordings that are asked for
+        raise InputError(
+            f"the teacher found pigs at {with_pigs} of {frames[-1].moment + 1} moments, and "
+            f"{_TWO_NEEDED}. Give recordings with more pigs in them."
+        )
     for file, frame, size_px in zip(files, frames, sizes_px, strict=True):
         if not (labels := file.with_suffix(".json")).exists():
             xyxy_px, score = boxes_of(frame.labelling.sure)

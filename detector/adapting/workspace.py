@@ -43,7 +43,7 @@ class Workspace:
         if not any(folder.glob("[!.]*")):
             return
         picks = self._read() if self._file.is_file() else None
-        if picks is None or picks.fingerprint != self._fingerprint:
+        if picks is None or (picks.frames and picks.fingerprint != self._fingerprint):
             raise InputError(
                 f"{folder} holds other work: its sources, --from, --frames or --aspect differ. "
                 "Delete it, or name another --out."
@@ -54,6 +54,16 @@ class Workspace:
         picks = _Picks(WORKSPACE_VERSION, self._fingerprint, picked)
         write_text(self._file, msgspec.json.encode(picks).decode())
         self.picked = picked
+
+    def clear(self) -> None:
+        """Delete the picked frames and their outlines, unless one has been given labels."""
+        if any(self.frames.rglob("*.json")):
+            return
+        picked = self.picked
+        self.record([])
+        for number, frame in enumerate(picked):
+            self._labelling_file(number).unlink(missing_ok=True)
+            (self.frames / frame.file).unlink(missing_ok=True)
 
     def labelling(self, number: int) -> Labelling | None:
         """The teacher's labels of a picked frame, if it has got so far."""

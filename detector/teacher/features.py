@@ -10,6 +10,7 @@ from torch import Tensor
 from torch.nn import functional
 from transformers import Dinov2Model
 
+from pigsim.detector.teacher.pretrained import network_in
 from pigsim.detector.training.hardware import mixed_precision
 from pigsim.edge.picture import Image
 
@@ -22,7 +23,7 @@ _MIDDLE_GREY, _LEAST_GAMMA = 0.35, 0.5
 
 class FeatureModel:
     def __init__(self, folder: Path, device: torch.device) -> None:
-        self._network = Dinov2Model.from_pretrained(folder).to(device)
+        self._network = network_in(folder, Dinov2Model).to(device)
         self._device = device
 
     @torch.no_grad()

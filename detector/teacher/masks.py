@@ -8,6 +8,7 @@ from transformers import Sam2Config, Sam2Model
 
 from pigsim.counting.tables import Floats
 from pigsim.detector.teacher.features import standardised
+from pigsim.detector.teacher.pretrained import network_in
 from pigsim.detector.training.hardware import mixed_precision
 from pigsim.edge.picture import Image, resized
 
@@ -18,10 +19,7 @@ _BOXES_AT_ONCE = 8
 
 class MaskModel:
     def __init__(self, folder: Path, device: torch.device) -> None:
-        config = Sam2Config.from_pretrained(folder)
-        config.prompt_encoder_config.image_size = _SIDE_PX
-        config.vision_config.backbone_feature_sizes = [[_SIDE_PX // n] * 2 for n in (4, 8, 16)]
-        self._network = Sam2Model.from_pretrained(folder, config=config).to(device)
+        self._network = network_in(folder, Sam2Model, _set_input_size).to(device)
         self._device = device
 
     @torch.no_grad()
@@ -36,3 +34,8 @@ class MaskModel:
             for some in torch.split(prompts[None], _BOXES_AT_ONCE, dim=1)
         ]
         return torch.cat([output.pred_masks[0, :, 0] for output in outputs]).cpu()
+
+
+def _set_input_size(config: Sam2Config) -> None:
+    config.prompt_encoder_config.image_size = _SIDE_PX
+    config.vision_config.backbone_feature_sizes = [[_SIDE_PX // n] * 2 for n in (4, 8, 16)]

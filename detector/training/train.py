@@ -65,6 +65,7 @@ def resume(
     *,
     device: str = "auto",
     on_epoch: Callable[[Any], None] | None = None,
+    stream: BatchStream | None = None,
 ) -> Training[Any]:
     """Finish the run in `out` with its own recipe. Give `data` only if the dataset has moved."""
     folder, hardware = Path(out), device_named(device)
@@ -75,7 +76,7 @@ def resume(
         reid.restore(last)
         return reid.finish(data, folder, on_epoch)
     trained = detector_in(last)
-    run = DetectorRun(trained.network, trained.architecture, recipe, hardware)
+    run = DetectorRun(trained.network, trained.architecture, recipe, hardware, stream)
     run.restore(last)
     return _plotted(run.finish(data, folder, on_epoch))
 

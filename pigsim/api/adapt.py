@@ -21,7 +21,7 @@ from pigsim.outputs.guard import check_outputs
 from pigsim.report.adaptation import write_adaptation_page
 
 _FEWEST_FRAMES, _MOST_FRAMES = 4, 500
-_STEPS_A_FRAME, _MOST_STEPS = 12, 100_000
+_STEPS_A_FRAME, _MOST_STEPS = 15, 100_000
 
 
 def adapt(
@@ -29,7 +29,7 @@ def adapt(
     out: AnyPath,
     *,
     start_from: AnyPath = "bundled",
-    frames: int = 16,
+    frames: int = 32,
     steps: int | None = None,
     pretrained: AnyPath | None = None,
     aspect: float | None = None,
@@ -46,7 +46,7 @@ def adapt(
     Args:
         start_from: a detector's checkpoint, or `bundled`.
         frames: how many to label.
-        steps: of training. Default: 12 for each of `frames`.
+        steps: of training. Default: 15 for each of `frames`.
         pretrained: a folder with the teacher's models. Default: download them.
         aspect: the picture's true width over its height, for a squashed source.
         force: let the model and the page replace files that pigsim did not write.

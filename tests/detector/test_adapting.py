@@ -10,7 +10,7 @@ from scipy import ndimage
 from toy_pictures import write_video
 
 import pigsim
-from pigsim.detector.adapting import adaptation, crowds
+from pigsim.detector.adapting import adaptation, crowds, fine_tuning
 from pigsim.detector.adapting.agreement import OutlinedFrame, agreed
 from pigsim.detector.adapting.moments import varied_moments
 from pigsim.detector.adapting.training_set import scenes_of
@@ -80,8 +80,10 @@ def test_an_interrupted_run_resumes_and_gives_a_model_only_if_it_is_no_worse(
     video, out = write_video(tmp_path / "<b>pen.avi", frames), tmp_path / "farm.onnx"
     command = ("adapt", video, "--out", out, "--frames", 6, "--steps", 8, "--device", "cpu")
 
+    monkeypatch.setattr(fine_tuning, "_MOST_STEPS_AN_EPOCH", 4)
+
     def stop_in_training(stage, done, total):
-        if (stage, done) == ("Training", 1):
+        if (stage, done) == ("Training", 4):
             raise KeyboardInterrupt
 
     for stops_at in (2, None):
@@ -91,8 +93,11 @@ def test_an_interrupted_run_resumes_and_gives_a_model_only_if_it_is_no_worse(
     labels = sorted((tmp_path / "farm.adapt/frames").rglob("*.json"))
     assert "model-labelled" in labels[0].read_text()
     labels[0].write_text('{"shapes": []}')  # as a person would correct it
+    steps, batch = [], fine_tuning._batch
+    monkeypatch.setattr(fine_tuning, "_batch", lambda n, *a: steps.append(n) or batch(n, *a))
     result = json.loads(cli(*command, "--json", "-").out)
 
+    assert steps == [4, 5, 6, 7]
     assert ColourTeacher.labelled == result["frames"] == len(labels) == 6
     assert (result["held_back_frames"], result["model_labelled_pigs"]) == (2, 12)
     assert result["written"]
@@ -138,11 +143,20 @@ def test_bad_requests_are_refused_before_any_labelling(cli, tmp_path):
     assert ColourTeacher.labelled == 0
 
 
-def test_recordings_without_pigs_are_refused(cli, tmp_path):
+def test_too_few_pigs_are_refused_and_better_recordings_may_follow(cli, tmp_path):
+    def refusal(source):
+        refused = cli("adapt", source, "--out", tmp_path / "farm.onnx")
+        assert refused.status == 2
+        return refused.err
+
     for number in range(3):
         write_image(tmp_path / f"photos/{number}.png", farm())
-    refused = cli("adapt", tmp_path / "photos", "--out", tmp_path / "farm.onnx")
-    assert "found pigs at 0 of 3 moments" in refused.err
+    assert "too little" in refusal(tmp_path / "photos/0.png")
+    assert "too little" in refusal(write_video(tmp_path / "pen.avi", [farm(100)] * 2))
+    assert not (tmp_path / "farm.adapt").exists()
+    assert "found pigs at 0 of 3 moments" in refusal(tmp_path / "photos")
+    write_image(tmp_path / "photos/0.png", farm(100))
+    assert "found pigs at 1 of 3 moments" in refusal(tmp_path / "photos")
 
 
 def test_a_folder_gives_its_videos_and_photos_and_single_photos_are_joined(tmp_path):
@@ -197,3 +211,15 @@ def test_a_crowds_boxes_hold_its_pigs_and_not_its_handlers(monkeypatch):
     stills = [painter.crowd(random) for _ in range(3)]
     assert not any(len(still.xyxy_px) for still in stills)
     assert max(cv2.absdiff(still.bgr, FLOOR).max() for still in stills) > 60
+
+
+def test_a_real_pig_keeps_its_box_in_a_crowd(monkeypatch):
+    scene = scenes_of([frame_of(0, 60, 200), frame_of(1, 130, 270)])[0]
+    monkeypatch.setattr(crowds, "_HANDLER_SHARE", 0)
+    monkeypatch.setattr(crowds, "_BARE_SHARE", 0)
+    loose = [pig._replace(mask=np.pad(pig.mask, ((0, 5), (0, 5)))) for pig in scene.pigs]
+
+    crowd = crowds.CrowdPainter([scene._replace(pigs=loose)]).crowd(np.random.default_rng(0))
+
+    assert len(crowd.xyxy_px) > 2
+    assert crowd.xyxy_px[:2].tolist() == boxes_of(loose).xyxy_px.tolist()

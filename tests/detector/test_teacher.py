@@ -1,4 +1,5 @@
 import json
+import shutil
 
 import numpy as np
 import pytest
@@ -12,8 +13,9 @@ from pigsim.detector.teacher import masks, pretrained, teacher
 from pigsim.detector.teacher.head import elected
 from pigsim.detector.teacher.head_training import trained_head
 from pigsim.detector.teacher.lessons import Lesson
-from pigsim.detector.teacher.pigs import OutlinedPig, distinct
+from pigsim.detector.teacher.pigs import OutlinedPig, distinct, outlined
 from pigsim.edge.detector import Boxes
+from pigsim.edge.photo_views import overlaps
 from pigsim.edge.sources.photos import write_image
 
 
@@ -52,7 +54,8 @@ def test_prelabel_runs_the_teacher_from_a_folder(models, cli, tmp_path, monkeypa
     shapes = json.loads((tmp_path / "pen.json").read_text())["shapes"]
     corners = [(*shape["points"][0], *shape["points"][2]) for shape in shapes]
     assert len(corners) == result["pigs"]
-    assert set(corners) & set(map(tuple, 4 * pigs_px))  # random outlines may leave a box empty
+    # Random outlines may leave a box empty, or grow it by a tenth on each side.
+    assert overlaps(np.array(corners), 4 * pigs_px).max() > 1 / 1.21**2
 
 
 def test_a_model_that_cannot_be_had_is_named(tmp_path, monkeypatch):
@@ -66,6 +69,23 @@ def test_a_model_that_cannot_be_had_is_named(tmp_path, monkeypatch):
         pretrained.model_folder(pretrained.FEATURE_MODEL, tmp_path)
 
 
+def test_a_damaged_or_wrong_model_is_refused(models, tmp_path):
+    shutil.copy(models / "dinov2-small/config.json", tmp_path)
+    shutil.copy(models / "sam2.1-hiera-tiny/model.safetensors", tmp_path)
+    with pytest.raises(InputError, match="weights are missing"):
+        pretrained.network_in(tmp_path, Dinov2Model)
+    (tmp_path / "model.safetensors").write_text("half a download")
+    with pytest.raises(InputError, match="is damaged"):
+        pretrained.network_in(tmp_path, Dinov2Model)
+
+
+def test_a_box_grows_to_hold_a_snout_but_not_a_leak_and_never_shrinks():
+    is_inside = np.zeros((100, 200), bool)
+    is_inside[40:50, 45:190] = True
+
+    assert outlined(np.array((50.0, 0, 150, 100)), is_inside).xyxy_px == (45, 0, 160, 100)
+
+
 def test_the_head_learns_to_give_each_pig_one_box():
     bgr, xyxy_px = toy_picture(5, (98, 70))
     owners = torch.zeros((70, 98), dtype=torch.uint8)
@@ -73,7 +93,7 @@ def test_the_head_learns_to_give_each_pig_one_box():
         owners[top:bottom, left:right] = number * torch.tensor(bgr[top:bottom, left:right, 2] > 200)
     features = torch.randn((1152, 5, 7), generator=torch.Generator().manual_seed(0))
 
-    head = trained_head([Lesson(features, owners, torch.tensor(xyxy_px))], 30)
+    head = trained_head([Lesson(features, owners, torch.tensor(xyxy_px))], 60)
 
     with torch.no_grad():
         found_px, score = elected(head(features[None]))

@@ -19,8 +19,8 @@ def command(
     start_from: Annotated[
         str, option("The checkpoint to start from.", "FILE", name="--from")
     ] = "bundled",
-    frames: Annotated[int, option("How many to label. More take longer, and teach more.")] = 16,
-    steps: Annotated[int | None, option("Of training. Default: 12 for each frame.")] = None,
+    frames: Annotated[int, option("How many to label. More take longer, and teach more.")] = 32,
+    steps: Annotated[int | None, option("Of training. Default: 15 for each frame.")] = None,
     pretrained: options.PretrainedOption = None,
     aspect: video_options.Aspect = None,
     device: Annotated[str, option("auto, cpu, cuda or cuda:N.")] = "auto",
@@ -49,7 +49,7 @@ def command(
         *adaptation_report(result),
         f"Before and after pictures: {result['page']}",
         outcome(result),
-        advice if result["written"] else "Keep the starting model, or try more --frames.",
+        advice if result["written"] else "Keep the starting model, or try more --steps.",
     )
     if not result["written"]:
         raise typer.Exit(1)

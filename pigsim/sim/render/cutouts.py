@@ -17,7 +17,7 @@ _RIM = 0.014  # of a pig's length: outlines take in up to this much floor
 
 
 class Cutout(NamedTuple):
-    """A pig that faces right, with its paint marks removed."""
+    """A pig that faces right. Its paint marks are removed, unless they were asked for."""
 
     bgr: Image
     mask: Image  # (H, W) 1 on the pig
@@ -35,7 +35,7 @@ class RealPictures:
 NO_PHOTOS = RealPictures()
 
 
-def cut_out(photo: Image, outline_px: Floats) -> Cutout | None:
+def cut_out(photo: Image, outline_px: Floats, *, with_paint: bool = False) -> Cutout | None:
     """The pig in an outline, or None if it is tiny, cut by the photo's edge or mostly hidden."""
     if outline_px.min() < 2 or (outline_px > np.subtract(size_of(photo), 3)).any():
         return None
@@ -58,7 +58,7 @@ def cut_out(photo: Image, outline_px: Floats) -> Cutout | None:
     mask = (blurred(mask.astype(np.float32), _RIM * width) > 0.66).astype(np.uint8)
     if not mask.any():
         return None
-    bgr = _without_paint(bgr, mask)
+    bgr = bgr if with_paint else _without_paint(bgr, mask)
     # The hams are fuller than the neck, which lies as far from the other end.
     girth = mask.sum(0)[width // 7 : width - width // 7]
     if girth[: width // 6].sum() < girth[-(width // 6) :].sum():
