@@ -63,7 +63,7 @@ class SheetForm(NamedTuple):
         """The position of the line of headings, its separator, and the headings."""
         for (at, line), separator in itertools.product(enumerate(lines[:_TITLE_LINES]), ",;\t|"):
             cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
-            typed = [cell.strip().lower() for cell in cells]
+            typed = ["_".join(cell.lower().split()) for cell in cells]
             renamed = {old: new for old, new in self.other_names.items() if new not in typed}
             headings = [renamed.get(each, each) for each in typed]
             has_one = not self.one_of or set(self.one_of) & set(headings)

@@ -30,7 +30,7 @@ _FORM = SheetForm(
     "a file of marks",
     _HEADINGS[:2],
     _HEADINGS[2:],
-    {f"{word}{unit}": f"{word}_s" for word in ("time", "end") for unit in ("", " s", " (s)")},
+    {f"{word}{unit}": f"{word}_s" for word in ("time", "end") for unit in ("", "_(s)")},
     MAX_FILE_BYTES,
 )
 _MARK_HEADING = re.compile(rb'(?m)(^|\xbf|\xfe|[,;\t|])[ "]*mark[ "]*([,;\t|\r]|$)')

@@ -44,7 +44,7 @@ def marked(spans_s, *times_s):
     "text",
     [
         TYPED,
-        "\ufeffMonday;;\r\n\r\nTime;Mark;End;Note\r\n0;Watched;4;all\r\n0:01;FORWARD;;\r\n"
+        "\ufeffMonday;;\r\n\r\nTime (s);Mark;End S;Note\r\n0;Watched;4;all\r\n0:01;FORWARD;;\r\n"
         "1,6;forward;;limps\r\n;;;\r\n00:00:02,0;backward;;\r\n0:03.1; forward ;;\r\n",
     ],
     ids=["clean", "spreadsheet"],
@@ -102,6 +102,7 @@ def test_marks_may_speak_of_a_log_of_boxes(cli, tmp_path, monkeypatch):
         (TYPED + "forward,01:30:00\n", "a mark is at 5400 s, and the video ends at 3.9 s"),
         (TYPED + "watched,3,2\n", "line 7: the span ends before it starts"),
         ("mark,time_s,until\nwatched,0,2\n", "line 2: end_s is empty"),
+        ("mark,time_s,Track Id\nforward,1,x\n", "track_id 'x' is not a whole number"),
         ("mark,time_s,version\nwatched,,2\n", "a newer pigsim wrote it"),
         ("when,what\n1,forward\n", "needs a row with the headings mark,time_s"),
     ],
