@@ -152,6 +152,7 @@ function drawPicture(canvas, clip, { tracks, zones, outlines = {}, frame, layers
     stroke(pen, "#ffffffcc", unit, [3 * unit, 3 * unit]);
   }
   const labels = [];
+  const lift = photo ? 15 * unit : 0; // a person has to judge a filmed pig, which a label would hide
   for (const { id, values } of layers.tracks ? rowsOf(clip, tracks, frame) : []) {
     const colour = marked[id] ?? unmarked ?? trackColour(id);
     traceBox(pen, values, 2 * unit);
@@ -160,7 +161,7 @@ function drawPicture(canvas, clip, { tracks, zones, outlines = {}, frame, layers
     pen.arc((values[0] + values[2]) / 2, (values[1] + values[3]) / 2, 2.5 * unit, 0, 7);
     fill(pen, colour);
     stroke(pen, "#14171a", unit);
-    if ((layers.ids || marked[id]) && id) labels.push([id, values[0], values[1], colour]);
+    if ((layers.ids || marked[id]) && id) labels.push([id, values[0], values[1] - lift, colour]);
   }
   labels.forEach((label) => drawLabel(pen, ...label, unit));
   for (const { id, values } of pigs) {
