@@ -19,6 +19,13 @@ QUIET = [
 DESKTOP = {"width": 1280, "height": 800, "deviceScaleFactor": 1, "mobile": False}
 PHONE = {"width": 390, "height": 844, "deviceScaleFactor": 2, "mobile": True}
 PATIENCE_S = 60
+AWAIT_CLICK = """
+window.aim = "waiting";
+addEventListener("click", (event) => {
+  window.aim = event.target.closest(arguments[0]) ? "landed" : "missed";
+  if (window.aim === "missed") event.preventDefault(), event.stopPropagation();
+}, { capture: true, once: true });
+"""
 
 
 @contextmanager
@@ -81,7 +88,15 @@ class Screen:
         self.until(lambda: wanted in self.text(selector))
 
     def press(self, selector):
-        self.drag(selector, (0.5, 0.5))
+        """Until it lands, since a live page may shift between aiming and pressing."""
+
+        def has_landed():
+            self.browser.execute_script(AWAIT_CLICK, selector)
+            self.drag(selector, (0.5, 0.5))
+            self.until(lambda: self.browser.execute_script("return window.aim !== 'waiting'"))
+            return self.browser.execute_script("return window.aim !== 'missed'")
+
+        self.until(has_landed)
 
     def drag(self, selector, *shares):
         """Down at the first (x, y), as shares of the element's size, and up at the last."""
