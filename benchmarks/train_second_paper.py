@@ -2,61 +2,83 @@
 
 python benchmarks/train_second_paper.py MODELS
 
-Both detectors take the same steps, and so do both re-identification networks. It wants a GPU.
+Both detectors take the same steps, and so do both re-identification networks. The inputs are small,
+so that a CPU will do. Run again, it keeps what is finished and carries on.
 """
 
 import argparse
-import multiprocessing
-from concurrent.futures import ProcessPoolExecutor
+import time
 from pathlib import Path
-
-from loky import cpu_count
 
 import pigsim
 from pigsim.detector.datasets.description import write_description
+from pigsim.detector.datasets.folders import new_folder
 from pigsim.detector.synthetic.writing import write_identity_crops, write_training_set
+from pigsim.detector.training.checkpoint import LAST_FILE
 from pigsim.sim.catalogue import load_scenarios
+from pigsim.sim.scenario_values import with_settings
 
-PARTS = 12  # of each set, rendered side by side
-SIZE_PX = (384, 224)
-DETECTOR = {"size_px": SIZE_PX, "batch": 32, "zoom": (0.75, 1.35), "plain_share": 0.3}
-REID = {"size_px": (64, 64), "batch": 128}
+# Large pictures are slower to draw, but once shrunk they are as sharp as a video's frames.
+PICTURE_SETS = {
+    "coarse": {"pictures": 4000, "side_px": 224, "seed": 0},
+    "fine": {"pictures": 4800, "side_px": 448, "seed": 1},
+}
+# Every clip has the same camera, so mosaics, turns and strong zoom would only slow the learning.
+DETECTOR = {
+    "size_px": (224, 128),
+    "batch": 16,
+    "plain_share": 1,
+    "upright_share": 1,
+    "zoom": (0.9, 1.15),
+    "colour_jitter": 0.5,
+}
+# A network's rounds, by the folder that each learns from. Each goes on from the one before.
+DETECTOR_ROUNDS = {
+    "coarse": {**DETECTOR, "epochs": 5},
+    "fine": {**DETECTOR, "epochs": 4, "learning_rate": 0.006, "freeze_norms": False},
+}
+REID_ROUNDS = {"crops": {"size_px": (64, 64), "epochs": 2, "batch": 32}}
 NETWORKS = {
-    "egv": ("yolov8n-egv", "pictures", DETECTOR),
-    "yolov8n": ("yolov8n", "pictures", DETECTOR),
-    "densenet121": ("densenet121", "crops", REID),
-    "resnet": ("resnet", "crops", REID),
+    "egv": ("yolov8n-egv", DETECTOR_ROUNDS),
+    "densenet121": ("densenet121", REID_ROUNDS),
+    "yolov8n": ("yolov8n", DETECTOR_ROUNDS),
+    "resnet": ("resnet", REID_ROUNDS),
 }
 
 
-def render(part, options):
-    """Each part has seeds of its own, which are drawn at random from 2**31."""
-    scenarios, folder = load_scenarios("herded")[part::PARTS], options.models / "parts" / str(part)
-    write_training_set(
-        scenarios,
-        folder / "pictures",
-        pictures=options.pictures // PARTS,
-        validation_share=0.04,
-        side_px=SIZE_PX[0],
-        seed=part,
-    )
-    write_identity_crops(scenarios, folder / "crops", identities=options.pigs // PARTS, seed=part)
-    for source in (*folder.glob("pictures/*/*/*"), *folder.glob("crops/*")):
-        place = options.models / source.relative_to(folder).with_name(f"{part:02}-{source.name}")
-        place.parent.mkdir(parents=True, exist_ok=True)
-        source.rename(place)
+def is_empty(folder):
+    return not any(folder.glob("[!.]*"))  # a killed run leaves a hidden folder
 
 
-def train(name, options):
-    architecture, data, settings = NETWORKS[name]
-    run = pigsim.train(
-        options.models / data,
-        options.models / name,
-        architecture,
-        settings={**settings, "epochs": options.epochs, "validate_every": 5},
-        on_epoch=lambda epoch: print(f"{name}: {epoch}", flush=True),
-    )
-    exported = pigsim.export(run.checkpoint, options.models / f"{name}.onnx")
+def render(models):
+    """Each clip's seed is drawn from 2**31, and none is that of a clip that is counted."""
+    scenarios = load_scenarios("herded")
+    for name, settings in PICTURE_SETS.items():
+        if is_empty(models / name):
+            with new_folder(models / name) as folder:
+                write_training_set(scenarios, folder, validation_share=0.03, **settings)
+                write_description(folder)
+    if is_empty(models / "crops"):
+        # Crops are shrunk anyway, so a quarter of the pixels will do.
+        smaller = {"camera.width_px": 640, "camera.height_px": 360}
+        scenarios = [with_settings(scenario, smaller) for scenario in scenarios]
+        with new_folder(models / "crops") as folder:
+            write_identity_crops(scenarios, folder, identities=600, crops_each=8)
+
+
+def train(name, models):
+    architecture, rounds = NETWORKS[name]
+    checkpoint = None
+    for data, settings in rounds.items():
+        out = models / f"{name}-{data}"
+        new_run = {"architecture": architecture, "settings": settings, "start_from": checkpoint}
+        checkpoint = pigsim.train(
+            models / data,
+            out,
+            **({"resume": True} if (out / LAST_FILE).exists() else new_run),
+            on_epoch=lambda epoch: print(f"{name}: {epoch}", flush=True),
+        ).checkpoint
+    exported = pigsim.export(checkpoint, models / f"{name}.onnx")
     assert exported.agreement.holds, exported
 
 
@@ -65,11 +87,9 @@ if __name__ == "__main__":
         description=__doc__, formatter_class=argparse.RawTextHelpFormatter
     )
     parser.add_argument("models", type=Path)
-    parser.add_argument("--pictures", type=int, default=4800)
-    parser.add_argument("--pigs", type=int, default=600, help="with 12 crops each")
-    parser.add_argument("--epochs", type=int, default=20)
-    options = parser.parse_args()
-    with ProcessPoolExecutor(cpu_count(), multiprocessing.get_context("spawn")) as pool:
-        list(pool.map(render, range(PARTS), [options] * PARTS))
-        write_description(options.models / "pictures")
-        list(pool.map(train, NETWORKS, [options] * len(NETWORKS)))
+    models = parser.parse_args().models
+    render(models)
+    for name in NETWORKS:
+        if not (models / f"{name}.onnx").exists():
+            train(name, models)
+        print(f"{name}: done after {time.process_time() / 60:.1f} core-minutes", flush=True)
