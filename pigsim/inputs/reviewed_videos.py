@@ -1,6 +1,7 @@
 """From a video to what a review needs beside it. Each part is made once, and then kept."""
 
 import math
+import re
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
@@ -48,6 +49,8 @@ def resolve_videos(names: Sequence[AnyPath]) -> list[NamedVideo]:
     for named in found:
         if not isinstance(named, NamedVideo):
             raise InputError(f"{named.name} is no video file, and only those can be reviewed.")
+        if re.search("[\ud800-\udfff]", name := str(named.path)):  # how Python keeps such bytes
+            raise InputError(f"{name!r}: the name is not UTF-8, so no mark can hold it. Rename it.")
         videos.setdefault(named.path.resolve(), named)
     if not videos:
         raise InputError("no video was given. Name the video itself, and its marks are found.")

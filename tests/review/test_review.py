@@ -1,6 +1,8 @@
 """`pigsim review`, through the requests that its page makes."""
 
 import base64
+import os
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -199,6 +201,9 @@ def test_only_footage_in_which_nothing_moves_is_skipped(tmp_path, squares_model)
 def test_the_command_refuses_what_it_cannot_review(cli, ramp):
     Path("boxes.txt").write_text("1,-1,0,0,9,9,1\n")
     assert "Name a video" in cli("review", "boxes.txt").err
+    if sys.platform == "linux":  # other systems have no such names
+        shutil.copy(ramp, latin := os.fsdecode(b"m\xfcller.mp4"))
+        assert "is not UTF-8" in cli("review", ramp, latin).err
     assert "is no video file" in cli("review", "rtsp://127.0.0.1:9/camera").err
     assert "lies outside" in cli("review", ramp, "--line", "0,500,320,500").err
     assert "needs a token" in cli("review", ramp, "--host", "0.0.0.0").err
