@@ -1,6 +1,6 @@
 """Counting a video's saved boxes at any line."""
 
-from collections.abc import Generator
+from collections.abc import Generator, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -21,6 +21,8 @@ from pigsim.reviewing.saved_boxes import SavedBoxes
 from pigsim.sim.truth import PAIRED, true_crossings
 
 _FRAMES_AT_ONCE = 4_096
+_AT_AN_END_S = 1.0
+_CUT_SEVERITY = 0.15  # in simulated crowds, one cut in four changes the sum of its two sides
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,7 +32,7 @@ class Recount:
     gate: Gate
     tracks: Tracks
     events: Crossings
-    doubts: list[Doubt]  # the counter's, and the video's gaps
+    doubts: list[Doubt]  # the counter's, and the video's gaps and cuts
     counter: Counter  # which has finished
 
     @classmethod
@@ -46,7 +48,7 @@ class Recount:
         counter = stages.make_counter(gate)
         events = counter.count(tracks)
         doubts = [*counter.take_doubts(), *(Doubt(*gap[:3]) for gap in saved.facts.gaps)]
-        return cls(saved, stages, gate, tracks, events, doubts, counter)
+        return cls(saved, stages, gate, tracks, events, [*doubts, *_cuts(gate, tracks)], counter)
 
     @cached_property
     def halves(self) -> list[Mark]:
@@ -69,6 +71,22 @@ class Recount:
         (count,) = loop.run(never)
         causes = (count.damage, *count.warnings, *(gap.reason for gap in count.gaps))
         return list(dict.fromkeys(filter(None, causes)))
+
+
+def _cuts(gate: Gate, tracks: Tracks) -> Iterator[Doubt]:
+    """A pig on the line at a recorder's cut may be counted in both files, or in neither."""
+    first_s, last_s = tracks.frames.time_s[[0, -1]].tolist()
+    for frame, verb, time_s in ((0, "starts", first_s), (len(tracks.frames) - 1, "ends", last_s)):
+        low_px, high_px = np.hsplit(tracks.between(frame, frame + 1).xyxy_px, 2)
+        from_start_px, half_px = (low_px + high_px) / 2 - gate.start_px, (high_px - low_px) / 2
+        along_px = from_start_px @ gate.tangent
+        is_astride = np.abs(from_start_px @ gate.normal) < half_px @ np.abs(gate.normal)
+        if (is_astride & (along_px >= 0) & (along_px <= gate.length_px)).any():
+            span_s = max(time_s - _AT_AN_END_S, first_s), min(time_s + _AT_AN_END_S, last_s)
+            reason = (
+                f"the video {verb} with a pig on the line. It counts if its middle crosses here"
+            )
+            yield Doubt(*span_s, reason, _CUT_SEVERITY, time_s)
 
 
 class _TrackFeed(Feed[SavedFrames]):

@@ -137,6 +137,19 @@ def test_marks_do_not_favour_a_counter_for_how_it_takes_half_crossings(ramp):
     assert score.errors == 0
 
 
+def test_a_pig_on_the_line_at_a_cut_is_a_doubt(ramp):
+    def cuts(line):
+        served.send("move", line=line)
+        found = served.state["questions"]
+        return [(each["start_s"], each["end_s"]) for each in found if "video" in each["reason"]]
+
+    with reviewing([ramp]) as served:
+        served.open()
+        assert cuts(LINE) == []
+        assert cuts([0, 168, 320, 168]) == [(2.93, 3.93)]  # where the last square has got to
+        assert cuts([100, 168, 320, 168]) == []
+
+
 def test_a_decision_survives_a_kill(ramp):
     command = [sys.executable, "-m", "pigsim", "review", ramp]
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:

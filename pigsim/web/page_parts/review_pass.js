@@ -57,6 +57,7 @@ function makePassStep(review) {
     part("accuracy").replaceChildren(...range ? [
       element("b", {}, `${review.clip.counter} is ${percent(score.accuracy, 1)} accurate`),
       ` on the ${counted(score.required, "crossing")} watched (${doubt}): ${score.missed} missed, ${score.extra} extra.`,
+      score.optional ? ` Besides, ${counted(score.optional / 2, "pig")} stepped over the line and back, which a counter may leave out.` : "",
     ] : []);
   }
 
