@@ -2,7 +2,7 @@
 
     python benchmarks/accuracy.py [PART...] [--first 1001] [--worlds 300] [--real DATA]
 
-The parts are worlds, crowd, suites, piglets, people, doubts and ablation; by default, all.
+The parts are worlds, queue, crowd, suites, piglets, people, doubts and ablation; by default, all.
 `piglets` needs DATA/piglet-corridor/output.csv, and `people` MOTChallenge folders in DATA/mot17/.
 The peers' settings are in tuned_peers.json.
 """
@@ -16,6 +16,7 @@ from pathlib import Path
 
 import numpy as np
 from fitting.doubt_weights import passages_of
+from fitting.queues import queues
 from rich.console import Console
 from rich.table import Table
 
@@ -137,6 +138,12 @@ def worlds(arguments):
     a_quarter_of_the_best("The fifth with the most pigs in view", crowded, names)
     a_quarter_of_the_best("At 10 fps or more", smooth, names)
     exact_on_perfect_tracks(clips, arguments)
+
+
+def queue(arguments):
+    sources = random_worlds(arguments.first, arguments.worlds)
+    clips = [clip for seed, world in enumerate(sources, SEED) for clip in queues(world, seed)]
+    head_to_head("Queues under a slow camera", clips, finalists(with_appearance=False), arguments)
 
 
 def crowd(arguments):
@@ -264,7 +271,10 @@ def ablation(arguments):
         show(title, trials, [each.name for each in contenders])
 
 
-PARTS = {part.__name__: part for part in (worlds, crowd, suites, piglets, people, doubts, ablation)}
+PARTS = {
+    part.__name__: part
+    for part in (worlds, queue, crowd, suites, piglets, people, doubts, ablation)
+}
 
 
 def main():

@@ -30,7 +30,7 @@ WORLDS = 1200
 # A change to the tracker reshuffles a hard clip's tracks, and that noise would drown the counter's
 # slopes. So they take turns, and the counter's are found on tracks that stay as they are.
 TRACKER, COUNTER = ("gait", "matching"), ("cutting", "weighing", "shadows", "ends", "linking")
-STAGES = Stage(TRACKER, 72, 0.15), Stage(COUNTER, 120, 0.2)
+STAGES = Stage(TRACKER, 48, 0.25), Stage(COUNTER, 48, 0.2)
 SPARE_STEPS = 60  # for the last scenes to come right
 
 

@@ -16,7 +16,7 @@ from pigsim.counting.counters.ledger.doubt_buffer import doubts_of
 from pigsim.counting.counters.ledger.guesses import WEIGHED, Signs
 from pigsim.harness.explain.miscounts import find_miscounts
 
-FOOTAGE_SHARE = 0.093  # that the doubts may take of the worlds as they are
+FOOTAGE_SHARE = 0.097  # that the doubts may take of the worlds as they are
 SLOWER_WEIGHT = 0.25  # of a slower camera's miscounts
 NEAR_S = 0.25  # how far a guess's moment is usually off
 UNFORESEEN = 1e-4  # the chance of a miscount where nothing was guessed

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from fitting.queues import queues
 from pigsim.counting.counters.ledger.counter import LedgerCounter
 from pigsim.counting.gate import Gate
 from pigsim.counting.tables import Detections, Frames, Tracks
@@ -16,9 +17,9 @@ from pigsim.counting.trackers.corridor import CorridorTracker
 from pigsim.harness.checks.catalogue import CHECKS
 from pigsim.harness.checks.check import Subject
 from pigsim.harness.scoring.score import score_events, score_totals
+from pigsim.sim.casting import mean_length_m
 from pigsim.sim.fault_settings import Faults
 from pigsim.sim.faults import apply_faults
-from pigsim.sim.plans import body_width_m
 from pigsim.sim.random_worlds import random_world
 from pigsim.sim.simulate import simulate
 from pigsim.sim.truth import Truth, true_crossings
@@ -38,6 +39,8 @@ WEIGHTS = {
     "slower camera, perfect boxes": 0.8,
     "slower camera, perfect tracks": 2.0,
     "perfect tracks": 10.0,
+    "perfect tracks, 1 fps": 2.0,
+    "queue": 0.3,
     "crush": 0.5,
     "crush, perfect tracks": 5.0,
     "bytetrack": 0.3,
@@ -89,8 +92,10 @@ def scenes():
 def worlds(count, first=FIRST_SEED):
     for number in range(first, first + count):
         world = random_world(number)
-        length_m = world.herd.length_widths * body_width_m(world.herd.weight_kg)
+        length_m = mean_length_m(world.herd)
         yield from _forms_of(simulate(world, number), number, world.herd.speed_m_s / length_m)
+        for clip in queues(world, number):
+            yield Exercise("queue", clip.observed, clip.truth, clip.gate, clip.perfect)
 
 
 def _forms_of(clip, number, lengths_a_second):
@@ -101,6 +106,10 @@ def _forms_of(clip, number, lengths_a_second):
         yield from _slower(clip, max(int(gate.fps / fps), 1), turn)
     if number % 4 == 0:
         yield Exercise("perfect tracks", perfect, truth, gate)
+    if number % 2 and lengths_a_second < 2:
+        slow = Gate.across(gate.frame_size_px, 1, gate.line_px)
+        kept = perfect.keeping_frames(perfect.frames.index % round(gate.fps) == 0)
+        yield Exercise("perfect tracks, 1 fps", kept, true_crossings(slow, kept), slow)
     if number % 8 == 3 and (np.diff(perfect.frames.index) == 1).all():
         crush = _folded(perfect)
         crush_truth = true_crossings(gate, crush)

@@ -50,7 +50,7 @@ from pigsim.counting.kernel_stages import (
 from pigsim.counting.settings import Settings, Share
 from pigsim.counting.tables import Ints
 from pigsim.counting.trackers.assignment import UNMATCHED, Matcher, clear, match, offer
-from pigsim.counting.trackers.grid import Grid, close, empty, find_within, put
+from pigsim.counting.trackers.grid import CentreGrid, close, empty, find_within, put
 from pigsim.counting.trackers.selection import select_rows
 
 
@@ -71,6 +71,7 @@ _LONGEST_STEP_S = 0.24  # between frames further apart, the wrong pig is as like
 _ALIKE = 0.1
 _NEAR = 4.0  # standard deviations
 _LOSS_MEMORY = 500.0  # boxes
+_NO_FLOW = 0.14  # lengths a second; a slower herd has no clear direction
 _SURE = 0.8  # of the usual score
 _TRACK = np.dtype([("track_id", "i8"), ("trust", "f8"), *BODY_FIELDS])
 _PROGRESS = np.dtype(
@@ -104,7 +105,7 @@ class _CorridorState(NamedTuple):
     matcher: Matcher
     rows: Ints  # of this frame's detections
     seen: Records  # the same detections as whole pigs
-    centres: Grid
+    centres: CentreGrid
 
 
 class _Now(NamedTuple):
@@ -144,21 +145,23 @@ def _advance(state: _CorridorState, detections: Rows, tracked: Rows, first_frame
 
 @inline_kernel
 def _look(state: _CorridorState, detections: Rows, now: _Now) -> None:
-    herd, gains = state.herd[0], state.constants[0].matching
+    herd, gains, picture = state.herd[0], state.constants[0].matching, state.picture
     first, end, apart = sampled(state.progress[0]["frames"], now.boxes, now.stride)
     for number in range(first, end, apart):
         row = state.rows[number]
-        learn_size(state.picture, herd, box_at(detections.xyxy_px, row), detections.score[row])
+        learn_size(picture, herd, box_at(detections.xyxy_px, row), detections.score[row])
         learn_score(herd, detections.score[row])
+    cover = now.boxes * herd["width"] * herd["height"] / (picture.width_px * picture.height_px)
+    arrival = gains.newcomer + now.reliance + gains.crowding * cover
     empty(state.centres, now.boxes)
     for number in range(now.boxes):
         row, seen = state.rows[number], state.seen[number]
-        whole = whole_pig(state.picture, herd, box_at(detections.xyxy_px, row))
+        whole = whole_pig(picture, herd, box_at(detections.xyxy_px, row))
         seen["x"], seen["y"], seen["width"], seen["height"] = whole
         seen["trust"] = relative_score(herd, detections.score[row])
         seen["cost"] = gains.weakness * (1 - seen["trust"])
         if now.stride == 1:  # or else the flow carries a pig too little to tell
-            seen["cost"] += (gains.newcomer + now.reliance) * _just_came_in(state, seen, now)
+            seen["cost"] += arrival * _just_came_in(state, seen, now)
         put(state.centres, number, whole.x, whole.y)
     close(state.centres, now.boxes)
 
@@ -232,6 +235,7 @@ def _plan_search(state: _CorridorState, track: Record, search: Record, now: _Now
     most = (
         gains.base
         + now.reliance * (2 - outside)
+        - gains.outside * outside
         + min(gains.maturing * age_s, gains.maturity)
         - gains.vagueness * _rough_log_square(spread_x + spread_y, usual_spread)
     )
@@ -302,9 +306,8 @@ def _pig_of(seen: Record) -> WholePig:
 
 @inline_kernel
 def _follow(state: _CorridorState, detections: Rows, tracked: Rows, frame: int, now: _Now) -> None:
-    progress, herd = state.progress[0], state.herd[0]
-    step_s = now.stride * (now.time_s - now.last_s)
-    pull = state.constants[0].matching.herding * now.pace * step_s
+    progress, herd, gains = state.progress[0], state.herd[0], state.constants[0].matching
+    step_s = now.pace * now.stride * (now.time_s - now.last_s)
     is_pulled = state.follow_herd and progress["frames"] % now.stride == 0
     for number in range(now.boxes):
         row, seen = state.rows[number], state.seen[number]
@@ -323,10 +326,21 @@ def _follow(state: _CorridorState, detections: Rows, tracked: Rows, frame: int, 
                 _believe_first_step(track, whole, now)
             move_body(herd, track, whole, now.time_s, now.pace)
             if is_pulled:
-                x, y = track["velocity_x"], track["velocity_y"]
-                track["velocity_x"], track["velocity_y"] = with_herd(herd, track, x, y, pull)
+                x, y = _straightened(herd, track, gains.sidestep * step_s)
+                x, y = with_herd(herd, track, x, y, gains.herding * step_s)
+                track["velocity_x"], track["velocity_y"] = x, y
         track["trust"], box = seen["trust"], box_at(detections.xyxy_px, row)
         add_track(tracked, frame, track["track_id"], box, detections.score[row])
+
+
+@inline_kernel
+def _straightened(herd: Record, track: Record, pull: float) -> tuple[float, float]:
+    """A velocity with less of its part across the flow, since a step aside is soon over."""
+    x, y = track["velocity_x"], track["velocity_y"]
+    flow_x, flow_y = herd["velocity_x"], herd["velocity_y"]
+    share = pull / ((1 + pull) * (flow_x * flow_x + flow_y * flow_y + _NO_FLOW**2))
+    aside = share * (x * flow_y - y * flow_x)
+    return x - aside * flow_y, y + aside * flow_x
 
 
 @inline_kernel
@@ -377,5 +391,5 @@ class CorridorTracker(KernelTracker):
             Matcher.allocate(capacity),
             np.zeros(capacity, np.int64),
             np.zeros(capacity, _SEEN),
-            Grid.allocate(capacity, self.gate.frame_size_px),
+            CentreGrid.allocate(capacity, self.gate.frame_size_px),
         )

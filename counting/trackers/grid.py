@@ -17,7 +17,7 @@ _CELLS = 64
 _BITS = 63  # of a word, less its sign
 
 
-class Grid(NamedTuple):
+class CentreGrid(NamedTuple):
     """Working memory. Call `empty`, `put` centres numbered from 0, `close`, and then find."""
 
     cells_a_px_x: float
@@ -26,13 +26,15 @@ class Grid(NamedTuple):
     found: Ints
 
     @staticmethod
-    def allocate(capacity: int, size_px: tuple[int, int]) -> "Grid":
+    def allocate(capacity: int, size_px: tuple[int, int]) -> "CentreGrid":
         earlier = np.zeros((capacity // _BITS + 1, _CELLS + 1, 2), np.int64)
-        return Grid(_CELLS / size_px[0], _CELLS / size_px[1], earlier, np.zeros(capacity, np.int64))
+        return CentreGrid(
+            _CELLS / size_px[0], _CELLS / size_px[1], earlier, np.zeros(capacity, np.int64)
+        )
 
 
 @inline_kernel
-def empty(grid: Grid, count: int) -> None:
+def empty(grid: CentreGrid, count: int) -> None:
     earlier = grid.earlier
     for word in range(_words(count)):
         for cell in range(_CELLS + 1):
@@ -40,14 +42,14 @@ def empty(grid: Grid, count: int) -> None:
 
 
 @inline_kernel
-def put(grid: Grid, number: int, x: float, y: float) -> None:
+def put(grid: CentreGrid, number: int, x: float, y: float) -> None:
     (column, row), word, bit = _cell(grid, x, y), number // _BITS, 1 << number % _BITS
     grid.earlier[word, column + 1, 0] |= bit
     grid.earlier[word, row + 1, 1] |= bit
 
 
 @inline_kernel
-def close(grid: Grid, count: int) -> None:
+def close(grid: CentreGrid, count: int) -> None:
     earlier = grid.earlier
     for word in range(_words(count)):
         columns = rows = 0
@@ -57,7 +59,7 @@ def close(grid: Grid, count: int) -> None:
 
 
 @inline_kernel
-def find_within(grid: Grid, count: int, area: Box) -> int:
+def find_within(grid: CentreGrid, count: int, area: Box) -> int:
     """List in `found`, in order, the centres in the cells that `area` touches; return how many."""
     (left, top), (right, bottom) = _cell(grid, area[0], area[1]), _cell(grid, area[2], area[3])
     found, earlier = 0, grid.earlier
@@ -74,7 +76,7 @@ def _words(count: int) -> int:
 
 
 @inline_kernel
-def _cell(grid: Grid, x: float, y: float) -> tuple[int, int]:
+def _cell(grid: CentreGrid, x: float, y: float) -> tuple[int, int]:
     """The outermost cells reach beyond the picture."""
     return _within(x * grid.cells_a_px_x), _within(y * grid.cells_a_px_y)
 

@@ -1,12 +1,12 @@
 import numpy as np
 import pytest
 
-from pigsim.counting.trackers.grid import Grid, close, empty, find_within, put
+from pigsim.counting.trackers.grid import CentreGrid, close, empty, find_within, put
 
 
 @pytest.mark.parametrize("count", [0, 1, 63, 64, 128])
 def test_the_search_finds_every_centre_in_an_area_and_none_a_cell_away(count):
-    random, grid = np.random.default_rng(count), Grid.allocate(128, (640, 320))
+    random, grid = np.random.default_rng(count), CentreGrid.allocate(128, (640, 320))
     for centres in (random.uniform(-30, (670, 350), (n, 2)) for n in (128, count)):
         empty(grid, len(centres))
         for number, (x, y) in enumerate(centres):

@@ -17,7 +17,7 @@ from pigsim.counting.counters.ledger.counter import LedgerCounter
 from pigsim.counting.counters.ledger.doubt_buffer import (
     MOST_DOUBTS,
     DoubtBuffer,
-    Question,
+    DoubtedCrossing,
     add_doubt,
 )
 from pigsim.counting.counters.ledger.guesses import REASONS, Guess
@@ -115,7 +115,7 @@ def test_overlapping_doubts_are_one_within_the_footage_and_ask_the_worst_questio
         (Guess.VANISHED, 0.2, 0.5, 3),
         (Guess.APPEARED, 0.3, 1.0, 4),
     ):
-        add_doubt(buffer, guess, severity, Question(time_s, track_id, FORWARD, False), 0.0)
+        add_doubt(buffer, guess, severity, DoubtedCrossing(time_s, track_id, FORWARD, False), 0.0)
     first, last = buffer.take(0, 10)
     assert (first.start_s, first.time_s, first.track_id, last.end_s) == (0, 1, 4, 10)
     assert first.reason == f"{REASONS[Guess.APPEARED]}; {REASONS[Guess.VANISHED]}"
@@ -125,7 +125,7 @@ def test_overlapping_doubts_are_one_within_the_footage_and_ask_the_worst_questio
 def test_doubts_that_nobody_takes_are_bounded_and_no_moment_is_lost():
     buffer, times_s = DoubtBuffer.allocate(), 5.0 * np.arange(3 * MOST_DOUBTS)
     for time_s in times_s:
-        add_doubt(buffer, Guess.FAINT, 0.5, Question(time_s, 1, FORWARD, True), 0.0)
+        add_doubt(buffer, Guess.FAINT, 0.5, DoubtedCrossing(time_s, 1, FORWARD, True), 0.0)
     start_s, end_s, _, severity, *_ = zip(*buffer.take(0, times_s[-1]), strict=True)
     assert len(start_s) <= MOST_DOUBTS
     assert (np.take(end_s, np.searchsorted(start_s, times_s, "right") - 1) >= times_s).all()

@@ -16,7 +16,7 @@ MOST_DOUBTS = 10_000
 WEIGHTS_FILE = Path(__file__).with_name("doubt_weights.toml")
 
 # A doubt takes in this much footage on either side, and more for the log of its severity.
-_LEAST_MARGIN_S, _MARGIN_S = 0.2, 0.18
+_LEAST_MARGIN_S, _MARGIN_S = 0.1, 0.1
 
 _DOUBT = np.dtype(
     [(name, "f8") for name in ("start_s", "end_s", "severity", "time_s")]
@@ -27,7 +27,7 @@ _FITTED = msgspec.toml.decode(WEIGHTS_FILE.read_bytes())
 _WEIGHTS = np.column_stack([_FITTED["weights"][sign] for sign in Signs._fields])
 
 
-class Question(NamedTuple):
+class DoubtedCrossing(NamedTuple):
     """The crossing that a doubt is about."""
 
     time_s: float
@@ -72,7 +72,7 @@ def doubts_of(
 
 @kernel
 def add_doubt(
-    buffer: DoubtBuffer, guess: Guess, severity: float, question: Question, span_s: float
+    buffer: DoubtBuffer, guess: Guess, severity: float, question: DoubtedCrossing, span_s: float
 ) -> int:
     """Return its place in the records."""
     if buffer.used[0] == MOST_DOUBTS:

@@ -8,7 +8,7 @@ import math
 
 from pigsim.counting.bodies import length_of, unlikeness
 from pigsim.counting.compiled import inline_kernel, kernel
-from pigsim.counting.counters.ledger.doubt_buffer import Question, add_doubt
+from pigsim.counting.counters.ledger.doubt_buffer import DoubtedCrossing, add_doubt
 from pigsim.counting.counters.ledger.evidence import ENOUGH, standing, worth
 from pigsim.counting.counters.ledger.guesses import Guess, Signs
 from pigsim.counting.counters.ledger.shadows import OWN, SHADOW
@@ -83,14 +83,14 @@ def doubt_crossing(
         guess, at = Guess.UPSTREAM if is_upstream else Guess.FAINT, (0.0, time_s)
         _weigh(state, guess, piece, at, at, piece["entry_cost"], side)
     else:
-        question = Question(time_s, piece["track_id"], side, nature != SHADOW)
+        question = DoubtedCrossing(time_s, piece["track_id"], side, nature != SHADOW)
         add_doubt(state.doubts, Guess.SHADOW, _UNKNOWN, question, 0.0)
 
 
 @inline_kernel
 def doubt_step(state: LedgerState, before_s: float, time_s: float) -> None:
     if time_s - before_s > state.rule.longest_step_s:
-        question = Question((before_s + time_s) / 2, NO_ID, 0, False)
+        question = DoubtedCrossing((before_s + time_s) / 2, NO_ID, 0, False)
         add_doubt(state.doubts, Guess.NO_FRAMES, _UNKNOWN, question, time_s - before_s)
 
 
@@ -142,7 +142,7 @@ def _weigh(
     severity = 1 / (1 + math.exp(-odds))
     if severity >= state.doubts.least_severity:
         time_s -= past / max(abs(flow), _SLOWEST)
-        question = Question(time_s, piece["track_id"], direction, counted != 0)
+        question = DoubtedCrossing(time_s, piece["track_id"], direction, counted != 0)
         doubt = state.doubts.records[add_doubt(state.doubts, guess, severity, question, 0.0)]
         for sign in range(len(signs)):
             doubt["signs"][sign] = signs[sign]

@@ -73,7 +73,7 @@ def follow(state: LedgerState, rows: Rows, row: int, time_s: float, is_sample: b
 @inline_kernel
 def _is_jump(state: LedgerState, piece: Record, seen: WholePig, time_s: float) -> bool:
     progress, herd, cutting = state.progress[0], state.herd[0], state.constants[0].cutting
-    most = cutting.jump
+    most = cutting.jump + cutting.slow_jump * progress["step_s"] ** 2
     if piece["sightings"] <= 2:
         most *= 2  # its velocity is still the herd's, and it may be going the other way
     most -= cutting.unlikeness * herd["per_unlikeness"] * unlikeness(piece, seen.width, seen.height)
