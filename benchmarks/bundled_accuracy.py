@@ -1,4 +1,4 @@
-"""The figures of docs/model-card.md: python benchmarks/bundled_accuracy.py [--real DATA].
+"""The accuracy of the bundled detector: python benchmarks/bundled_accuracy.py [--real DATA].
 
 DATA holds other-farms/, pen-photos/ and pen-videos/. Neither the farms nor the recordings in
 pen-videos/ were trained on.

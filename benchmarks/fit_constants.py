@@ -13,20 +13,21 @@ import pickle
 import re
 import sys
 from concurrent.futures import ThreadPoolExecutor
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 
 import msgspec
 import numpy as np
 from fitting.descent import Space, Stage, descend
 from fitting.doubt_weights import fitted_weights
-from fitting.exercises import scenes, worlds
+from fitting.exercises import FIRST_SEED, plain_worlds, scenes, worlds
 
 from pigsim.counting.constants import CONSTANTS, FILE
-from pigsim.counting.counters.ledger.doubt_buffer import WEIGHTS_FILE
+from pigsim.counting.counters.ledger.severity import WEIGHTS_FILE
 
 START = Path(__file__).with_name("fitting") / "start.toml"
 WORLDS = 1200
+MORE_WORLDS = 6000  # for the doubts, since miscounts are rare
 # A change to the tracker reshuffles a hard clip's tracks, and that noise would drown the counter's
 # slopes. So they take turns, and the counter's are found on tracks that stay as they are.
 TRACKER, COUNTER = ("gait", "matching"), ("cutting", "weighing", "shadows", "ends", "linking")
@@ -75,7 +76,8 @@ def main():
         with ThreadPoolExecutor(options.workers) as pool:
             constants = fitted_constants(clips, pool)
         FILE.write_text(with_numbers(FILE.read_text(), constants))
-    WEIGHTS_FILE.write_text(fitted_weights(clips, constants))
+    more = plain_worlds(MORE_WORLDS, FIRST_SEED + WORLDS)
+    WEIGHTS_FILE.write_text(fitted_weights(chain(clips, more), constants))
 
 
 if __name__ == "__main__":

@@ -7,27 +7,27 @@ of the guesses near a miscount high, and the sum of all severities the number of
 from typing import NamedTuple
 
 import numpy as np
-from scipy.optimize import minimize
+import torch
 from scipy.sparse import block_diag, csr_array
-from scipy.special import expit
 
 from pigsim.counting.counters.ledger.counter import LedgerCounter
 from pigsim.counting.counters.ledger.doubt_buffer import doubts_of
 from pigsim.counting.counters.ledger.guesses import WEIGHED, Signs
+from pigsim.counting.counters.ledger.severity import SeverityNetwork
 from pigsim.harness.explain.miscounts import find_miscounts
 
-FOOTAGE_SHARE = 0.097  # that the doubts may take of the worlds as they are
+FOOTAGE_SHARE = 0.096  # that the doubts may take of the worlds as they are
 SLOWER_WEIGHT = 0.25  # of a slower camera's miscounts
 NEAR_S = 0.25  # how far a guess's moment is usually off
 UNFORESEEN = 1e-4  # the chance of a miscount where nothing was guessed
-PULL = 0.3  # towards no weight
+UNITS, STEPS = 16, 150
+PULL = 3.0  # towards no weight
+SAMPLED = 0.3  # of the guesses at the line that are near no miscount
 HEADER = """\
 # How `ledger` weighs a guess. `python benchmarks/fit_constants.py` writes this file.
-# Each row is a field of `Signs`, and each column a `Guess`: guesses.py explains both.
+# severity.py explains the tables.
 
 least_severity = {:.2g}  # that is listed
-
-[weights]
 """
 
 
@@ -70,45 +70,68 @@ def listing_of(clip, constants):
     return Listing(guesses, passages, np.ptp(tracks.frames.time_s), clip.form != "as it is")
 
 
-def severities(guesses, weights):
-    odds = np.sum(weights[np.minimum(guesses["guess"], WEIGHED - 1)] * guesses["signs"], axis=1)
-    return np.where(guesses["guess"] < WEIGHED, expit(odds), guesses["severity"])
+def severities(network, signs, kinds):
+    levels = signs @ network.hidden.T + network.hidden_bias[kinds]
+    odds = (levels.relu() * network.from_hidden[kinds]).sum(1) + network.bias[kinds]
+    return (odds + (signs * network.from_signs[kinds]).sum(1)).sigmoid()
 
 
-def likeliest_weights(listings):
-    weighed = [each.guesses[each.guesses["guess"] < WEIGHED] for each in listings]
-    pairs = zip(listings, weighed, strict=True)
-    meets = [nearness(each.passages, guesses["time_s"]) for each, guesses in pairs]
-    meets, shares = block_diag(meets, "csr"), [SLOWER_WEIGHT**e.is_slower for e in listings]
-    miscount_share = np.repeat(shares, [len(each.passages) for each in listings])
-    guess_share, guesses = np.repeat(shares, list(map(len, weighed))), np.concatenate(weighed)
-    # Centred signs leave the bias free, and make the search quick.
-    signs, kinds, width = guesses["signs"], guesses["guess"], len(Signs._fields)
-    means = np.array([signs[kinds == kind].mean(axis=0) for kind in range(WEIGHED)])
-    means[:, 0] = 0
-    columns = width * kinds[:, None] + np.arange(width)
-    table = csr_array(
-        ((signs - means[kinds]).ravel(), columns.ravel(), width * np.arange(len(kinds) + 1))
+def sampled(listing, random):
+    """The weighed guesses near a miscount, and a few of the rest, each with what it stands for."""
+    guesses = listing.guesses[listing.guesses["guess"] < WEIGHED]
+    meets, share = nearness(listing.passages, guesses["time_s"]), SLOWER_WEIGHT**listing.is_slower
+    signs = Signs(*guesses["signs"].T)
+    chance = np.where(meets.sum(axis=0) > 0, 1, SAMPLED / (1 + 4 * (signs.before + signs.past)))
+    rows = np.flatnonzero(random.random(len(guesses)) < chance)
+    return guesses[rows], share / chance[rows], meets[:, rows], [share] * meets.shape[0]
+
+
+def likeliest_network(listings):
+    random = np.random.default_rng(0)
+    guesses, stands_for, meets, shares = zip(*(sampled(e, random) for e in listings), strict=True)
+    guesses, meets = np.concatenate(guesses), block_diag(meets, "coo")
+    stands_for, shares = (torch.tensor(np.concatenate(each)) for each in (stands_for, shares))
+    rows, columns = torch.tensor(np.array(meets.coords, np.int64))
+    signs, kinds = torch.tensor(guesses["signs"].copy()), torch.tensor(guesses["guess"].copy())
+    mean, spread = signs.mean(0), signs.std(0)
+    scaled, width = ((signs - mean) / spread).float(), len(Signs._fields)
+    torch.manual_seed(0)
+    network = SeverityNetwork(
+        hidden=0.2 * torch.randn(UNITS, width),
+        hidden_bias=0.2 * torch.randn(WEIGHED, UNITS),
+        from_hidden=0.05 * torch.randn(WEIGHED, UNITS),
+        from_signs=torch.zeros(WEIGHED, width),
+        bias=torch.full((WEIGHED,), -6.0),
     )
-    is_bias = np.arange(WEIGHED * width) % width == 0
+    weights = [each.requires_grad_() for each in network]
+    search = torch.optim.LBFGS(weights, max_iter=STEPS, line_search_fn="strong_wolfe")
 
-    def loss(weights):
-        severity, pulled = expit(table @ weights), np.where(is_bias, 0, weights)
-        chance = meets @ severity + UNFORESEEN
-        slopes = (guess_share - meets.T @ (miscount_share / chance)) * severity * (1 - severity)
-        value = guess_share @ severity - miscount_share @ np.log(chance) + PULL * pulled @ pulled
-        return value, table.T @ slopes + 2 * PULL * pulled
+    def loss():
+        search.zero_grad()
+        severity = severities(network, scaled, kinds).double()
+        met = torch.tensor(meets.data) * severity[columns]
+        chance = torch.full_like(shares, UNFORESEEN).index_add(0, rows, met)
+        pulled = sum(each.square().sum() for each in (network.hidden, *network[2:4]))
+        value = stands_for @ severity - shares @ chance.log() + PULL * pulled
+        value.backward()
+        return value
 
-    found = minimize(loss, -4.0 * is_bias, jac=True, method="L-BFGS-B", options={"maxiter": 150})
-    weights = found.x.reshape(WEIGHED, width)
-    weights[:, 0] -= np.sum(weights * means, axis=1)
-    return weights.round(2) + 0.0
+    search.step(loss)
+    hidden, hidden_bias, from_hidden, from_signs, bias = (w.detach().double() for w in weights)
+    hidden, from_signs = hidden / spread, from_signs / spread
+    unscaled = hidden, hidden_bias - hidden @ mean, from_hidden, from_signs, bias - from_signs @ mean
+    return SeverityNetwork(*(each.round(decimals=2) + 0.0 for each in unscaled))
 
 
-def doubted_share(listings, weights, least_severity):
+def reweigh(guesses, network):
+    is_weighed = guesses["guess"] < WEIGHED
+    signs, kinds = (torch.tensor(guesses[name][is_weighed]) for name in ("signs", "guess"))
+    guesses["severity"][is_weighed] = severities(network, signs, kinds).numpy()
+
+
+def doubted_share(listings, least_severity):
     doubted_s = 0.0
     for guesses, _, footage_s, _ in listings:
-        guesses["severity"] = severities(guesses, weights)
         listed = guesses[guesses["severity"] >= least_severity]
         doubts = doubts_of(listed, least_severity, 0, footage_s)
         doubted_s += sum(doubt.end_s - doubt.start_s for doubt in doubts)
@@ -118,11 +141,15 @@ def doubted_share(listings, weights, least_severity):
 def fitted_weights(clips, constants):
     """The text of the file."""
     listings = [listing_of(clip, constants) for clip in clips if clip.perfect is not None]
-    weights, plain = likeliest_weights(listings), [e for e in listings if not e.is_slower]
-    low, high = 1e-3, 0.1
-    for _ in range(8):
+    network, plain = likeliest_network(listings), [e for e in listings if not e.is_slower]
+    for listing in plain:
+        reweigh(listing.guesses, network)
+    low, high = 1e-3, 0.016
+    for _ in range(7):
         middle = np.sqrt(low * high)
-        is_much = doubted_share(plain, weights, middle) > FOOTAGE_SHARE
+        is_much = doubted_share(plain, middle) > FOOTAGE_SHARE
         low, high = (middle, high) if is_much else (low, middle)
-    rows = zip(Signs._fields, weights.T.tolist(), strict=True)
-    return HEADER.format(high) + "".join(f"{sign} = {row}\n" for sign, row in rows)
+    text = HEADER.format(high)
+    for name, weights in network._asdict().items():
+        text += f"\n{name} = {weights.tolist()}\n".replace("], [", "],\n    [")
+    return text

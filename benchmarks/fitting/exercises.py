@@ -98,6 +98,12 @@ def worlds(count, first=FIRST_SEED):
             yield Exercise("queue", clip.observed, clip.truth, clip.gate, clip.perfect)
 
 
+def plain_worlds(count, first):
+    for number in range(first, first + count):
+        clip = simulate(random_world(number), number)
+        yield Exercise("as it is", clip.observed, clip.truth, clip.gate, clip.perfect)
+
+
 def _forms_of(clip, number, lengths_a_second):
     observed, perfect, truth, gate = clip.observed, clip.perfect, clip.truth, clip.gate
     yield Exercise("as it is", observed, truth, gate, perfect)

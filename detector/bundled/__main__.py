@@ -19,14 +19,15 @@ _VIDEO_SIZE_PX, _PHOTO_SIDE_PX = (512, 288), 640
 
 def main(
     start: Annotated[Path, typer.Argument(help="The checkpoint to fine-tune.")],
-    out: Annotated[Path, typer.Argument(help="A new folder for yolo-pig.pt and yolo-pig.onnx.")],
+    out: Annotated[Path, typer.Argument(help="For yolo-pig.pt and yolo-pig.onnx. Its pictures/ are used again.")],
     photos: Annotated[Path | None, typer.Option(help="Real photos with YOLO outlines.")] = None,
-    pens: Annotated[int, typer.Option(min=2, help="Pictures of pens to render.")] = 1240,
-    clips: Annotated[int, typer.Option(min=0, help="Corridors, of about 15 frames each.")] = 45,
-    handlers: Annotated[int, typer.Option(min=0, help="Clips of 12 frames of handlers.")] = 0,
-    epochs: Annotated[int, typer.Option(help="Each is 200 steps.")] = 5,
-    batch: int = 12,
-    crop: Annotated[tuple[int, int], typer.Option(help="Width and height.")] = (288, 224),
+    pens: Annotated[int, typer.Option(min=2, help="Pictures of pens to render.")] = 1600,
+    clips: Annotated[int, typer.Option(min=0, help="Corridors, of about 15 frames each.")] = 50,
+    handlers: Annotated[int, typer.Option(min=0, help="Clips of 12 frames of handlers.")] = 30,
+    epochs: Annotated[int, typer.Option(help="Each is 200 steps.")] = 50,
+    minutes: Annotated[float | None, typer.Option(help="Shorten the training to this.")] = None,
+    batch: int = 10,
+    crop: Annotated[tuple[int, int], typer.Option(help="Width and height.")] = (352, 256),
     learning_rate: float = 0.002,
     blend: Annotated[
         float, typer.Option(min=0, max=1, help="The share of the new weights. The rest is START's.")
@@ -43,18 +44,20 @@ def main(
     settings = {
         "size_px": crop,
         "epochs": epochs,
+        "max_minutes": minutes,
         "patience": epochs,
         "batch": batch,
         "learning_rate": learning_rate,
-        "zoom": (0.55, 1.25),
+        "zoom": (0.65, 1.5),
         "upright_share": 0.6,
     }
     recipe, first = validated(Recipe, settings, "recipe"), load_checkpoint(start, "detector")
     pictures, checkpoint = out / "pictures", out / "yolo-pig.pt"
-    with new_folder(pictures) as folder:
-        render_pictures(folder, pens, clips, handlers, load_photos(photos), workers)
-        if photos:
-            write_photos(photos, first, folder)
+    if not (pictures / "labels").exists():
+        with new_folder(pictures) as folder:
+            render_pictures(folder, pens, clips, handlers, load_photos(photos), workers)
+            if photos:
+                write_photos(photos, first, folder)
     save_checkpoint(checkpoint, blended(fine_tuned(first, pictures, out, recipe), first, blend))
     exported = export(
         checkpoint,

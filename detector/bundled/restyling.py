@@ -1,29 +1,47 @@
 """Changes of tone and texture that keep a network from trusting the renderer's own."""
 
-import torch
-from torch import Tensor
-from torch.nn import functional
+import cv2
+import numpy as np
+
+from pigsim.sim.render.layers import Layer, blurred, size_of
+from pigsim.sim.render.look import between
+
+_LUMA = (0.299, 0.587, 0.114)
 
 
-def restyled(rgb: Tensor) -> Tensor:
-    """Each picture of (B, 3, H, W) under a tone curve, local contrast and filter of its own."""
-    count, _, height, width = rgb.shape
+def restyled(random: np.random.Generator, rgb: Layer) -> Layer:
+    """A picture from 0 to 1, under a local contrast, tone curve, filter and noise of its own."""
+    width, height = size = size_of(rgb)
 
-    def normal(share: float, *shape: int) -> Tensor:
-        """Standard normal numbers for `share` of the pictures, and zeros for the rest."""
-        chosen = torch.rand((count, 1, 1, 1), device=rgb.device) < share
-        return torch.randn((count, *(shape or (1, 1, 1))), device=rgb.device) * chosen
+    def happens(share: float) -> bool:
+        return random.random() < share
 
-    def enlarged(small: Tensor) -> Tensor:
-        return functional.interpolate(small, (height, width), mode="bilinear")
+    def noise(columns: int, rows: int, spread: float, channels: int = 3) -> Layer:
+        draws = spread * random.standard_normal((rows, columns, channels), np.float32)
+        return cv2.resize(np.repeat(draws, 3 // channels, axis=2), size)
 
-    # Cameras with a wide dynamic range raise local contrast; a dusty lens lowers it.
-    rgb = rgb + (0.1 + 0.35 * normal(0.5)) * (rgb - enlarged(functional.avg_pool2d(rgb, 16)))
-    rgb = rgb + 0.5 * normal(0.5) * (rgb - functional.avg_pool2d(rgb, 3, 1, 1, False, False))
-    rgb = rgb.clamp(1e-4, 1) ** torch.exp(0.35 * normal(0.6))
-    mixing = torch.eye(3, device=rgb.device) + 0.045 * normal(0.4, 1, 3, 3)[:, 0]
-    rgb = torch.einsum("boc,bchw->bohw", mixing, rgb)
-    rgb = torch.where(normal(0.12) == 0, rgb, rgb.mean(1, keepdim=True))
-    rgb = rgb * enlarged(torch.exp(0.4 * normal(0.4, 1, 3, 4)))  # uneven light
-    blotches = enlarged(normal(0.3, 3, height // 8, width // 8))
-    return (rgb + 0.012 * blotches + 0.012 * normal(0.3, 3, height, width)).clamp_(0, 1)
+    def away_from(smooth: Layer, gain: float) -> Layer:
+        return cv2.addWeighted(rgb, 1 + gain, smooth, -gain, 0)
+
+    if happens(0.5):  # a wide dynamic range raises local contrast; a dusty lens lowers it
+        side = round(between(random, 5, 41))
+        rgb = away_from(cv2.blur(rgb, (side, side)), random.uniform(-0.4, 0.7))
+    if happens(0.5):
+        rgb = away_from(blurred(rgb, between(random, 0.6, 1.5)), random.uniform(-1, 1))
+    if happens(0.4):
+        rgb = cv2.transform(rgb, np.eye(3) + random.normal(0, 0.045, (3, 3)))
+    if happens(0.4):  # uneven light
+        rgb = rgb * cv2.exp(noise(4, 3, 0.4, channels=1))
+    if happens(0.35):  # real skin and floors are more mottled than drawn ones
+        cell_px = between(random, 2, 12)
+        columns, rows = round(width / cell_px), round(height / cell_px)
+        rgb = rgb * (1 + noise(columns, rows, random.uniform(0.02, 0.09), channels=1))
+    if happens(0.7):  # skewed to the dark, where a camera that exposes for a window leaves the pigs
+        rgb = cv2.pow(rgb.clip(1e-4, 1), float(np.exp(random.normal(0.08, 0.35))))
+    if happens(0.3):
+        rgb = rgb + noise(width // 8, height // 8, random.uniform(0, 0.02))
+    if happens(0.25):
+        rgb = rgb + noise(width * 2 // 3, height * 2 // 3, random.uniform(0, 0.025), channels=1)
+    if happens(0.12):
+        rgb = cv2.transform(rgb, np.tile(_LUMA, (3, 1)))
+    return np.asarray(rgb.clip(0, 1))

@@ -59,4 +59,6 @@ def _crops(store: PictureStore, recipe: Recipe) -> Iterator[Batch]:
         for indices in store.shuffled(recipe.batch, random):
             is_mosaic = random.random() < _MOSAIC_SHARE
             crops = augmented(store.batch(indices), recipe, is_mosaic, random, recipe.size_px)
-            yield crops._replace(rgb=restyled(crops.rgb))
+            pictures = crops.rgb.permute(0, 2, 3, 1).contiguous().cpu().numpy()
+            rgb = torch.from_numpy(np.stack([restyled(random, picture) for picture in pictures]))
+            yield crops._replace(rgb=rgb.to(crops.rgb.device).permute(0, 3, 1, 2))

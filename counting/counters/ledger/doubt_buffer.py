@@ -1,19 +1,17 @@
 """Doubts that wait to be taken, in a buffer of fixed size."""
 
-from pathlib import Path
 from typing import NamedTuple
 
-import msgspec
 import numpy as np
 
 from pigsim.counting.compiled import kernel
 from pigsim.counting.counters.ledger.guesses import REASONS, Guess, Signs
+from pigsim.counting.counters.ledger.severity import LEAST_SEVERITY, NETWORK, SeverityNetwork
 from pigsim.counting.doubt import Doubt, without_overlaps
 from pigsim.counting.kernel_stages import Records
-from pigsim.counting.tables import Floats, Ints
+from pigsim.counting.tables import Ints
 
 MOST_DOUBTS = 10_000
-WEIGHTS_FILE = Path(__file__).with_name("doubt_weights.toml")
 
 # A doubt takes in this much footage on either side, and more for the log of its severity.
 _LEAST_MARGIN_S, _MARGIN_S = 0.1, 0.1
@@ -23,8 +21,6 @@ _DOUBT = np.dtype(
     + [(name, "i8") for name in ("guess", "track_id", "direction", "is_counted")]
     + [("signs", "f8", len(Signs._fields))]  # which the weights are fitted on
 )
-_FITTED = msgspec.toml.decode(WEIGHTS_FILE.read_bytes())
-_WEIGHTS = np.column_stack([_FITTED["weights"][sign] for sign in Signs._fields])
 
 
 class DoubtedCrossing(NamedTuple):
@@ -38,14 +34,14 @@ class DoubtedCrossing(NamedTuple):
 
 class DoubtBuffer(NamedTuple):
     least_severity: float
-    weights: Floats  # (guesses, signs)
+    network: SeverityNetwork
     used: Ints  # (1,)
     records: Records
 
     @staticmethod
     def allocate() -> "DoubtBuffer":
         used, records = np.zeros(1, np.int64), np.empty(MOST_DOUBTS, _DOUBT)
-        return DoubtBuffer(_FITTED["least_severity"], _WEIGHTS, used, records)
+        return DoubtBuffer(LEAST_SEVERITY, NETWORK, used, records)
 
     def take(self, first_s: float, last_s: float) -> list[Doubt]:
         """The doubts so far, in order and cut to the footage from `first_s` to `last_s`."""

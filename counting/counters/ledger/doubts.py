@@ -9,8 +9,9 @@ import math
 from pigsim.counting.bodies import length_of, unlikeness
 from pigsim.counting.compiled import inline_kernel, kernel
 from pigsim.counting.counters.ledger.doubt_buffer import DoubtedCrossing, add_doubt
-from pigsim.counting.counters.ledger.evidence import ENOUGH, standing, worth
+from pigsim.counting.counters.ledger.evidence import ENOUGH, lengths_travelled, standing, worth
 from pigsim.counting.counters.ledger.guesses import Guess, Signs
+from pigsim.counting.counters.ledger.severity import severity_of
 from pigsim.counting.counters.ledger.shadows import OWN, SHADOW
 from pigsim.counting.counters.ledger.sides import side_of
 from pigsim.counting.counters.ledger.state import LedgerState
@@ -23,6 +24,8 @@ _SLOWEST = 0.5  # lengths a second, at which an unseen pig is taken to reach the
 _AT_LINE_LENGTHS, _AWAY_LENGTHS = 0.08, 0.3
 _FADING = 0.98  # of the source's troubles, with each crossing
 _PRIOR, _PRIOR_CROSSINGS = 0.3, 3.0  # the trouble of each kind that a new source starts with
+# Signs are held to the range that the weights were fitted on.
+_LONG_UNSEEN_S, _LOWEST_SCORE, _MOST_PIECES = 2.0, 0.5, 200
 _UNKNOWN = 0.5  # the severity of what the random worlds hold too little of to weigh
 
 
@@ -118,7 +121,6 @@ def _weigh(
     speed = (line.dx * piece["velocity_y"] - line.dy * piece["velocity_x"]) / line.length_px
     reach = min(-piece["rearmost_px"], piece["foremost_px"]) / length
     signs = Signs(
-        bias=1.0,
         cost=_share(state, cost),
         before=max(-past, 0.0),
         past=max(past, 0.0),
@@ -130,16 +132,18 @@ def _weigh(
         speed=min(max(side_of(flow) * speed / (length * progress["pace"]), -1.0), 1.0),
         brevity=1 / piece["sightings"],
         reach=min(max(reach, 0.0), 1.0),
+        travel=min(lengths_travelled(piece) / _FURTHEST, 1.0),
+        unseen=min((progress["time_s"] - piece["seen_s"]) / _LONG_UNSEEN_S, 1.0),
+        cover=piece["host_cover"],
         step=min(herd["speed"] * progress["step_s"], 1.0),
+        usual_score=min(max(herd["score"], _LOWEST_SCORE), 1.0),
+        crowd=math.log(min(progress["pieces"] + 1, _MOST_PIECES)),
         unexplained=math.log((progress["unexplained"] + _PRIOR) / crossings),
         bridged=math.log((progress["bridged"] + _PRIOR) / crossings),
         rejected=math.log((progress["rejected"] + _PRIOR) / crossings),
         upstream=math.log((progress["upstream"] + _PRIOR) / crossings),
     )
-    odds = 0.0
-    for sign in range(len(signs)):
-        odds += state.doubts.weights[guess.value, sign] * signs[sign]
-    severity = 1 / (1 + math.exp(-odds))
+    severity = severity_of(state.doubts.network, guess, signs)
     if severity >= state.doubts.least_severity:
         time_s -= past / max(abs(flow), _SLOWEST)
         question = DoubtedCrossing(time_s, piece["track_id"], direction, counted != 0)

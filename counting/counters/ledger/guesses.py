@@ -34,9 +34,8 @@ REASONS = {
 
 
 class Signs(NamedTuple):
-    """What is known of a guess. Their weighted sum is the log odds of a miscount."""
+    """What is known of a guess, from which a small network tells the chance of a miscount."""
 
-    bias: float  # always 1
     cost: float  # as a share of that of a pig from nowhere
     before: float  # lengths short of the line, as the herd goes
     past: float  # lengths past it
@@ -49,8 +48,14 @@ class Signs(NamedTuple):
     speed: float  # with the herd
     brevity: float
     reach: float  # how far its track has been on both sides of the line
-    # Of the source: lengths between frames, and the logs of its recent troubles for each crossing.
-    step: float
+    travel: float
+    unseen: float  # for how long by now
+    cover: float  # how far it began on top of another
+    # Of the source.
+    step: float  # lengths between frames
+    usual_score: float
+    crowd: float  # the log of the number of recent pieces
+    # The logs of its recent troubles for each crossing.
     unexplained: float
     bridged: float
     rejected: float
