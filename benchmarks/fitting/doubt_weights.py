@@ -17,7 +17,7 @@ from pigsim.counting.counters.ledger.severity import SeverityNetwork
 from pigsim.harness.explain.miscounts import find_miscounts
 
 FOOTAGE_SHARE = 0.096  # that the doubts may take of the worlds as they are
-SLOWER_WEIGHT = 0.25  # of a slower camera's miscounts
+HARDER_WEIGHT = 0.25  # of the miscounts of a world that was made harder
 NEAR_S = 0.25  # how far a guess's moment is usually off
 UNFORESEEN = 1e-4  # the chance of a miscount where nothing was guessed
 UNITS, STEPS = 16, 150
@@ -37,7 +37,7 @@ class Listing(NamedTuple):
     guesses: np.ndarray
     passages: np.ndarray  # (miscounts, 2)
     footage_s: float
-    is_slower: bool
+    is_harder: bool
 
 
 class _ListingAll(LedgerCounter):
@@ -79,7 +79,7 @@ def severities(network, signs, kinds):
 def sampled(listing, random):
     """The weighed guesses near a miscount, and a few of the rest, each with what it stands for."""
     guesses = listing.guesses[listing.guesses["guess"] < WEIGHED]
-    meets, share = nearness(listing.passages, guesses["time_s"]), SLOWER_WEIGHT**listing.is_slower
+    meets, share = nearness(listing.passages, guesses["time_s"]), HARDER_WEIGHT**listing.is_harder
     signs = Signs(*guesses["signs"].T)
     chance = np.where(meets.sum(axis=0) > 0, 1, SAMPLED / (1 + 4 * (signs.before + signs.past)))
     rows = np.flatnonzero(random.random(len(guesses)) < chance)
@@ -141,7 +141,7 @@ def doubted_share(listings, least_severity):
 def fitted_weights(clips, constants):
     """The text of the file."""
     listings = [listing_of(clip, constants) for clip in clips if clip.perfect is not None]
-    network, plain = likeliest_network(listings), [e for e in listings if not e.is_slower]
+    network, plain = likeliest_network(listings), [e for e in listings if not e.is_harder]
     for listing in plain:
         reweigh(listing.guesses, network)
     low, high = 1e-3, 0.016

@@ -102,6 +102,22 @@ def plain_worlds(count, first):
     for number in range(first, first + count):
         clip = simulate(random_world(number), number)
         yield Exercise("as it is", clip.observed, clip.truth, clip.gate, clip.perfect)
+        if number % 4 == 0 and len(clip.truth.time_s):
+            boxes = clip.observed if number % 8 else clip.perfect.as_detections()
+            seen = _with_blind_spell(boxes, clip, np.random.default_rng(number))
+            yield Exercise("blind spell", seen, clip.truth, clip.gate, clip.perfect)
+
+
+def _with_blind_spell(boxes, clip, random):
+    """A lane, or one side of it, goes unseen for some seconds about a crossing, as in glare."""
+    gate, sides_px = clip.gate, boxes.xyxy_px[:, 2:] - boxes.xyxy_px[:, :2]
+    length_px = np.median(sides_px.max(axis=1))
+    places = (boxes.xyxy_px[:, :2] + sides_px / 2 - gate.start_px) / length_px
+    across, along = places @ gate.normal, places @ gate.tangent
+    off_s = boxes.frames.time_s[boxes.frames.position_of_rows()] - random.choice(clip.truth.time_s)
+    lane = along[np.argmin(abs(off_s) + abs(across))]
+    is_blind = (abs(off_s) < random.uniform(1, 4)) & (abs(along - lane) < random.uniform(0.3, 2))
+    return boxes.keeping_rows(~is_blind | (random.choice((-1, 1)) * across > random.uniform(0, 2)))
 
 
 def _forms_of(clip, number, lengths_a_second):

@@ -58,6 +58,9 @@ def _ids_are_places(tracks: Tracks) -> bool:
     rows = np.arange(len(ids) - sizes[-1])
     frame = frame_of(tracks, rows)
     (own, own_off), (closest, _) = nearest(tracks, rows, 1, ids), nearest(tracks, rows, 1)
+    # A pig that comes in at the edge is a sliver, and may grow by its whole length in a frame.
+    lengths_px = (tracks.xyxy_px[:, 2:] - tracks.xyxy_px[:, :2]).max(axis=1, initial=1)
+    own_off *= (lengths_px[rows] / np.median(lengths_px)).clip(max=1)
     steps = np.diff(tracks.frames.index)
     leaps = (own_off < np.inf) & (steps[frame] <= 2 * np.median(steps))
     usual = np.median(own_off[leaps]) if leaps.any() else 0

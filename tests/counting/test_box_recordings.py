@@ -321,6 +321,14 @@ def test_ids_that_are_places_in_the_frame_are_refused(saved, first, order):
     assert is_exactly(6, path, "frame,skip,x,y,w,h,score")
 
 
+def test_pigs_that_grow_from_slivers_at_the_edge_are_not_taken_for_places(saved):
+    rows = herd(3, every=1)
+    for row in rows:
+        right = 4 * row["x"] + 8
+        row |= {"x": max(right - 110, 0), "w": min(right, 110), "h": 30}
+    assert is_exactly(3, saved([row for row in rows if row["x"] < 850]))
+
+
 def test_pigs_abreast_that_swap_ids_once_are_not_taken_for_places(saved):
     rows = [row | {"pig": 3 - row["pig"]} if row["x"] > 600 else row for row in herd(2, every=0)]
     assert is_exactly(2, saved(rows))
