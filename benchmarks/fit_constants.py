@@ -20,7 +20,7 @@ import msgspec
 import numpy as np
 from fitting.descent import Space, Stage, descend
 from fitting.doubt_weights import fitted_weights
-from fitting.exercises import FIRST_SEED, plain_worlds, scenes, worlds
+from fitting.exercises import FIRST_SEED, scenes, worlds, worlds_for_doubts
 
 from pigsim.counting.constants import CONSTANTS, FILE
 from pigsim.counting.counters.ledger.severity import WEIGHTS_FILE
@@ -76,7 +76,7 @@ def main():
         with ThreadPoolExecutor(options.workers) as pool:
             constants = fitted_constants(clips, pool)
         FILE.write_text(with_numbers(FILE.read_text(), constants))
-    more = plain_worlds(MORE_WORLDS, FIRST_SEED + WORLDS)
+    more = worlds_for_doubts(MORE_WORLDS, FIRST_SEED + WORLDS)
     WEIGHTS_FILE.write_text(fitted_weights(chain(clips, more), constants))
 
 

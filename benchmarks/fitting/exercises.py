@@ -98,7 +98,7 @@ def worlds(count, first=FIRST_SEED):
             yield Exercise("queue", clip.observed, clip.truth, clip.gate, clip.perfect)
 
 
-def plain_worlds(count, first):
+def worlds_for_doubts(count, first):
     for number in range(first, first + count):
         clip = simulate(random_world(number), number)
         yield Exercise("as it is", clip.observed, clip.truth, clip.gate, clip.perfect)
@@ -106,6 +106,22 @@ def plain_worlds(count, first):
             boxes = clip.observed if number % 8 else clip.perfect.as_detections()
             seen = _with_blind_spell(boxes, clip, np.random.default_rng(number))
             yield Exercise("blind spell", seen, clip.truth, clip.gate, clip.perfect)
+        if number % 10 == 1:
+            seen = _then_flickers(clip.observed, clip.gate.fps, np.random.default_rng(number))
+            yield Exercise("flickers", seen, clip.truth, clip.gate, clip.perfect)
+
+
+def _then_flickers(boxes, fps, random):
+    """An empty corridor follows for a minute, in which boxes like the pigs' flash up at random."""
+    sizes = random.poisson(random.uniform(0.3, 3) / fps, round(60 * fps))
+    rows = np.r_[: len(boxes), random.integers(len(boxes), size=sizes.sum())]
+    idle, last = Frames.steady(fps, sizes), boxes.frames
+    frames = Frames(
+        np.r_[last.index, last.index[-1] + 1 + idle.index],
+        np.r_[last.time_s, last.time_s[-1] + 1 / fps + idle.time_s],
+        np.r_[last.first_row[:-1], len(boxes) + idle.first_row],
+    )
+    return Detections(frames, boxes.xyxy_px[rows], boxes.score[rows])
 
 
 def _with_blind_spell(boxes, clip, random):

@@ -19,7 +19,10 @@ _VIDEO_SIZE_PX, _PHOTO_SIDE_PX = (512, 288), 640
 
 def main(
     start: Annotated[Path, typer.Argument(help="The checkpoint to fine-tune.")],
-    out: Annotated[Path, typer.Argument(help="For yolo-pig.pt and yolo-pig.onnx. Its pictures/ are used again.")],
+    out: Annotated[
+        Path,
+        typer.Argument(help="For yolo-pig.pt and yolo-pig.onnx. Its pictures/ are used again."),
+    ],
     photos: Annotated[Path | None, typer.Option(help="Real photos with YOLO outlines.")] = None,
     pens: Annotated[int, typer.Option(min=2, help="Pictures of pens to render.")] = 1600,
     clips: Annotated[int, typer.Option(min=0, help="Corridors, of about 15 frames each.")] = 50,

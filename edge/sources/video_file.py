@@ -40,7 +40,9 @@ class VideoFile(Source):
         try:
             opening = partial(Decoder, target, self.name, decoding)
             self._decoder = opening() if self.paths else opening(timeout=_DOWNLOAD_TIMEOUT_S)
-            if self.paths and self._decoder.format == "mov" and _starts_ahead(target):
+            is_mp4_file = bool(self.paths) and self._decoder.format == "mov"
+            self._has_stray_start = is_mp4_file and _starts_ahead(target)
+            if self._has_stray_start:
                 self.close()
                 self._decoder = opening(container_options=_EVERY_FRAME)
         except av.FFmpegError as error:
@@ -80,6 +82,9 @@ class VideoFile(Source):
             yield decoder.picture(index, timeline.now_s, frame)
         self.was_read_to_end = True
         end_s = timeline.now_s
+        if self._has_stray_start and (span_s := stated_span_s(decoder)):
+            # The stated span may start at the stray, which no later timestamp reaches.
+            decoder.read_until_s = span_s[0] + end_s + timeline.usual_step_s
         if is_short(decoder, timeline.usual_step_s) and self.duration_s:
             self.damage = f"it breaks off at {end_s:.1f} s of {self.duration_s:.1f} s"
             yield Gap(end_s, max(end_s, self.duration_s), self._read_error or "the file breaks off")

@@ -232,7 +232,8 @@ ONE_ACROSS_TWO_ALONG = tracks_of(
 def test_a_camera_that_runs_on_gets_the_verdict_of_one_that_stops(tracks):
     running, _ = judged(then_idle(tracks, 9), frames_at_once=1, ends=False)
     assert running
-    assert running == judged(tracks)[0]
+    # Its last pig is seen to vanish, which may make a gap end later.
+    assert [gap[::2] for gap in running] == [gap[::2] for gap in judged(tracks)[0]]
 
 
 @pytest.mark.parametrize(
