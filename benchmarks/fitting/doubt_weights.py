@@ -119,13 +119,8 @@ def likeliest_network(listings):
     search.step(loss)
     hidden, hidden_bias, from_hidden, from_signs, bias = (w.detach().double() for w in weights)
     hidden, from_signs = hidden / spread, from_signs / spread
-    unscaled = (
-        hidden,
-        hidden_bias - hidden @ mean,
-        from_hidden,
-        from_signs,
-        bias - from_signs @ mean,
-    )
+    hidden_bias, bias = hidden_bias - hidden @ mean, bias - from_signs @ mean
+    unscaled = hidden, hidden_bias, from_hidden, from_signs, bias
     return SeverityNetwork(*(each.round(decimals=2) + 0.0 for each in unscaled))
 
 

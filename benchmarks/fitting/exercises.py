@@ -106,6 +106,9 @@ def worlds_for_doubts(count, first):
             boxes = clip.observed if number % 8 else clip.perfect.as_detections()
             seen = _with_blind_spell(boxes, clip, np.random.default_rng(number))
             yield Exercise("blind spell", seen, clip.truth, clip.gate, clip.perfect)
+        if number % 10 == 3:
+            tracks = apply_faults(clip.perfect, clip.gate, FAULTS, number)[0]
+            yield Exercise("faulty tracks", tracks, clip.truth, clip.gate, clip.perfect)
         if number % 10 == 1:
             seen = _then_flickers(clip.observed, clip.gate.fps, np.random.default_rng(number))
             yield Exercise("flickers", seen, clip.truth, clip.gate, clip.perfect)

@@ -21,7 +21,7 @@ def main(
     start: Annotated[Path, typer.Argument(help="The checkpoint to fine-tune.")],
     out: Annotated[
         Path,
-        typer.Argument(help="For yolo-pig.pt and yolo-pig.onnx. Its pictures/ are used again."),
+        typer.Argument(help="For the models. Its pictures/ are used again."),
     ],
     photos: Annotated[Path | None, typer.Option(help="Real photos with YOLO outlines.")] = None,
     pens: Annotated[int, typer.Option(min=2, help="Pictures of pens to render.")] = 1600,

@@ -31,7 +31,8 @@ from pigsim.edge.picture import Image, Picture, resized
 from pigsim.sim.render.layers import Layer, size_of
 
 _WORKING_SIDE_PX = 832
-_FIRST_PATCHES, _LEAST_PATCHES, _MOST_PATCHES = 900, 400, 1900
+_FIRST_PATCHES, _LEAST_PATCHES, _MOST_PATCHES = 900, 360, 1900
+_COARSE_SHARE = 0.65
 _PIG_PATCHES = 7  # the length at which the head knows pigs best
 _LEAST_SCORE = 0.18
 _MOST_PIGS = 150
@@ -56,7 +57,7 @@ class Teacher:
     def label(self, bgr: Image) -> Labelling:
         """The pigs in a picture that is `at_working_size`."""
         size_px = size_of(bgr)
-        of_head, pigness = self._two_looks(bgr)
+        of_head, pigness = self._looks(bgr)
         of_detector = boxes_in_views(self._detector, Picture(0, 0.0, bgr), size_px, WHOLE, size_px)
         xyxy_px, mean_score = merged_views([of_head, of_detector])
         # Either of the two may be blind here, so one's box alone keeps most of its score.
@@ -69,15 +70,23 @@ class Teacher:
                     pigs.append(pig._replace(score=float(trust)))
         return Labelling(distinct(pigs, bgr.shape), pigness > 0.5)
 
-    def _two_looks(self, bgr: Image) -> tuple[Boxes, Layer]:
-        """The first finds how large the pigs are, and the second is mirrored and suits them."""
-        first, first_pigness = self._look(bgr, _FIRST_PATCHES)
-        sides_px = np.diff(first.xyxy_px[first.score >= SURE_SCORE].reshape(-1, 2, 2), axis=1)
+    def _looks(self, bgr: Image) -> tuple[Boxes, Layer]:
+        """The first finds how large the pigs are, and the others suit them. Their mistakes differ."""
+        first = self._look(bgr, _FIRST_PATCHES)
+        xyxy_px, score = first[0]
+        sides_px = np.diff(xyxy_px[score >= SURE_SCORE].reshape(-1, 2, 2), axis=1)
         length_px = np.median(sides_px.max(axis=2)) if len(sides_px) else 1
         patches = math.prod(size_of(bgr)) * (_PIG_PATCHES / length_px) ** 2
-        second, pigness = self._look(bgr[:, ::-1], np.clip(patches, _LEAST_PATCHES, _MOST_PATCHES))
-        second.xyxy_px[:, [0, 2]] = bgr.shape[1] - second.xyxy_px[:, [2, 0]]
-        return merged_views([first, second]), (first_pigness + pigness[:, ::-1]) / 2
+        patches = np.clip(patches, _LEAST_PATCHES, _MOST_PATCHES)
+        mirrored, pigness = self._look(bgr[:, ::-1], patches)
+        mirrored.xyxy_px[:, [0, 2]] = bgr.shape[1] - mirrored.xyxy_px[:, [2, 0]]
+        looks = [(mirrored, pigness[:, ::-1])]
+        if patches < _FIRST_PATCHES:
+            looks.append(self._look(bgr, _COARSE_SHARE * patches))
+        if patches > _FIRST_PATCHES / 2:  # or it was so fine that it took one pig for two
+            looks.append(first)
+        boxes, pignesses = zip(*looks, strict=True)
+        return merged_views([*boxes]), np.mean(pignesses, axis=0)
 
     @torch.no_grad()
     def _look(self, bgr: Image, patches: float) -> tuple[Boxes, Layer]:

@@ -58,7 +58,7 @@ def without_frames():
         (tracks_of({1: only(-40, -3)}), "vanished"),
         (tracks_of({1: only(3, 80)}), "appeared"),
         (tracks_of({1: only(-6, 6)}), "not taken for a pig"),
-        (tracks_of({1: only(-40, -15), 2: only(15, 80, x=1040)}), "a guess"),
+        (tracks_of({1: only(-40, -15), 2: only(15, 80, x=1100)}), "a guess"),
         (without_frames(), "frames are missing"),
     ],
 )

@@ -15,7 +15,7 @@ WEIGHTS_FILE = Path(__file__).with_name("doubt_weights.toml")
 
 
 class SeverityNetwork(NamedTuple):
-    """The hidden units share their weights among the kinds of guess, and the rest is each kind's."""
+    """All kinds of guess share the weights of the hidden units. The rest is each kind's own."""
 
     hidden: Floats  # (units, signs)
     hidden_bias: Floats  # (guesses, units)
