@@ -63,7 +63,7 @@ def _caveats(count: Count) -> Iterator[str]:
         yield f"The source is damaged: {count.damage}."
     if not count.complete:
         yield f"Counted up to {count.counted_until_s:.1f} s."
-    yield from _spans("Not seen", (Doubt(*gap[:3]) for gap in count.gaps))
+    yield from _spans("Gap", (Doubt(*gap[:3]) for gap in count.gaps))
     yield from _spans("To review", count.doubts)
 
 
