@@ -92,7 +92,7 @@ class Camera:
             stream = output.add_stream(
                 "libx264", self._fps, {"preset": "ultrafast", "tune": "zerolatency", "g": "5"}
             )
-            stream.width, stream.height = self._size
+            stream.codec_context.width, stream.codec_context.height = self._size
             number = 0
             while not self._stopped.wait(self._started_s + number / self._fps - time.monotonic()):
                 if not self.paused:

@@ -71,7 +71,7 @@ class Teacher:
         return Labelling(distinct(pigs, bgr.shape), pigness > 0.5)
 
     def _looks(self, bgr: Image) -> tuple[Boxes, Layer]:
-        """The first finds how large the pigs are, and the others suit them. Their mistakes differ."""
+        """The first finds how large the pigs are, and the others suit them in different ways."""
         first = self._look(bgr, _FIRST_PATCHES)
         xyxy_px, score = first[0]
         sides_px = np.diff(xyxy_px[score >= SURE_SCORE].reshape(-1, 2, 2), axis=1)

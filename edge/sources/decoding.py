@@ -8,7 +8,7 @@ from contextlib import suppress
 from fractions import Fraction
 from io import FileIO
 from itertools import pairwise
-from typing import Any, NamedTuple, cast
+from typing import Any, NamedTuple
 
 import av
 from av.codec.hwaccel import HWAccel, hwdevices_available
@@ -31,7 +31,7 @@ _HARDWARE = {
 # These store no presentation times, and those that FFmpeg makes up are out of order with B-frames.
 _TIMED_BY_DECODING_ORDER = ("avi", "asf")
 _LIMITS = {"max_pixels": str(MAX_PIXELS)}  # for probing, which decodes too
-_NO_TIMESTAMPS = cast(int, av.format.Flags.no_timestamps.value)
+_NO_TIMESTAMPS = int(av.format.Flags.no_timestamps.value)
 _HELD_BY_DEMUXER = 2  # MPEG-TS ends a packet, and its parser a frame, only as the next begins
 _BURST_STEP_S = 0.003
 _MOST_STRETCH = 4.0  # a tag beyond this is a mistake
@@ -104,7 +104,7 @@ class Decoder:
         # FFmpeg gives every raw stream an average of 25, whatever rate its own headers state.
         average = None if self.is_raw else self.stream.average_rate
         header_fps = float(average or self.stream.guessed_rate or 0)
-        times_s = [frame.time for frame in first_frames if frame.pts is not None]
+        times_s = [frame.time for frame in first_frames if frame.time is not None]
         # A recording may begin with a burst of frames, which are stamped as they come.
         least_s = _BURST_STEP_S if header_fps * _BURST_STEP_S < 1 else 0
         steps_s = [step_s for a, b in pairwise(times_s) if (step_s := b - a) > least_s]
@@ -120,7 +120,7 @@ class Decoder:
                 self.read_until_s = max(self.read_until_s, end_s)
             if packet.pos is not None and packet.pos >= furthest:
                 furthest, self.last_packet = packet.pos, packet
-            if packet.stream.index == self.stream.index:
+            if packet.stream is not None and packet.stream.index == self.stream.index:
                 self.bad_packets += packet.is_corrupt
                 try:
                     yield from self.stream.decode(packet)

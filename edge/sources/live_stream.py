@@ -174,7 +174,7 @@ class LiveStream(Source):
                     if gap:
                         self.arrivals.cut(gap.start_s)
                     self.arrivals.note(timeline.now_s, taken_s)
-                if frame.pts is not None:
+                if frame.time is not None:
                     self._last_stamp_s = frame.time
                 if frame.is_corrupt or decoder.bad_packets > bad_packets:
                     bad_packets = decoder.bad_packets
@@ -241,7 +241,7 @@ class LiveStream(Source):
             self.damage = f"it breaks off at {self._timeline.now_s:.1f} s{cause}"
 
     def _was_played(self, frame: av.VideoFrame) -> bool:
-        return frame.pts is not None and 0 <= self._last_stamp_s - frame.time < PLAYLIST_S
+        return frame.time is not None and 0 <= self._last_stamp_s - frame.time < PLAYLIST_S
 
     def _plays_again(self, opening: Opening, frame: av.VideoFrame) -> bool:
         """Whether this connection begins as an earlier one did."""

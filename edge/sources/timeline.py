@@ -38,10 +38,14 @@ def unbunched(frames: Iterable[av.VideoFrame], fps: float) -> Iterator[av.VideoF
     """
     for frame, later in pairwise(chain(frames, [None])):
         assert frame is not None
-        if later and frame.pts is not None and later.pts is not None:
+        if later and frame.time is not None and later.time is not None:
             is_bunched = abs(later.time - frame.time) < _BUNCHED_SHARE / fps
             frame.pts = None if is_bunched else frame.pts
         yield frame
+
+
+def _stamps_s(frames: Iterable[av.VideoFrame]) -> list[float]:
+    return [frame.time for frame in frames if frame.time is not None]
 
 
 class Timeline:
@@ -77,7 +81,7 @@ class Timeline:
             gap = None
             if self._stray_steps_s:
                 self.now_s += self._stray_steps_s.pop()
-            elif frame.pts is None:
+            elif frame.time is None:
                 self.now_s += self.usual_step_s
             elif self._offset_s is None:
                 self._restamp(frame)
@@ -91,7 +95,7 @@ class Timeline:
 
     def breaks_in(self, frames: Sequence[av.VideoFrame]) -> list[int]:
         """The positions of those whose timestamps do not follow on from the one before."""
-        stamps_s = [frame.time for frame in frames if frame.pts is not None]
+        stamps_s = _stamps_s(frames)
         return [n for n, (a, b) in enumerate(pairwise(stamps_s), 1) if self._is_break(b - a)]
 
     def _is_break(self, step_s: float) -> bool:
@@ -105,13 +109,15 @@ class Timeline:
     def _restamp(self, frame: av.VideoFrame) -> None:
         """Make `frame` the next, and time the later ones from it."""
         self.now_s += self.usual_step_s
-        self._offset_s = self.now_s - frame.time
+        (stamp_s,) = _stamps_s([frame])
+        self._offset_s = self.now_s - stamp_s
 
     def _cross_break(self, step_s: float, frames: Sequence[av.VideoFrame]) -> Gap | None:
         """Move to the first of `frames`, whose timestamp is `step_s` after the last."""
         before_s, gap = self.now_s, None
         stamped = [frame for frame in frames if frame.pts is not None]
-        later_s = [step_s + frame.time - frames[0].time for frame in stamped]
+        stamps_s = _stamps_s(stamped)
+        later_s = [step_s + stamp_s - stamps_s[0] for stamp_s in stamps_s]
         breaks = self.breaks_in(stamped)
         for strays in breaks:
             most_s = (strays + _GAP_FRAMES) * self.usual_step_s

@@ -95,7 +95,7 @@ class ViewingCopy:
                 container = self._container = self._container or av.open(f"file:{self._path}")
                 container.seek(round((min(wanted) + 0.25) / _NOMINAL_FPS * av.time_base))
                 for frame in container.decode(video=0):
-                    if (number := round(frame.time * _NOMINAL_FPS)) in wanted:
+                    if (number := round((frame.time or 0) * _NOMINAL_FPS)) in wanted:
                         images.append(frame.to_ndarray(format="bgr24"))
                     if number >= max(wanted):
                         break
