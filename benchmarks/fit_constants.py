@@ -45,13 +45,18 @@ def fitted_constants(clips, pool):
         else:
             exercises = [each for each in clips + held if each.needs_tracker]
         steps = descend(space, vector, stage, exercises, generator, pool)
-        vectors = list(islice(steps, stage.steps))[stage.steps // 2 :]
-        vector = np.mean(vectors, axis=0)
+        vector = mean_that_holds(steps, stage, space, held)
         print(space.rounded(vector), flush=True)
+    return space.rounded(vector)
+
+
+def mean_that_holds(steps, stage, space, held):
+    """The mean of a stage's later steps, of which more are taken until every scene is right."""
+    vectors = list(islice(steps, stage.steps))[stage.steps // 2 :]
     for latest in islice(steps, SPARE_STEPS):
-        constants = space.rounded(np.mean(vectors, axis=0))
-        if not any(scene.miscounts(constants) for scene in held):
-            return constants
+        mean = np.mean(vectors, axis=0)
+        if not any(scene.miscounts(space.rounded(mean)) for scene in held):
+            return mean
         vectors = [*vectors[min(3, len(vectors) // 8) :], latest]
     sys.exit("Some scenes are still wrong, so nothing was written.")
 

@@ -73,13 +73,15 @@ _NEAR = 4.0  # standard deviations
 _LOSS_MEMORY = 500.0  # boxes
 _NO_FLOW = 0.14  # lengths a second; a slower herd has no clear direction
 _SURE = 0.8  # of the usual score
+_SURGES = (-1.0, 0.0, 1.0, 2.0)
+_LEAST_STEP_TO_SURGE = 0.1  # lengths a frame; a surge in shorter steps confuses no pigs
 _TRACK = np.dtype([("track_id", "i8"), ("trust", "f8"), *BODY_FIELDS])
 _PROGRESS = np.dtype(
     [(name, "i8") for name in ("live", "last_id", "frames")]
     # `lost_share` is how often a pig that was in the last frame has no box in the next.
     + [(name, "f8") for name in ("time_s", "lost_share", "lost_weight")]
 )
-_SEEN = np.dtype([(name, "f8") for name in (*WholePig._fields, "trust", "cost")])
+_SEEN = np.dtype([(name, "f8") for name in (*WholePig._fields, "trust", "cost", "arrival")])
 _SEARCH = np.dtype(
     # The forecast, its standard deviations in pixels, and the inverses that spare divisions.
     [(name, "f8") for name in ("x", "y", "spread_x", "spread_y", "per_x", "per_y", "per_length")]
@@ -131,10 +133,7 @@ def _advance(state: _CorridorState, detections: Rows, tracked: Rows, first_frame
         reliance = gains.reliability / (1 + progress["lost_share"] / gains.reliable_share)
         now = _Now(time_s, last_s, pace, stride_of(time_s - last_s, pace), boxes, reliance)
         _look(state, detections, now)
-        # In a loop of their own, the searches' slow roots and divisions overlap.
-        for slot in range(progress["live"]):
-            _plan_search(state, state.tracks[slot], state.searches[slot], now)
-        _match_tracks(state, now)
+        _match_at_best_surge(state, now)
         _learn(state, now)
         _follow(state, detections, tracked, frame, now)
         _retire(state, now)
@@ -151,26 +150,71 @@ def _look(state: _CorridorState, detections: Rows, now: _Now) -> None:
         row = state.rows[number]
         learn_size(picture, herd, box_at(detections.xyxy_px, row), detections.score[row])
         learn_score(herd, detections.score[row])
-    cover = now.boxes * herd["width"] * herd["height"] / (picture.width_px * picture.height_px)
-    arrival = gains.newcomer + now.reliance + gains.crowding * cover
     empty(state.centres, now.boxes)
     for number in range(now.boxes):
         row, seen = state.rows[number], state.seen[number]
         whole = whole_pig(picture, herd, box_at(detections.xyxy_px, row))
         seen["x"], seen["y"], seen["width"], seen["height"] = whole
         seen["trust"] = relative_score(herd, detections.score[row])
-        seen["cost"] = gains.weakness * (1 - seen["trust"])
-        if now.stride == 1:  # or else the flow carries a pig too little to tell
-            seen["cost"] += arrival * _just_came_in(state, seen, now)
+        seen["cost"], seen["arrival"] = gains.weakness * (1 - seen["trust"]), 0.0
         put(state.centres, number, whole.x, whole.y)
     close(state.centres, now.boxes)
 
 
 @inline_kernel
-def _just_came_in(state: _CorridorState, seen: Record, now: _Now) -> float:
+def _match_at_best_surge(state: _CorridorState, now: _Now) -> None:
+    """Match with the whole herd at each of several speeds, and keep the best account.
+
+    A herd that surges between slow frames also matches itself one pig behind. No pig alone would
+    take the leap, so it is tried for all at once. A surge is a share of the herd's velocity.
+    """
+    herd, gains = state.herd[0], state.constants[0].matching
+    step = (now.time_s - now.last_s) * math.hypot(herd["velocity_x"], herd["velocity_y"])
+    tries = len(_SURGES) if now.stride == 1 and step > _LEAST_STEP_TO_SURGE else 0
+    best_surge, best_gain = 0.0, -np.inf
+    for turn in range(tries + 1):  # the last turn repeats the best
+        surge = gains.surge * _SURGES[turn] if turn < tries else best_surge
+        # In a loop of their own, the searches' slow roots and divisions overlap.
+        for slot in range(state.progress[0]["live"]):
+            _plan_search(state, state.tracks[slot], state.searches[slot], now, surge)
+        if now.stride == 1:  # or else the flow carries a pig too little to tell
+            _weigh_arrivals(state, now, surge)
+        _match_tracks(state, now)
+        if turn < tries:
+            gain = _gain_of_account(state, now) - gains.surging * abs(surge)
+            if gain > best_gain:
+                best_surge, best_gain = surge, gain
+
+
+@inline_kernel
+def _weigh_arrivals(state: _CorridorState, now: _Now, surge: float) -> None:
+    herd, gains, picture = state.herd[0], state.constants[0].matching, state.picture
+    cover = now.boxes * herd["width"] * herd["height"] / (picture.width_px * picture.height_px)
+    most = gains.newcomer + now.reliance + gains.crowding * cover
+    for number in range(now.boxes):
+        seen = state.seen[number]
+        seen["arrival"] = most * _just_came_in(state, seen, now, surge)
+
+
+@inline_kernel
+def _gain_of_account(state: _CorridorState, now: _Now) -> float:
+    """That of the matches, and some for the pigs whose coming or going the flow explains."""
+    gains, matched, explained = state.constants[0].matching, 0.0, 0.0
+    for slot in range(state.progress[0]["live"]):
+        explained += (now.reliance + gains.outside) * state.searches[slot]["outside"]
+    for number in range(now.boxes):
+        explained += state.seen[number]["arrival"]
+        detection = state.matcher.detections[number]
+        if detection["track"] != UNMATCHED:
+            matched += detection["gain"]
+    return float(matched + gains.explained_share * explained)
+
+
+@inline_kernel
+def _just_came_in(state: _CorridorState, seen: Record, now: _Now, surge: float) -> float:
     """How likely a box is to have been out of sight in the last frame, if it goes with the herd."""
     herd, step_s = state.herd[0], now.time_s - now.last_s
-    back, gait = step_s * length_of(seen), herd["gait"]
+    back, gait = (1 + surge) * step_s * length_of(seen), herd["gait"]
     x, y = seen["x"] - back * herd["velocity_x"], seen["y"] - back * herd["velocity_y"]
     spread = gait.jitter + gait.own_speed * now.pace * step_s
     return _out_of_sight(state, seen, x, y, spread * seen["width"], spread * seen["height"])
@@ -222,13 +266,17 @@ def _find_near(state: _CorridorState, search: Record, boxes: int, x: float, y: f
 
 
 @inline_kernel
-def _plan_search(state: _CorridorState, track: Record, search: Record, now: _Now) -> None:
+def _plan_search(
+    state: _CorridorState, track: Record, search: Record, now: _Now, surge: float
+) -> None:
     herd, gains = state.herd[0], state.constants[0].matching
     expected = forecast(herd, track, now.time_s, now.pace)
     spread_x, spread_y = math.sqrt(expected.variance_x), math.sqrt(expected.variance_y)
+    ahead = surge * (now.time_s - now.last_s) * length_of(track)
+    x, y = expected.x + ahead * herd["velocity_x"], expected.y + ahead * herd["velocity_y"]
     outside = 0.0
     if now.stride == 1:  # or else no other pig can have taken its place
-        outside = _out_of_sight(state, track, expected.x, expected.y, spread_x, spread_y)
+        outside = _out_of_sight(state, track, x, y, spread_x, spread_y)
     search["outside"] = outside
     usual_spread = herd["gait"].jitter * (track["width"] + track["height"])
     age_s = (track["seen_s"] - track["born_s"]) * now.pace
@@ -242,8 +290,8 @@ def _plan_search(state: _CorridorState, track: Record, search: Record, now: _Now
     is_new = (track["sightings"] == 1) & (track["seen_s"] == now.last_s) & (outside == 0)
     has_claim = is_new & (track["trust"] > _SURE) & (now.time_s - now.last_s <= _LONGEST_STEP_S)
     search["most"], search["reach_px"] = most, has_claim * _REACH * length_of(track)
-    search["x"], search["spread_x"], search["per_x"] = expected.x, spread_x, 1 / spread_x
-    search["y"], search["spread_y"], search["per_y"] = expected.y, spread_y, 1 / spread_y
+    search["x"], search["spread_x"], search["per_x"] = x, spread_x, 1 / spread_x
+    search["y"], search["spread_y"], search["per_y"] = y, spread_y, 1 / spread_y
     search["per_length"] = 1 / length_of(track)
 
 
@@ -271,6 +319,7 @@ def _gain(
         + resizing * unlike
         + max(upstream_px, 0.0) * search["per_length"]
         + seen["cost"]
+        + seen["arrival"]
     )
     gain = search["most"] - cost
     if search["reach_px"] and unlike < _ALIKE and seen["trust"] > _SURE:

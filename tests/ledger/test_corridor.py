@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 import numpy as np
+import pytest
 from tiny_tracks import GATE, totals, tracks_of, walk
 
 import pigsim
@@ -57,6 +58,17 @@ def test_following_the_herd_keeps_ids_at_a_low_frame_rate():
         for name in ("corridor", "corridor:follow_herd=false")
     )
     assert 2 * with_herd < alone
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_queue_that_surges_between_slow_frames_is_not_matched_one_pig_behind(seed):
+    random = np.random.default_rng(seed)
+    travel_px, paths = np.cumsum([110] * 30 + [190] * 2 + [110] * 10), {}
+    for pig in range(90):
+        x, y = random.normal((800 + 80 * (pig % 3), -170 * (pig // 3)), (5, 25))
+        paths[pig] = [(x, y + gone) if 80 < y + gone < 1000 else None for gone in travel_px]
+    truth, gate = tracks_of(paths, fps=2), Gate.across((1920, 1080), 2)
+    assert score_tracks(truth, tracked(truth, gate=gate)).idsw <= 3  # one slip of all is over 10
 
 
 def test_a_pig_that_bolts_from_a_standing_herd_is_counted():
