@@ -109,8 +109,9 @@ def test_an_unusable_model_is_refused(tmp_path, backend, metadata, message):
 @pytest.mark.parametrize("backend", BACKENDS)
 def test_a_model_that_fails_at_the_size_that_it_states_says_so(tmp_path, backend):
     graph = onnx.load(write_detector(tmp_path / "m.onnx"))
-    (rows,) = (tensor for tensor in graph.graph.initializer if tensor.name == "rows")
-    rows.CopyFrom(onnx.numpy_helper.from_array(np.array([1, 5, 7]), "rows"))
+    # Anchors made for another size. OpenVINO 2026.5 would run an impossible Reshape unchecked.
+    (step,) = (tensor for tensor in graph.graph.initializer if tensor.name == "step")
+    step.CopyFrom(onnx.numpy_helper.from_array(np.full((7, 7), 4, np.float32), "step"))
     onnx.save(graph, tmp_path / "m.onnx")
     with pytest.raises(InputError, match="cannot run this model"):
         Detector(tmp_path / "m.onnx", backend).detect(scene(0))

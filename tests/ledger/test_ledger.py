@@ -89,12 +89,7 @@ def test_a_crowd_that_the_simulator_did_not_make():
     assert 3 * ours.errors < peer.errors
 
 
-SPINS_ON_THE_LINE = pytest.mark.xfail(strict=True, reason="a pig that spins there is swapped")
-
-
-@pytest.mark.parametrize(
-    "seed", [900, pytest.param(901, marks=SPINS_ON_THE_LINE), *range(902, 908)]
-)
+@pytest.mark.parametrize("seed", range(900, 908))
 def test_exact_on_that_crowds_perfect_tracks(seed):
     clip = loose_crowd(seed)
     assert score_events(clip.truth, LedgerCounter(clip.gate).count(clip.perfect)).errors == 0
