@@ -50,13 +50,14 @@ class OpenVinoNetwork(Network):
         # A graph compiled for one shape runs faster. The key None serves every other shape.
         self._idle_requests: dict[tuple[int, ...] | None, SimpleQueue[Any]] = {}
         self._compiling = threading.RLock()
+        self._checked_sizes: set[tuple[int, ...]] = set()
 
     def expect(self, shape: tuple[int, ...]) -> None:
         if shape not in self._idle_requests:
             self._idle_requests[shape] = self._requests_for(shape)
 
     def run(self, batch: Batch) -> Output:
-        idle = self._idle_requests.get(batch.shape) or self._requests_for_any_shape()
+        idle = self._idle_requests.get(batch.shape) or self._requests_for_any_shape(batch.shape)
         request = idle.get()
         try:
             request.set_input_tensor(openvino.Tensor(batch, shared_memory=True))
@@ -80,8 +81,14 @@ class OpenVinoNetwork(Network):
             keep("networks", key, description)
         return json.loads(description)
 
-    def _requests_for_any_shape(self) -> SimpleQueue[Any]:
+    def _requests_for_any_shape(self, shape: tuple[int, ...]) -> SimpleQueue[Any]:
         with self._compiling:
+            # A graph for any shape runs unchecked in 2026.5, even where its layers do not fit.
+            if shape[1:] not in self._checked_sizes:
+                if not cached("networks", key := f"{self._identity} fits {shape[1:]}"):
+                    self._model(shape)
+                    keep("networks", key, b"yes")
+                self._checked_sizes.add(shape[1:])
             if None not in self._idle_requests:
                 self._idle_requests[None] = self._requests_for(None)
             return self._idle_requests[None]
@@ -108,12 +115,18 @@ class OpenVinoNetwork(Network):
                 _return_freed_memory()
         return blob
 
-    def _compiled(self, shape: tuple[int, ...] | None) -> Any:
+    def _model(self, shape: tuple[int, ...] | None) -> Any:
         with explained(self._place, "OpenVINO"):
             model = self._core.read_model(self._path)
-            if shape is not None:
-                count, height, width, _ = shape
+        if shape is not None:
+            count, height, width, _ = shape
+            with explained(self._place, "OpenVINO", "run this model"):
                 model.reshape([count, 3, height, width])
+        return model
+
+    def _compiled(self, shape: tuple[int, ...] | None) -> Any:
+        model = self._model(shape)
+        with explained(self._place, "OpenVINO"):
             steps = PrePostProcessor(model)
             tensor = steps.input().tensor()
             tensor.set_element_type(openvino.Type.u8).set_layout(openvino.Layout("NHWC"))

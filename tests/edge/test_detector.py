@@ -107,11 +107,13 @@ def test_an_unusable_model_is_refused(tmp_path, backend, metadata, message):
 
 
 @pytest.mark.parametrize("backend", BACKENDS)
-def test_a_model_that_fails_at_the_size_that_it_states_says_so(tmp_path, backend):
+@pytest.mark.parametrize(
+    ("name", "value"), [("rows", np.array([1, 5, 7])), ("step", np.ones((7, 7), np.float32))]
+)
+def test_a_model_that_fails_at_the_size_that_it_states_says_so(tmp_path, backend, name, value):
     graph = onnx.load(write_detector(tmp_path / "m.onnx"))
-    # Anchors made for another size. OpenVINO 2026.5 would run an impossible Reshape unchecked.
-    (step,) = (tensor for tensor in graph.graph.initializer if tensor.name == "step")
-    step.CopyFrom(onnx.numpy_helper.from_array(np.full((7, 7), 4, np.float32), "step"))
+    (constant,) = (tensor for tensor in graph.graph.initializer if tensor.name == name)
+    constant.CopyFrom(onnx.numpy_helper.from_array(value, name))
     onnx.save(graph, tmp_path / "m.onnx")
     with pytest.raises(InputError, match="cannot run this model"):
         Detector(tmp_path / "m.onnx", backend).detect(scene(0))
