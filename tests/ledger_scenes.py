@@ -295,3 +295,15 @@ NEEDING_A_REPAIR = {
 @kind
 def faults_that_each_need_one_repair():
     yield from NEEDING_A_REPAIR.values()
+
+
+@kind
+def a_pig_that_turns_broadside_past_the_line_and_goes_back():
+    """Its box is then much shorter, as a covered one is, but also wider."""
+    for past_px in 45, 50:
+        path = [*walk(-40, 360 + past_px), *[360 + past_px] * 5, *walk(360 + past_px, -40)]
+        tracks = tracks_of({0: path} | {pig: in_lane(200 * pig, ACROSS) for pig in (1, 2, 3)})
+        centre = (tracks.xyxy_px[:, :2] + tracks.xyxy_px[:, 2:]) / 2
+        turned = np.clip((centre[:, 1:] - 360) / 20, 0, 1) * (tracks.track_id[:, None] == 0)
+        half = ((1 - turned) * (60, 160) + turned * (78, 36)) / 2
+        yield Scene(replace(tracks, xyxy_px=np.hstack((centre - half, centre + half))), (4, 1))

@@ -10,6 +10,7 @@ from pigsim.counting.kernel_stages import Record
 
 _FADING = 0.15  # of the distance from where it had that box, since its shape changes as it walks
 _MOST_OF_USUAL = 1.15  # a box that is larger still may be on two pigs
+_TURNED = 1.2  # of the full box along one axis: no cover makes a box grow
 
 
 @inline_kernel
@@ -47,7 +48,7 @@ def covered_px(
     full, herd = piece["full"], state.herd[0]
     full_px = min(_faded_px(piece, full), _MOST_OF_USUAL * (herd["width"] + herd["height"]))
     lost_px = share * full_px - width - height
-    if lost_px <= 0:
+    if lost_px <= 0 or max(width / full["width"], height / full["height"]) > _TURNED:
         return 0.0, 0.0
     aspect = full["width"] / full["height"]
     return (
