@@ -43,12 +43,10 @@ def test_it_finds_the_pigs_in_rendered_corridors(detector, frames):
 
 
 def test_it_finds_most_pigs_in_rendered_pens(detector):
-    """The shipped weights were trained on flatter pens than these."""
     pens = (pen_picture(seed, (512, 384)) for seed in range(8))
     assert accuracy([match(*detector.detect(bgr), true) for bgr, true in pens]).map50 > 0.75
 
 
-@pytest.mark.xfail(strict=True, reason="the shipped weights saw handlers only from straight above")
 def test_a_bare_armed_handler_is_not_counted(tmp_path):
     """The handler of seed 1000 has bare arms."""
     pigsim.simulate("herded/1", 1000, out=tmp_path / "clip", video=True)
@@ -91,7 +89,8 @@ def test_a_doubtful_box_rules_a_photo_out_unless_that_pig_is_labelled():
 
 def test_the_recipe_changes_the_weights_and_exports_them(tmp_path, monkeypatch):
     monkeypatch.setattr(training, "STEPS_AN_EPOCH", 2)
-    main(BUNDLED_CHECKPOINT, tmp_path, pens=3, clips=0, epochs=1, batch=2, crop=(96, 64), workers=1)
+    small = {"pens": 3, "clips": 0, "handlers": 0, "epochs": 1, "batch": 2, "crop": (96, 64)}
+    main(BUNDLED_CHECKPOINT, tmp_path, workers=1, **small)
     start, tuned = load_checkpoint("bundled"), load_checkpoint(tmp_path / "yolo-pig.pt")
     frozen, taught = "model.0.conv.weight", "model.3.conv.weight"
     assert torch.equal(tuned.weights[frozen], start.weights[frozen])
