@@ -33,6 +33,14 @@ def data(tmp_path_factory):
     return folder
 
 
+@pytest.fixture(scope="module")
+def many_pigs(tmp_path_factory):
+    """In `data`, one pig moves average precision by 0.03, which hides what an export loses."""
+    folder = tmp_path_factory.mktemp("many")
+    render_dataset(["paper/8"], folder, pictures=80, val_share=0.8, side_px=320, seed=5)
+    return folder
+
+
 def test_each_pig_is_claimed_once_in_order_of_score():
     boxes = np.array([[0, 0, 10, 10], [0, 0, 10, 7.2], [50, 0, 60, 10]], float)
     matched = match(boxes, np.array([0.5, 0.9, 0.7]), PIGS)
@@ -136,8 +144,8 @@ def test_evaluate_replaces_only_its_own_pictures(data, tmp_path):
 
 
 @pytest.mark.parametrize(("precision", "megabytes"), [("float16", 5.5), ("int8", 3.5)])
-def test_smaller_exports_find_the_same_pigs(precision, megabytes, cli, data, tmp_path):
-    out = tmp_path / "model.onnx"
+def test_smaller_exports_find_the_same_pigs(precision, megabytes, cli, many_pigs, tmp_path):
+    data, out = many_pigs, tmp_path / "model.onnx"
     done = cli(
         *("export", "--out", out, "--precision", precision),
         *("--data", data / "images" / "train", "--input-size", "320x192"),
