@@ -21,7 +21,7 @@ _KEPT_IN_FLOAT = re.compile(r"/(offsets|weigh|rows|columns|spatial/cv1|dfl|cv[23
 
 
 def to_int8(model: onnx.ModelProto, pictures: Iterable[Image]) -> onnx.ModelProto:
-    """Quantise with the ranges that `pictures`, BGR at the input's size, bring about."""
+    """Quantise with the widest ranges that `pictures`, BGR at the input's size, bring about."""
     convolutions = [
         node.name
         for node in model.graph.node
@@ -47,7 +47,6 @@ def to_int8(model: onnx.ModelProto, pictures: Iterable[Image]) -> onnx.ModelProt
                     # Rounding only what enters a convolution lets its activation be fused to it.
                     "OpTypesToExcludeOutputQuantization": ["Conv"],
                     "QuantizeBias": False,
-                    "CalibMovingAverage": True,  # one odd picture must not widen every range
                 },
             )
             return onnx.load(result)
