@@ -60,7 +60,7 @@ class DeepSortSettings(Settings, frozen=True):
     gate_shape: bool = True
     # Off, lost tracks compete with present ones on equal terms.
     cascade: bool = True
-    # Measure overlap as CIoU, which also prefers a near centre and a like aspect.
+    # Measure overlap as CIoU, which also prefers a near centre and a similar shape.
     ciou: bool = False
     # The least overlap of a second-chance match. CIoU is below 0 for boxes that do not touch.
     min_overlap: Annotated[float, Meta(ge=-1, le=1)] = 0.3

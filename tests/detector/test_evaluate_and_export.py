@@ -145,14 +145,16 @@ def test_evaluate_replaces_only_its_own_pictures(data, tmp_path):
 
 @pytest.mark.parametrize(("precision", "megabytes"), [("float16", 5.5), ("int8", 3.5)])
 def test_smaller_exports_find_the_same_pigs(precision, megabytes, cli, many_pigs, tmp_path):
-    data, out = many_pigs, tmp_path / "model.onnx"
+    out = tmp_path / "model.onnx"
     done = cli(
         *("export", "--out", out, "--precision", precision),
-        *("--data", data / "images" / "train", "--input-size", "320x192"),
+        *("--data", many_pigs / "images" / "train", "--input-size", "320x192"),
     )
     assert done.status == 0
     assert out.stat().st_size < megabytes * 1e6
-    reference, found = (evaluate(data, model, size_px=SIZE) for model in (BUNDLED_CHECKPOINT, out))
+    reference, found = (
+        evaluate(many_pigs, model, size_px=SIZE) for model in (BUNDLED_CHECKPOINT, out)
+    )
     assert found.accuracy.map50 == pytest.approx(reference.accuracy.map50, abs=0.04)
     assert found.accuracy.map50 > 0.7
     assert found.complexity == reference.complexity
