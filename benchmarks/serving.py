@@ -1,8 +1,9 @@
 """What `count --serve` costs: python benchmarks/serving.py [VIDEO]
 
-Busy 1080p video is played through a pipe in real time, and counted into a log. Runs alternate: one
-plain, and one with a batch being recorded and a viewer who asks for what the page asks for. It
-compares the processor time of the counting process, from its first frame to its end.
+Busy 1080p video is played through a pipe in real time, and counted into a log. Each round has one
+plain run, and one with a batch being recorded and a viewer who asks for what the page asks for. It
+compares the processor time of the counting process, from its first frame to its end. Equal runs
+differ by more than serving costs, so there are many rounds, and their order alternates.
 """
 
 import os
@@ -22,7 +23,7 @@ import av
 
 import pigsim
 
-ROUNDS = 3
+ROUNDS = 12
 BUSY = {"duration_s": 15, "totals.forward": 12, "totals.backward": 2}
 
 
@@ -85,9 +86,16 @@ if __name__ == "__main__":
         if not sys.argv[1:]:
             pigsim.simulate("paper/7", 2026, out=scratch, settings=BUSY, video=True)
         video, settings = [*sys.argv, f"{scratch}/video.mp4"][1], pigsim.VideoSettings()
-        losses = []
-        for _ in range(ROUNDS):
-            (plain_ms, _), (served_ms, mb) = (frame_ms(video, settings, on) for on in (False, True))
-            losses.append(1 - plain_ms / served_ms)
+        rounds = []
+        for number in range(ROUNDS):
+            order = (True, False) if number % 2 else (False, True)
+            runs = {is_served: frame_ms(video, settings, is_served) for is_served in order}
+            (plain_ms, _), (served_ms, mb) = runs[False], runs[True]
+            rounds.append((plain_ms, served_ms))
             print(f"{plain_ms:.2f} ms a frame, {served_ms:.2f} served; video {mb:.0f} MB an hour")
-    print(f"Serving costs {statistics.median(losses):.1%} of the frame rate (target: under 10%)")
+    plain_ms, served_ms = map(sum, zip(*rounds, strict=True))
+    error = statistics.stdev(plain / served for plain, served in rounds) / ROUNDS**0.5
+    print(
+        f"Serving costs {1 - plain_ms / served_ms:.1%} of the frame rate, with a standard error of "
+        f"{error:.1%} (target: under 10%)"
+    )
