@@ -148,3 +148,10 @@ def test_escape_codes_in_users_text_never_reach_the_terminal(cli, monkeypatch):
     assert "a[2Jbc" in shown
     assert "\x1b[1m" in shown  # pigsim's own styles stay
     assert "a[2J.txt: no such file" in cli("count", "a\x1b[2J.txt").err
+
+
+@pytest.mark.parametrize("command", ["evaluate .", "export", "train . --out run", "count v.mp4"])
+def test_a_mistyped_input_size_is_blamed_on_its_own_option(cli, command):
+    finished = cli(*command.split(), "--input-size", "640")
+    assert finished.status == 2
+    assert finished.err.startswith("pigsim: --input-size '640': give width and height")

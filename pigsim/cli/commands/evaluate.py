@@ -42,7 +42,7 @@ def command(
             data,
             model,
             split=split,
-            size_px=options.parse_size(input_size),
+            size_px=options.parse_size(input_size, "--input-size"),
             classes=classes.split(",") if classes else (),
             out=out,
             device=device,

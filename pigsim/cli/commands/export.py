@@ -48,7 +48,7 @@ def command(
         file_format=file_format,
         precision=precision,
         data=data,
-        input_size_px=options.parse_size(input_size),
+        input_size_px=options.parse_size(input_size, "--input-size"),
         photo_side_px=photo_side,
         frame_size_px=options.parse_size(size),
     ).as_json()

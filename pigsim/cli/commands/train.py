@@ -69,7 +69,7 @@ def command(
     named = {
         "epochs": epochs,
         "batch": batch,
-        "size_px": options.parse_size(input_size),
+        "size_px": options.parse_size(input_size, "--input-size"),
         "max_minutes": minutes,
         "seed": seed,
     }
