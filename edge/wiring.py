@@ -148,8 +148,5 @@ def _review_clips(
 
 
 def _painter(pipeline: Pipeline, live: LiveCount, longest_px: int) -> Painter:
-    """For video in the picture's true shape, with the even sides that H.264 needs."""
-    shown_px = pipeline.source.shown_size_px(pipeline.source.first)
-    shrink = min(1.0, longest_px / max(shown_px))
-    width, height = (max(2, 2 * round(side * shrink / 2)) for side in shown_px)
-    return Painter(live.counter.zone_edges_px, live.gate, pipeline.framing, (width, height))
+    size_px = pipeline.source.video_size_px(longest_px)
+    return Painter(live.counter.zone_edges_px, live.gate, pipeline.framing, size_px)

@@ -47,6 +47,13 @@ class Source(ABC):
         height = picture.size_px[1]
         return max(1, round(height * self.aspect)), height
 
+    def video_size_px(self, longest_px: int) -> Size:
+        """For video in the picture's true shape, with the even sides that H.264 needs."""
+        shown_px = self.shown_size_px(self.first)
+        shrink = min(1.0, longest_px / max(shown_px))
+        width, height = (max(2, 2 * round(side * shrink / 2)) for side in shown_px)
+        return width, height
+
     def least_step_s(self, max_fps: float) -> float:
         """How soon after one picture the next is taken, when sampling down to `max_fps`."""
         return _EARLIEST_SHARE / max_fps

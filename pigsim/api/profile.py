@@ -13,7 +13,6 @@ from pigsim.counting.files import AnyPath
 from pigsim.counting.gate import GateSpec, Line
 from pigsim.counting.registry import DEFAULT_COUNTER, DEFAULT_TRACKER
 from pigsim.edge.backends.choice import is_engine
-from pigsim.edge.model_info import BUNDLED_DETECTOR
 from pigsim.edge.outputs.choices import Outputs
 from pigsim.edge.pipeline import Pipeline
 from pigsim.edge.profiling import STAGES, WARM_UP_FRAMES, stage_times_ms
@@ -44,7 +43,7 @@ def profile(
         raise InputError("give at least one frame and one run.")
     video = video or VideoSettings()
     check_outputs([*recording.files, video.model, video.reid_model])
-    video = replace(video, rest=False, model=video.model or BUNDLED_DETECTOR)
+    video = replace(video, rest=False)
     gpu_idle_mb = _gpu_memory_mb(video)
     process, memory_mb, rates, seen_at = psutil.Process(), 0.0, [], list[float]()
 

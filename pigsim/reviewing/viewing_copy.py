@@ -61,10 +61,7 @@ def make_copy(
     """Write the copy and its movement. `progress` gets the share that is done."""
     pictures, movement = _paths(video)
     movement.unlink(missing_ok=True)  # it is written last, and vouches for the pictures
-    shown_px = source.shown_size_px(source.first)
-    shrink = min(1.0, _LONGEST_SIDE_PX / max(shown_px))
-    width, height = (max(2, 2 * round(side * shrink / 2)) for side in shown_px)
-    meter, size_px = MovementMeter(), (width, height)
+    meter, size_px = MovementMeter(), source.video_size_px(_LONGEST_SIDE_PX)
     with video_writer(
         pictures, size_px, _NOMINAL_FPS, preset="superfast", crf=26, keyframe_every=_KEYFRAME_EVERY
     ) as add:

@@ -9,6 +9,7 @@ function makeCrossingList(review) {
   let picked, listed;
   const isSame = (one, other) => other && ["time_s", "way", "track_id"].every((key) => one[key] === other[key]);
   const isAt = (entry) => Math.abs(entry?.time_s - player.time) <= 0.05;
+  const isJudged = ({ status }, didCross) => (didCross ? ["accepted", "added"] : ["rejected"]).includes(status);
   const passed = () => review.state.entries.findLastIndex((each) => each.time_s <= player.time + 0.005);
 
   // The one that was jumped to, or else the nearest. A person reacts late, so the past is nearer.
@@ -35,19 +36,18 @@ function makeCrossingList(review) {
   }
 
   function judge(entry, didCross) {
-    const isSo = didCross ? ["accepted", "added"].includes(entry?.status) : entry?.status === "rejected";
-    if (entry && !isSo) review.send({ do: "judge", ...entry, did_cross: didCross });
+    if (entry && !isJudged(entry, didCross)) review.send({ do: "judge", ...entry, did_cross: didCross });
   }
 
   function row(entry, isChosen) {
-    const verdict = (name, sign, didCross, isSo) => element("button",
-      { class: name, "aria-label": name, title: name, onclick: () => judge(entry, didCross), ...(isSo && { disabled: "" }) }, sign);
+    const verdict = (name, sign, didCross) => element("button",
+      { class: name, "aria-label": name, title: name, onclick: () => judge(entry, didCross), ...(isJudged(entry, didCross) && { disabled: "" }) }, sign);
     const about = [entry.track_id > 0 && `track ${entry.track_id}`, STATUS_WORDS[entry.status]].filter(Boolean).join(", ");
     return element("li", { class: `${entry.way} ${entry.status}`, "aria-current": isChosen },
       element("button", { class: "seek", onclick: () => pick(entry) },
         element("span", {}, element("b", {}, clockText(entry.time_s)), ` ${entry.way}`), " ", element("small", {}, about)),
-      verdict("accept", "\u2713", true, ["accepted", "added"].includes(entry.status)),
-      verdict("reject", "\u2715", false, entry.status === "rejected"));
+      verdict("accept", "\u2713", true),
+      verdict("reject", "\u2715", false));
   }
 
   function show() {
