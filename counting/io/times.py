@@ -25,7 +25,8 @@ _LEAST_JUMP_S, _LEAST_JUMP_STEPS = 0.5, 3.5  # a shorter pause is a varying fram
 
 
 def times_file(boxes_path: AnyPath) -> Path:
-    return Path(boxes_path).with_suffix(".times.csv")
+    path = Path(boxes_path)
+    return path.parent / f"{path.stem}.times.csv"  # `with_suffix` raises at the folder "."
 
 
 def write_times(boxes_path: AnyPath, index: Ints, time_s: Floats) -> None:

@@ -74,7 +74,7 @@ class ClipDetector:
         seen = corridor_of(clip.gate).region if self.settings.crop else WHOLE
         region = None if seen == WHOLE else seen
         about = folder, clip.name, clip.gate, int(frames.index[-1]) + 1
-        write_info(*about, region=region, is_simulated=clip.is_simulated)
+        write_info(*about, gaps=clip.gaps, region=region, is_simulated=clip.is_simulated)
 
 
 def kept_files(source: object, folder: Path) -> list[kinds.PlannedFile]:

@@ -464,6 +464,13 @@ def test_an_ultralytics_save_txt_folder_is_counted(cli, results, tmp_path, is_tr
     assert "different recordings" in refusal(tmp_path)
 
 
+def test_a_save_txt_folder_is_counted_from_within(tmp_path, monkeypatch):
+    for row in herd(pigs=1):
+        (tmp_path / f"pen_{row['frame']}.txt").write_text(f"0 {row['x'] / 960 + 0.06} 0.5 0.1 0.1")
+    monkeypatch.chdir(tmp_path)
+    assert is_exactly(1, ".")
+
+
 @pytest.mark.parametrize(("is_tracked", "normalize"), [(False, True), (True, False)])
 def test_ultralytics_to_csv_tables_are_counted(results, tmp_path, is_tracked, normalize):
     tables = {frame: result.to_csv(normalize) for frame, result in results(is_tracked)}

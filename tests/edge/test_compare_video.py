@@ -4,7 +4,7 @@ import shutil
 import sys
 
 import pytest
-from square_videos import write_video
+from square_videos import steady_times, write_video
 
 import pigsim
 from pigsim.api.compare_video import compare_video
@@ -42,6 +42,14 @@ def test_kept_boxes_are_not_counted_beyond_what_was_looked_at(settings, video, t
     compare_video(tmp_path / "totals.csv", video=settings, line=(20, 96, 100, 96), keep=tmp_path)
     with pytest.raises(InputError, match="reaches beyond"):
         pigsim.count(tmp_path / "v-mp4-0", (0, 96, 320, 96))
+
+
+def test_kept_boxes_keep_the_gaps_of_their_video(settings, tmp_path):
+    write_video(tmp_path / "v.mp4", [t if t < 2 else t + 5 for t in steady_times(30)])
+    (sheet := tmp_path / "totals.csv").write_text("log,forward,backward\nv.mp4,3,1\n")
+    (trial,) = compare_video(sheet, video=settings, keep=tmp_path).trials
+    assert trial.gaps
+    assert set(trial.gaps) <= set(pigsim.count(tmp_path / "v-mp4-0").gaps)
 
 
 def test_kept_boxes_replace_only_earlier_ones(settings, video, tmp_path):
