@@ -3,10 +3,9 @@
 import cv2
 import numpy as np
 
+from pigsim.detector.training.augmentation import LUMA
 from pigsim.sim.render.layers import Layer, blurred, size_of
 from pigsim.sim.render.look import between
-
-_LUMA = (0.299, 0.587, 0.114)
 
 
 def restyled(random: np.random.Generator, rgb: Layer) -> Layer:
@@ -43,5 +42,5 @@ def restyled(random: np.random.Generator, rgb: Layer) -> Layer:
     if happens(0.25):
         rgb = rgb + noise(width * 2 // 3, height * 2 // 3, random.uniform(0, 0.025), channels=1)
     if happens(0.12):
-        rgb = cv2.transform(rgb, np.tile(_LUMA, (3, 1)))
+        rgb = cv2.transform(rgb, np.tile(LUMA, (3, 1)))
     return np.asarray(rgb.clip(0, 1))

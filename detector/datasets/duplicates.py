@@ -44,7 +44,7 @@ def near_duplicates(
 
 
 def _repeats(new: NDArray[np.float32], known: NDArray[np.float32]) -> Iterator[tuple[int, int]]:
-    # Every pair is compared: a k-d tree of so many cells was eight times slower than this product.
+    # Every pair is compared: a k-d tree of so many cells is slower than this product.
     most = min(_CANDIDATES, len(known))
     for start in range(0, len(new), _ROWS_AT_ONCE):
         for row, sums in enumerate(new[start : start + _ROWS_AT_ONCE] @ known.T, start):

@@ -66,11 +66,11 @@ def fused(network: DetectionModel) -> DetectionModel:
     return network.fuse(verbose=False).requires_grad_(False)
 
 
-def complexity(network: DetectionModel, size_px: tuple[int, int] = (640, 640)) -> Complexity:
-    """Parameters and operations once `network` is fused, counted by THOP as Ultralytics does."""
+def complexity(network: DetectionModel) -> Complexity:
+    """Parameters and operations at 640x640 once fused, counted by THOP as Ultralytics does."""
     network = fused(network)
     parameters = sum(parameter.numel() for parameter in network.parameters())
-    picture = torch.zeros(1, 3, size_px[1], size_px[0])
+    picture = torch.zeros(1, 3, 640, 640)
     multiply_adds = thop.profile(network, inputs=[picture], verbose=False)[0]
     return Complexity(parameters, 2 * multiply_adds / 1e9)
 

@@ -6,6 +6,7 @@ from typing import Annotated
 import torch
 import typer
 
+from pigsim.detector.bundled.pictures import FIRST_TRAINING_SEED
 from pigsim.detector.synthetic.photos import load_photos
 from pigsim.detector.teacher.features import FeatureModel
 from pigsim.detector.teacher.head_training import trained_head
@@ -13,8 +14,6 @@ from pigsim.detector.teacher.lessons import lesson
 from pigsim.detector.teacher.pretrained import FEATURE_MODEL, model_folder
 from pigsim.detector.training.checkpoint import compact_weights
 from pigsim.detector.training.hardware import device_named
-
-_FIRST_SEED = 10**9  # those below are left for measuring
 
 
 def main(
@@ -27,7 +26,7 @@ def main(
     """Train the head on rendered pens, some of whose pigs are cut from `photos`."""
     model = FeatureModel(model_folder(FEATURE_MODEL, pretrained), device_named())
     real = load_photos(photos)
-    lessons = [lesson(_FIRST_SEED + number, model, real, out) for number in range(pictures)]
+    lessons = [lesson(FIRST_TRAINING_SEED + n, model, real, out) for n in range(pictures)]
     torch.save(compact_weights(trained_head(lessons, steps)), out / "head.pt")
 
 

@@ -63,9 +63,9 @@ def _layer(inputs: int, outputs: int, side: int = 3, gap: int = 1) -> nn.Module:
     return nn.Sequential(convolution, nn.BatchNorm2d(outputs), nn.SiLU())
 
 
-def load_head(path: Path = HEAD_FILE) -> Head:
+def load_head() -> Head:
     head = Head()
-    head.load_state_dict(torch.load(path, weights_only=True))
+    head.load_state_dict(torch.load(HEAD_FILE, weights_only=True))
     return head.eval()
 
 

@@ -22,7 +22,7 @@ from pigsim.detector.training.checkpoint import LAST_FILE
 from pigsim.detector.training.history import Epoch
 from pigsim.detector.training.recipe import Recipe
 from pigsim.detector.training.run import Training
-from pigsim.detector.training.train import default_recipe, resume, saved_run, train
+from pigsim.detector.training.train import resume, saved_run, train
 
 Measured = tuple[Training[Epoch], Evaluation]
 
@@ -54,7 +54,7 @@ def ablate(
     paper: str,
     data: AnyPath,
     out: AnyPath,
-    recipe: Recipe | None = None,
+    recipe: Recipe,
     *,
     device: str = "auto",
     workers: int = 1,
@@ -68,7 +68,6 @@ def ablate(
         raise InputError(f"unknown ablation {paper!r}. {suggestion(paper, ABLATIONS)}")
     if workers < 1:
         raise InputError(f"workers must be 1 or more, not {workers}.")
-    recipe = recipe or default_recipe(device)
     names = list(
         dict.fromkeys(row.architecture for rows in ABLATIONS[paper].values() for row in rows)
     )

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from torch import Tensor
 from torch.nn import functional
 
+from pigsim.counting.tables import Floats
 from pigsim.detector.training.batches import PADDING_GREY, Batch
 from pigsim.detector.training.recipe import Recipe
 from pigsim.edge.picture import Size
@@ -22,9 +23,7 @@ _OVERSHOOT = 0.1  # how far a picture's edge may move into its tile, as a share 
 _LEAST_VISIBLE_SHARE = 0.15
 _LEAST_SIDE_PX = 2
 _HUE_TURNS, _SATURATION, _BRIGHTNESS = 0.015, 0.7, 0.4
-_LUMA = np.array([0.299, 0.587, 0.114])
-
-Floats = NDArray[np.float64]
+LUMA = np.array([0.299, 0.587, 0.114])
 
 
 class _Tiles(NamedTuple):
@@ -136,7 +135,7 @@ def _draw(layers: list[_Tiles], rgb: Tensor, size_px: Size) -> Tensor:
 def jitter_colours(rgb: Tensor, strength: float, random: np.random.Generator) -> Tensor:
     hue, saturation, brightness = strength * random.uniform(-1, 1, (3, len(rgb), 1, 1))
     angle = 2 * np.pi * _HUE_TURNS * hue
-    grey = np.tile(_LUMA, (3, 1))
+    grey = np.tile(LUMA, (3, 1))
     about_grey_axis = np.cross(np.eye(3), np.ones(3) / np.sqrt(3))
     chroma = np.cos(angle) * (np.eye(3) - grey) + np.sin(angle) * about_grey_axis
     mixing = (1 + _BRIGHTNESS * brightness) * (

@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import cast
 
-import msgspec
 import numpy as np
 import torch
 from numpy.typing import NDArray
@@ -13,7 +12,6 @@ from torch.nn import functional
 
 from pigsim.counting.errors import InputError
 from pigsim.counting.files import AnyPath
-from pigsim.counting.settings import suggestion, validated
 from pigsim.detector.datasets.crops import read_identities
 from pigsim.detector.datasets.labels import LabelledPicture
 from pigsim.detector.evaluation.retrieval import retrieval
@@ -34,10 +32,6 @@ _BOX_ERROR = 0.08  # how far a detector's box may stray, as a share of its side
 
 def reid_recipe(architecture: str) -> Recipe:
     """The default recipe of `resnet` or `densenet121`."""
-    if architecture not in CROP_SIDE_PX:
-        raise InputError(
-            f"unknown network {architecture!r}. {suggestion(architecture, CROP_SIDE_PX)}"
-        )
     side = CROP_SIDE_PX[architecture]
     return Recipe(size_px=(side, side), epochs=40, batch=64, colour_jitter=0.3)
 
@@ -45,8 +39,8 @@ def reid_recipe(architecture: str) -> Recipe:
 def train_reid(
     crops: AnyPath,
     out: AnyPath,
-    architecture: str = "resnet",
-    recipe: Recipe | None = None,
+    architecture: str,
+    recipe: Recipe,
     *,
     device: str = "auto",
     on_epoch: Callable[[ReidEpoch], None] | None = None,
@@ -55,8 +49,6 @@ def train_reid(
 
     Some pigs are held out, and `out/best.pt` is the network that retrieves those best.
     """
-    default = reid_recipe(architecture)
-    recipe = validated(Recipe, msgspec.to_builtins(recipe or default), "recipe")
     refuse_used(Path(out))
     torch.manual_seed(recipe.seed)
     run = ReidRun(architecture, recipe, device_named(device), crops)

@@ -25,7 +25,7 @@ from pigsim.counting.versions import refuse_newer
 from pigsim.outputs import kinds
 from pigsim.outputs.guard import check_outputs
 from pigsim.sim.scenario import FORMAT_VERSION, Scenario
-from pigsim.sim.scenario_values import Variants, as_toml, file_values
+from pigsim.sim.scenario_values import Variants, file_values
 
 MAX_FILE_BYTES = 2_000_000
 MAX_SUITE_SIZE = 1_000
@@ -77,7 +77,8 @@ def save_scenario(
 ) -> None:
     """Write a scenario as TOML. `force` lets it replace a file that a person wrote or edited."""
     check_outputs((), kinds.SCENARIO.at(path), force=force)
-    write_text(path, kinds.signed_scenario(as_toml(scenario, variants)))
+    toml = msgspec.toml.encode(file_values(scenario, variants)).decode()
+    write_text(path, kinds.signed_scenario(toml))
 
 
 def variants_of(scenario: Scenario, variants: Variants) -> list[Scenario]:

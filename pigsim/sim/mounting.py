@@ -58,7 +58,7 @@ def hang(camera: Camera, line_position: float, pig_width_m: float, place: str) -
     down, right = np.array([0, side_sin, -side_cos]), np.array([0, side_cos, side_sin])
     ahead = np.array([tilt_cos, 0, 0]) - tilt_sin * down
     axis = np.array([tilt_sin, 0, 0]) + tilt_cos * down
-    line_px = (line_position - 0.5) * chord_px(camera, camera.flow_deg)
+    line_px = (line_position - 0.5) * _chord_px(camera)
     at_line, beside_line = (_run(camera, focal_px, px) for px in (line_px, line_px + 1e-3))
     return Projection(
         (-drop_m * at_line, -camera.offset_m - drop_m * side_sin / side_cos, level_m + drop_m),
@@ -87,9 +87,9 @@ def mount_of(camera: Camera, projection: Projection) -> Mount:
     return Mount(round(height_m, 3), round(fov_deg, 3), round(view_m, 3))
 
 
-def chord_px(camera: Camera, angle_deg: float) -> float:
-    """The picture's extent through its middle, in a direction."""
-    x, y = unit_vector(angle_deg)
+def _chord_px(camera: Camera) -> float:
+    """The picture's extent through its middle, along the flow."""
+    x, y = unit_vector(camera.flow_deg)
     if abs(x) * camera.height_px > abs(y) * camera.width_px:
         return camera.width_px / abs(x)
     return camera.height_px / abs(y)
@@ -147,7 +147,7 @@ def _focal_px_for_view(camera: Camera, drop_m: float) -> float:
 
 
 def _view_per_drop(camera: Camera, focal_px: float) -> float:
-    half_px = chord_px(camera, camera.flow_deg) / 2
+    half_px = _chord_px(camera) / 2
     return _run(camera, focal_px, half_px) - _run(camera, focal_px, -half_px)
 
 

@@ -84,10 +84,10 @@ class SeenPlace(NamedTuple):
 def spot_of(projection: Projection, x_m: float, y_m: float, z_m: float) -> SeenPlace:
     position_m = projection.position_m
     offset_m = x_m - position_m[0], y_m - position_m[1], z_m - position_m[2]
-    depth_m = _dot(offset_m, projection.axis)
+    depth_m = dot(offset_m, projection.axis)
     per_depth = 1 / greater(depth_m, NEAREST_M)
-    x = _dot(offset_m, projection.rightward) * per_depth
-    y = _dot(offset_m, projection.downward) * per_depth
+    x = dot(offset_m, projection.rightward) * per_depth
+    y = dot(offset_m, projection.downward) * per_depth
     slope_squared = x * x + y * y
     # Off the axis, a ball is stretched along the radius. A barrel lens takes some of that back.
     slant = stretch = math.sqrt(1 + slope_squared)
@@ -107,7 +107,7 @@ def spot_of(projection: Projection, x_m: float, y_m: float, z_m: float) -> SeenP
 
 
 @inline_kernel
-def _dot(first: Vector, second: Vector) -> float:
+def dot(first: Vector, second: Vector) -> float:
     return first[0] * second[0] + first[1] * second[1] + first[2] * second[2]
 
 

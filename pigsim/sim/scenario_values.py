@@ -32,11 +32,7 @@ def plain_values(settings: Any) -> Any:
     return _listed(msgspec.to_builtins(settings, enc_hook=lambda number: number.item()))
 
 
-def as_toml(scenario: Scenario, variants: Variants | None = None) -> str:
-    return msgspec.toml.encode(file_values(scenario, variants)).decode()
-
-
-def file_values(scenario: Scenario, variants: Variants | None = None) -> dict[str, Any]:
+def file_values(scenario: Scenario, variants: Variants | None) -> dict[str, Any]:
     """What a scenario's file holds: whatever differs from the defaults, and any variants."""
     values = {"version": FORMAT_VERSION, **changed_values(scenario)}
     for name, settings in (variants or {}).items():

@@ -293,8 +293,8 @@ def _turn_toward(pig: np.void, x: float, y: float, pace_m_s: float) -> float:
     sine = (pig["heading_x"] * y - pig["heading_y"] * x) * scale
     if cosine < 0 and not pig["is_turning"]:
         # It turns round by the nearer way, unless that swings its head into a wall.
-        leftmost_m = pig["heading_x"] * pig["forward_x"] + pig["heading_y"] * pig["forward_y"]
-        lean = sine - 0.6 * leftmost_m * pig["right_m"] / pig["half_width_m"]
+        facing = pig["heading_x"] * pig["forward_x"] + pig["heading_y"] * pig["forward_y"]
+        lean = sine - 0.6 * facing * pig["right_m"] / pig["half_width_m"]
         pig["turn_side"] = 1.0 if lean > 0 else -1.0
     pig["is_turning"] = cosine < 0
     nimbleness = clamp(1.8 + 1.2 * pace_m_s / pig["length_m"], 2.0, 5.5)  # radians a second

@@ -9,13 +9,13 @@ from typing import NamedTuple
 
 from pigsim.counting.compiled import inline_kernel, kernel
 from pigsim.counting.tables import Floats, Ints
+from pigsim.sim.projection import Vector, dot
 from pigsim.sim.render.layers import Image, Layer
 
 BALL, BLOCK, ROD, CARD = range(4)
 
 MELTING_RADIUS = 1.3  # a ball shades nothing further from its centre than this many radii
 
-Vector = tuple[float, float, float]
 _MISS = -1.0
 
 
@@ -48,11 +48,6 @@ def _times(matrices: Floats, n: int, v: Vector) -> Vector:
         matrices[n, 1, 0] * v[0] + matrices[n, 1, 1] * v[1] + matrices[n, 1, 2] * v[2],
         matrices[n, 2, 0] * v[0] + matrices[n, 2, 1] * v[1] + matrices[n, 2, 2] * v[2],
     )
-
-
-@inline_kernel
-def _dot(a: Vector, b: Vector) -> float:
-    return a[0] * b[0] + a[1] * b[1] + a[2] * b[2]
 
 
 @inline_kernel
@@ -93,8 +88,8 @@ def _columns(q: Floats, n: int, y: float, width: int) -> tuple[int, int]:
 @inline_kernel
 def _within_round(eye: Vector, ray: Vector) -> tuple[float, float]:
     """The depths between which a ray is within 1 of the origin."""
-    a, b = _dot(ray, ray), _dot(eye, ray)
-    room = b * b - a * (_dot(eye, eye) - 1)
+    a, b = dot(ray, ray), dot(eye, ray)
+    room = b * b - a * (dot(eye, eye) - 1)
     if room <= 0:
         return _MISS, 2 * _MISS
     return (-b - math.sqrt(room)) / a, (-b + math.sqrt(room)) / a
@@ -192,7 +187,7 @@ def add_surfaces(
                 if seen != n and (melt_m == 0 or shapes.thing[seen] != thing):
                     continue
                 point = _along(eye, _along(first, step, float(column)), depth_m[row, column])
-                if seen != n and _dot(point, point) > MELTING_RADIUS**2:
+                if seen != n and dot(point, point) > MELTING_RADIUS**2:
                     continue
                 x, y, z = _outward(kind, point)
                 normal = (
@@ -200,9 +195,9 @@ def add_surfaces(
                     inverse[n, 0, 1] * x + inverse[n, 1, 1] * y + inverse[n, 2, 1] * z,
                     inverse[n, 0, 2] * x + inverse[n, 1, 2] * y + inverse[n, 2, 2] * z,
                 )
-                unit, weight = 1 / math.sqrt(_dot(normal, normal)), 1.0
+                unit, weight = 1 / math.sqrt(dot(normal, normal)), 1.0
                 if seen != n:
-                    radius = math.sqrt(_dot(point, point))
+                    radius = math.sqrt(dot(point, point))
                     apart = max(radius * unit / melt_m, 1 / (MELTING_RADIUS - 1)) * (radius - 1)
                     weight = max(1 - apart, 0.0) ** 2
                 for axis in range(3):
