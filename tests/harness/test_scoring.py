@@ -10,7 +10,8 @@ from scipy.sparse.csgraph import maximum_bipartite_matching
 from pigsim.counting.tables import Crossings
 from pigsim.harness.ranking.statistics import accuracy_interval, paired_p_value
 from pigsim.harness.scoring.matching import match_events
-from pigsim.harness.scoring.score import Score, score_events, score_totals
+from pigsim.harness.scoring.score import Score, score_events, score_reported, score_totals
+from pigsim.sim.marked_truth import MarkedTruth
 from pigsim.sim.truth import PAIRED, REQUIRED, SINGLE, Truth
 
 F, B = 1, -1
@@ -57,6 +58,14 @@ def test_the_first_papers_measures():
     assert (total.tp_backward, total.fp_backward, total.fn_backward) == (3, 0, 1)
     assert (total.errors, total.net_error, total.accuracy) == (4, 4, 0.8)
     assert Score().accuracy is None
+
+
+@pytest.mark.parametrize(("counts", "required", "errors"), [("forward", 2, 0), ("backward", 1, 1)])
+def test_one_way_totals_are_scored_against_marks(counts, required, errors):
+    marks = np.array([5.0, 9.0, 20.0]), np.array([F, F, B]), np.empty((0, 2))
+    truth = MarkedTruth.of(*marks, np.array([[0.0, 30.0]]), (0, 30), 0)
+    score = score_reported(truth, (2, 0), counts)
+    assert (score.required, score.errors) == (required, errors)
 
 
 def test_errors_that_cancel_in_totals_show_as_events():

@@ -1,6 +1,7 @@
 """A count against the truth."""
 
 from collections.abc import Iterable
+from dataclasses import fields
 from typing import Any
 
 import msgspec
@@ -134,10 +135,10 @@ def one_way_only(truth: Truth, crossings: Crossings, counts: Counts) -> tuple[Tr
     if counts in ("both", "net"):
         return truth, crossings
     direction = FORWARD if counts == "forward" else BACKWARD
-    true = {name: column[truth.direction == direction] for name, column in vars(truth).items()}
+    keep = truth.direction == direction
+    true = {column.name: getattr(truth, column.name)[keep] for column in fields(Truth)}
     true["kind"] = np.where(true["kind"] == PAIRED, SINGLE, true["kind"])
-    counted = (column[crossings.direction == direction] for column in vars(crossings).values())
-    return Truth(**true), Crossings(*counted)
+    return Truth(**true), crossings.keeping(crossings.direction == direction)
 
 
 def score_reported(truth: Truth, totals: Totals, counts: Counts = "both") -> Score:
