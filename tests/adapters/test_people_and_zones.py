@@ -10,6 +10,8 @@ from pigsim.counting.errors import StageFailure
 from pigsim.harness.explain.blame import explain
 from pigsim.harness.scoring.totals import tallied
 from pigsim.harness.trials.case import Case, load_case, save_case
+from pigsim.harness.trials.parallel import Workers
+from pigsim.harness.tuning.clips import prepared, split
 from pigsim.inputs.stages import counter_factory
 from pigsim.inputs.trials import make_contender
 from pigsim.sim.clip import Clip
@@ -81,6 +83,14 @@ def test_a_case_keeps_its_people_and_a_net_tally(tmp_path):
     (again,) = pigsim.replay(path, CountsAll).cases
     assert str(again.verdict) == "counted net 2; the truth is net -1"
     assert (load_case(path).clip.people.xyxy_px == HANDLER.xyxy_px).all()
+
+
+def test_tuning_keeps_the_people_of_a_clip_that_it_cuts_or_holds():
+    searched, ((reported, _),) = split([CLIP], [], range(1), range(1, 2))
+    ((held, _),) = prepared(searched, [], Workers(1)).plan
+    for half in (held, reported):
+        assert half.people.frames.index.tolist() == half.observed.frames.index.tolist()
+    assert len(held.people) + len(reported.people) == len(HANDLER)
 
 
 def with_zones(zones_px):

@@ -2,15 +2,16 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from pigsim.counting.errors import InputError
-from pigsim.counting.tables import Detections
+from pigsim.counting.tables import Detections, Flags
 from pigsim.harness.trials.parallel import Workers, run_all
 from pigsim.harness.trials.trial import ClipSource, Contender, clip_of, plan_trials
 from pigsim.sim.clip import Clip
 from pigsim.sim.marked_truth import HALF_PASSAGE_S, MarkedTruth
-from pigsim.sim.truth import true_crossings
+from pigsim.sim.truth import Truth, true_crossings
 
 PlannedTrials = list[tuple[ClipSource, int]]
 
@@ -61,7 +62,7 @@ def prepared(plan: PlannedTrials, contenders: Sequence[Contender], workers: Work
         room -= observed.xyxy_px.nbytes + 2 * observed.score.nbytes
         if isinstance(observed, Detections):
             has_detections, room = True, room - observed.appearance.nbytes
-        bare = Clip(clip.name, clip.seed, clip.gate, clip.truth, clip.observed)
+        bare = Clip(clip.name, clip.seed, clip.gate, clip.truth, observed, people=clip.people)
         held.append((bare if room > 0 else source, seed))
         hashes.add(clip.input_hash())
         required += clip.truth.forward + clip.truth.backward
@@ -80,11 +81,10 @@ def _halves(clip: Clip) -> list[Clip]:
     middle_index = index[len(index) // 2] if len(index) else 0
     halves = []
     for name, is_first in (("first half", True), ("second half", False)):
-        observed, perfect = clip.observed, clip.perfect
-        observed = observed.keeping_frames((observed.frames.index < middle_index) == is_first)
-        perfect = perfect.keeping_frames((perfect.frames.index < middle_index) == is_first)
-        truth = true_crossings(clip.gate, perfect)
-        halves.append(Clip(f"{clip.name} ({name})", clip.seed, clip.gate, truth, observed, perfect))
+        perfect = clip.perfect.keeping_frames((index < middle_index) == is_first)
+        keep = (clip.observed.frames.index < middle_index) == is_first
+        half = _part(clip, name, true_crossings(clip.gate, perfect), keep)
+        halves.append(replace(half, perfect=perfect))
     return halves
 
 
@@ -93,11 +93,12 @@ def _marked_halves(clip: Clip, truth: MarkedTruth) -> list[Clip]:
     cut_s = float(truth.time_s[len(truth) // 2])
     is_first, margin_s = clip.observed.frames.time_s < cut_s, HALF_PASSAGE_S
     return [
-        Clip(
-            f"{clip.name} ({name})", clip.seed, clip.gate, part, clip.observed.keeping_frames(keep)
-        )
-        for name, part, keep in (
-            ("first half", truth.between(-math.inf, cut_s - margin_s), is_first),
-            ("second half", truth.between(cut_s + margin_s, math.inf), ~is_first),
-        )
+        _part(clip, "first half", truth.between(-math.inf, cut_s - margin_s), is_first),
+        _part(clip, "second half", truth.between(cut_s + margin_s, math.inf), ~is_first),
     ]
+
+
+def _part(clip: Clip, name: str, truth: Truth, keep: Flags) -> Clip:
+    observed = clip.observed.keeping_frames(keep)
+    people = None if clip.people is None else clip.people.keeping_frames(keep)
+    return Clip(f"{clip.name} ({name})", clip.seed, clip.gate, truth, observed, people=people)
