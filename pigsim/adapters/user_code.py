@@ -142,15 +142,12 @@ def _importing_from(folder: Path) -> Iterator[None]:
 
 def _attribute(module: ModuleType, name: str, target: str) -> Callable[..., Any]:
     try:
-        found: Any = reduce(getattr, name.split("."), module)
+        return reduce(getattr, name.split("."), module)  # type: ignore[return-value]
     except AttributeError:
         classes = [key for key, value in vars(module).items() if hasattr(value, "update")]
         known = [key for key in classes if isinstance(getattr(module, key), type)]
         advice = suggestion(name, known) if known else "It has no class with an update method."
         raise InputError(f"{target}: there is no {name!r} in it. {advice}") from None
-    if not callable(found):
-        raise InputError(f"{target}: is not a class. Name the class, not an instance of it.")
-    return found  # type: ignore[no-any-return]
 
 
 def _own_file(module: ModuleType) -> Path | None:

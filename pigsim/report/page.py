@@ -7,12 +7,12 @@ from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 import jinja2
-from rich.table import Table
 from rich.text import Text
 
 from pigsim.counting.files import AnyPath, write_text
 from pigsim.report.charts import Chart, Ranking
 from pigsim.report.replay import Replay
+from pigsim.report.tables import PlainTable
 
 _PARTS = Path(__file__).with_name("page_parts")
 _STYLES = ("bold", "dim", "red", "green", "yellow")
@@ -36,10 +36,10 @@ class Pictures(NamedTuple):
 
 
 # Anything else that rich can print is left out of the page.
-Block = Headline | Pictures | Ranking | Chart | Replay | Table | Text | str | object
+Block = Pictures | Ranking | Chart | Replay | PlainTable | Text | str | object
 
 
-def write_page(path: AnyPath, title: str, *blocks: Block) -> None:
+def write_page(path: AnyPath, title: str, headline: Headline, *blocks: Block) -> None:
     """Write the blocks in order. All replays share one player, where the first one stands.
 
     A table's cell that holds a replay's title opens that replay.
@@ -61,7 +61,7 @@ def write_page(path: AnyPath, title: str, *blocks: Block) -> None:
     page = environment.get_template("page.html").render(
         title=title,
         version=version("pigsim"),
-        headline=next((block for block in blocks if isinstance(block, Headline)), None),
+        headline=headline,
         sections=sections,
         replay_of={replay.data["title"]: number for number, replay in enumerate(replays)},
         data={
@@ -80,20 +80,20 @@ def _section(block: Block) -> dict[str, Any] | None:
     if isinstance(block, Pictures):
         encoded = {text: base64.b64encode(jpeg).decode() for text, jpeg in block.jpegs.items()}
         return {"kind": "pictures", "title": block.title, "encoded": encoded}
-    if isinstance(block, Table):
+    if isinstance(block, PlainTable):
         return _table(block)
     if isinstance(block, Text | str) and str(block).strip():
         return {"kind": "text", **_cell(block), "is_literal": isinstance(block, str)}
     return None
 
 
-def _table(table: Table) -> dict[str, Any]:
+def _table(table: PlainTable) -> dict[str, Any]:
     columns = table.columns
     cells_of_rows = zip(*(column.cells for column in columns), strict=True)
     return {
         "kind": "table",
-        "title": getattr(table, "heading", "") or str(table.title or "").strip(),
-        "headings": [str(column.header) for column in columns] if table.show_header else [],
+        "title": table.heading,
+        "headings": [str(column.header) for column in columns],
         "is_number": [column.justify == "right" for column in columns],
         "rows": [
             [_cell(cell, row.style) for cell in cells]

@@ -25,7 +25,7 @@ class PlainTable(Table):
         for position, columns in enumerate(self._parts(console, options)):
             part = _styled(Table)
             part.columns = [replace(column, _index=at) for at, column in enumerate(columns)]
-            part.rows, part.show_header = self.rows, self.show_header
+            part.rows = self.rows
             if position:
                 yield Text()
             yield part

@@ -11,7 +11,7 @@ import pigsim
 from pigsim.counting.io.box_files import write_boxes
 from pigsim.harness.explain.blame import explain
 from pigsim.inputs.trials import make_contender
-from pigsim.report.page import write_page
+from pigsim.report.page import Headline, write_page
 from pigsim.report.replay import Replay
 from pigsim.report.tables import plain_table
 from pigsim.sim.scenario import Scenario
@@ -139,9 +139,8 @@ def test_a_counters_own_zones_are_drawn_and_a_table_opens_a_replay(page):
     runs = [explain(pigsim.simulate(Scenario(duration_s=1), seed), contender) for seed in (0, 1)]
     table = plain_table("Failures", "Scene")
     table.add_row("second")
-    write_page(
-        "page.html", "", table, *map(Replay.of, ([run] for run in runs), ("first", "second"))
-    )
+    replays = map(Replay.of, ([run] for run in runs), ("first", "second"))
+    write_page("page.html", "", Headline(""), table, *replays)
     page.open().one("[name=whole]").click()
     in_zone = page.colour_at(0.02, 0.02)
     page.one("[name=zones]").click()

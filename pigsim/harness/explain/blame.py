@@ -9,12 +9,11 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
+from pigsim.counting.errors import StageFailure
 from pigsim.counting.gate import Point
-from pigsim.counting.stages import StageFailure
 from pigsim.counting.supports import supports_of
 from pigsim.counting.tables import NO_CROSSINGS, NO_ID, Crossings, Detections, Tracks
 from pigsim.harness.explain.miscounts import (
@@ -53,16 +52,6 @@ class Explanation:
     @property
     def label(self) -> str:
         return label_of(self.name, self.tracker)
-
-    def as_json(self) -> dict[str, Any]:
-        return {
-            "scenario": self.clip.name,
-            "seed": self.clip.seed,
-            "counter": self.name,
-            "tracker": self.tracker,
-            "failure": self.failure,
-            "miscounts": [miscount.as_json() for miscount in self.miscounts],
-        }
 
 
 def explain(clip: Clip, contender: Contender) -> Explanation:

@@ -12,8 +12,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from pigsim.counting.errors import StageFailure
 from pigsim.counting.gate import Gate
-from pigsim.counting.stages import CounterFactory, StageFailure
+from pigsim.counting.stages import CounterFactory
 from pigsim.counting.tables import NO_ID, Crossings, Ints, Tracks
 from pigsim.harness.scoring.matching import TOLERANCE_S
 

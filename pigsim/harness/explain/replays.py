@@ -32,7 +32,7 @@ class Replayed:
             "counter": self.explanation.name,
             "tracker": self.explanation.tracker,
             **self.verdict.as_json(),
-            "miscounts": self.explanation.as_json()["miscounts"],
+            "miscounts": [miscount.as_json() for miscount in self.explanation.miscounts],
         }
 
 

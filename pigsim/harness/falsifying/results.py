@@ -55,7 +55,7 @@ class Counterexample:
             "seconds": round(self.seconds, 2),
             "story": story(self.scenario),
             **self.verdict.as_json(),
-            "miscounts": self.explanation.as_json()["miscounts"],
+            "miscounts": [miscount.as_json() for miscount in self.explanation.miscounts],
             "path": self.path and str(self.path),
         }
 

@@ -9,11 +9,11 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from pigsim.counting.errors import InputError
+from pigsim.counting.errors import InputError, StageFailure
 from pigsim.counting.gap import Gap
 from pigsim.counting.gate import Gate
 from pigsim.counting.people import ClassedTracks, detections_with, pigs_among, tracks_with
-from pigsim.counting.stages import CounterFactory, StageFailure, Tracker, TrackerFactory
+from pigsim.counting.stages import CounterFactory, Tracker, TrackerFactory
 from pigsim.counting.supports import Counts, Supports, Totals, supports_of
 from pigsim.counting.tables import NO_CROSSINGS, NO_ID, Crossings, Detections, Tracks
 from pigsim.harness.scoring.score import Score, score_events, score_parts, score_reported
