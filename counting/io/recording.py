@@ -42,7 +42,6 @@ class BoxRecording:
     damage: str | None  # what was wrong with the video of saved boxes
     has_line: bool  # False if the gate has the default line
     flagged: FlaggedLabels | None
-    files: tuple[Path, ...]
 
     @cached_property
     def boxes(self) -> Detections | Tracks:
@@ -92,7 +91,6 @@ def read_recording(
         info.damage,
         spec.over(info.spec).line is not None,
         flagged,
-        files_of(source),
     )
 
 

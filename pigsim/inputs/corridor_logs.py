@@ -1,12 +1,10 @@
 """From a SOURCE to all of its boxes at once, for `calibrate`. A video is detected first."""
 
-from contextlib import closing
+from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from pigsim.counting.errors import InputError
-from pigsim.counting.feed import never
-from pigsim.counting.gap import Gap
 from pigsim.counting.gate import GateSpec
 from pigsim.counting.io.box_files import DETECTIONS_FILE, TRUTH_FILE
 from pigsim.counting.io.layout import BoxLayout
@@ -68,23 +66,22 @@ def detected_log(
     """The boxes that `count` would give its tracker."""
     from pigsim.edge.pipeline import Pipeline
     from pigsim.edge.settings import VideoSettings
+    from pigsim.inputs.found_boxes import boxes_and_gaps
     from pigsim.inputs.opening import opened
 
-    settings, frames = settings or VideoSettings(), []
+    def report(_: object) -> None:
+        if progress is not None:
+            progress(done := next(frames), max(expected, done))
+
+    settings, frames = settings or VideoSettings(), count(1)
     with opened(named, settings, spec) as (pictures, gate):
-        pipeline = Pipeline(pictures, gate, settings)
         expected = round((pictures.duration_s or 0) * gate.fps)
-        with closing(pipeline.read(never)) as items:
-            for item in items:
-                if not isinstance(item, Gap):
-                    frames.append(item.boxes)
-                    if progress is not None:
-                        progress(len(frames), max(expected, len(frames)))
+        parts, _ = boxes_and_gaps(Pipeline(pictures, gate, settings), on_frame=report)
     if pictures.damage:
         raise InputError(f"{pictures.damage} Save what can be read with `pigsim detect`.")
     stated = read_info(named.sequence).spec if named.sequence else GateSpec()
     name = _name_of(named.sequence or Path(named.name))
-    return CorridorLog(name, gate, spec.over(stated).line is not None, Detections.joined(frames))
+    return CorridorLog(name, gate, spec.over(stated).line is not None, Detections.joined(parts))
 
 
 def _name_of(source: Path) -> str:

@@ -1,20 +1,19 @@
 """Clips whose boxes come from a detector that looked at their video."""
 
-from contextlib import closing
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from pigsim.counting.errors import InputError
-from pigsim.counting.feed import never
 from pigsim.counting.files import AnyPath
-from pigsim.counting.gap import Gap, merged
+from pigsim.counting.gap import Gap
 from pigsim.counting.gate import Gate, GateSpec
 from pigsim.counting.io.box_files import DETECTIONS_FILE, write_boxes
 from pigsim.counting.io.sequence_info import INFO_FILE, write_info
 from pigsim.counting.tables import Detections, Frames
 from pigsim.edge.framing import WHOLE, corridor_of
-from pigsim.edge.pipeline import Pipeline, Sighting
+from pigsim.edge.pipeline import Pipeline
 from pigsim.edge.settings import VideoSettings
+from pigsim.inputs.found_boxes import boxes_and_gaps
 from pigsim.inputs.opening import opened
 from pigsim.inputs.sources import resolve_pictures
 from pigsim.inputs.tally_sheets import Log
@@ -56,13 +55,10 @@ class ClipDetector:
     ) -> tuple[Gate, Detections, tuple[Gap, ...]]:
         with opened(resolve_pictures(source), self.settings, spec) as (pictures, gate):
             pipeline = Pipeline(pictures, gate, self.settings, appearance=self.appearance)
-            with closing(pipeline.read(never)) as items:
-                seen = [item.boxes if isinstance(item, Sighting) else item for item in items]
+            parts, gaps = boxes_and_gaps(pipeline)
         if pictures.damage:
             raise InputError(f"{source} is damaged, so it cannot be scored: {pictures.damage}.")
-        frames = [item for item in seen if not isinstance(item, Gap)]
-        gaps = merged(item for item in seen if isinstance(item, Gap))
-        return gate, Detections.joined(frames), tuple(gaps)
+        return gate, Detections.joined(parts), gaps
 
     def save(self, clip: Clip, folder: Path) -> None:
         """Keep a clip's detections, and any truth, as a MOTChallenge folder."""

@@ -4,7 +4,6 @@ import math
 import re
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -12,7 +11,6 @@ from typing import TYPE_CHECKING
 from pigsim.counting.errors import InputError
 from pigsim.counting.feed import StopTest, never
 from pigsim.counting.files import AnyPath
-from pigsim.counting.gap import Gap, merged
 from pigsim.counting.gate import Gate, GateSpec
 from pigsim.counting.tables import Detections
 from pigsim.edge.settings import VideoSettings
@@ -35,7 +33,6 @@ if TYPE_CHECKING:
 
 # These change how fast boxes are found, and not which.
 _SPEED_ONLY = ("backend", "hardware_decoding", "threads")
-_FRAMES_IN_A_PART = 1_024
 
 Share = Callable[[float], None]
 
@@ -181,29 +178,24 @@ def _detect(
     progress: Share,
 ) -> None:
     from pigsim.edge.pipeline import Pipeline
+    from pigsim.inputs.found_boxes import boxes_and_gaps
     from pigsim.inputs.opening import opened, refuse_unused
 
     check_outputs(named.files, kinds.FOLDER.at(review_folder(named.path)))
-    parts, frames, gaps = list[Detections](), list[Detections](), []
     whole = replace(settings, crop=False)  # the line may be moved anywhere
     with opened(named, whole, spec) as (source, gate):
         refuse_unused(source, spec, whole)
         pipeline = Pipeline(source, gate, whole, appearance=appearance)
-        with closing(pipeline.read(should_stop)) as items:
-            for item in items:
-                if isinstance(item, Gap):
-                    gaps.append(Gap(float(item.start_s), float(item.end_s), item.reason))
-                    continue
-                if len(frames) == _FRAMES_IN_A_PART:  # a table for each frame would fill memory
-                    parts, frames = [*parts, Detections.joined(frames)], []
-                frames.append(item.boxes)
-                progress(item.picture.time_s / (source.duration_s or math.inf))
+        duration_s = source.duration_s or math.inf
+        parts, gaps = boxes_and_gaps(
+            pipeline, should_stop, lambda seen: progress(seen.picture.time_s / duration_s)
+        )
     if pipeline.stopped_early:
         raise InputError(f"{named.name}: was stopped before it was ready.")
     facts = BoxFacts(
         fingerprint(named.path),
         gate,
-        tuple(merged(gaps)),
+        gaps,
         source.damage,
         pipeline.detector_scale,
         _options(settings),
@@ -211,4 +203,4 @@ def _detect(
         settings.aspect,
         appearance,
     )
-    save_boxes(named.path, facts, Detections.joined([*parts, *frames]))
+    save_boxes(named.path, facts, Detections.joined(parts))
