@@ -10,7 +10,6 @@ from types import MappingProxyType
 from typing import NamedTuple
 
 from pigsim.counting.doubt import Doubt
-from pigsim.counting.errors import StageFailure as StageFailure
 from pigsim.counting.gate import Gate, Point
 from pigsim.counting.tables import NO_CROSSINGS, Crossings, Detections, Tracks
 
