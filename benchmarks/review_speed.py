@@ -72,9 +72,8 @@ def time_a_review(video: Path, times_s: dict[str, list[tuple[float, float]]]) ->
     command = [sys.executable, "-m", "pigsim", "review", video]
     with psutil.Popen(command, stderr=subprocess.PIPE, text=True) as server:
         try:
-            with timed("From the command to its URL"):
+            with timed("From the command to the count and a picture"):
                 videos = server.stderr.readline().split()[1] + "videos"
-            with timed("From there to the count and a picture"):
                 while not ask(videos)[0]["is_ready"]:
                     time.sleep(0.02)
                 line = ask(url := f"{videos}/0")["state"]["line"]

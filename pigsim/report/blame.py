@@ -80,8 +80,7 @@ def untraced(comparison: Comparison) -> Iterator[Text]:
     if logs := [trial.scenario for trial in trials if not trial.is_traceable]:
         which = logs[0] if len(logs) == 1 else counted(len(logs), "log")
         yield Text(
-            f"The errors on {which} cannot be traced to a pig or a stage: that needs the pigs' "
-            "true boxes.",
+            f"The errors on {which} cannot be traced pig by pig: that needs the pigs' true boxes.",
             style="yellow",
         )
     for name, label in comparison.labels.items():

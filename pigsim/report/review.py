@@ -14,10 +14,12 @@ def review_lines(result: Reviewed) -> Iterator[str]:
         skipped = f", and skipped {clock(each.skipped_s)} as still" * bool(each.skipped_s)
         yield f"  Watched {clock(each.watched_s)} of {clock(each.duration_s)} in full{skipped}."
         if (standing := each.standing) and (interval := standing.accuracy_interval):
-            score, (low, high) = standing.score, map(percent, interval)
+            score, (low, high) = standing.score, interval
+            doubt = f"95% interval {percent(low)} to {percent(high)}"
+            doubt = doubt if low > 0 else "its interval reaches down to zero"
             yield (
                 f"  There {standing.label} is {percent(score.accuracy)} accurate on "
-                f"{counted(score.required, 'crossing')} (95% interval {low} to {high}), "
+                f"{counted(score.required, 'crossing')} ({doubt}), "
                 f"with {score.missed} missed and {score.extra} extra."
             )
     if marks := [each.marks for each in result.videos if each.marks and each.standing]:

@@ -2,6 +2,7 @@
 
 import base64
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -18,6 +19,7 @@ from web_clients import ask
 import pigsim
 from pigsim.counting.tables import Detections
 from pigsim.edge.outputs.video_writer import video_writer
+from pigsim.report.review import review_lines
 from pigsim.reviewing.marks_file import read_marks
 from pigsim.reviewing.saved_boxes import BoxFacts, save_boxes
 from pigsim.reviewing.stored_arrays import fingerprint
@@ -110,6 +112,17 @@ def test_another_counters_events_are_not_added_to_the_marks(ramp):
         served.send("judge", **served.state["entries"][3], did_cross=True)
     with reviewing([ramp], counter="hmtc") as served:
         assert (served.open().totals, len(served.state["entries"])) == ((2, 1), 4)
+
+
+def test_too_few_crossings_give_no_negative_accuracy(ramp):
+    said = []
+    for crossings in (1, 4):
+        with reviewing([ramp]) as served:
+            last = served.open().state["entries"][crossings - 1]
+            served.watch(0, last["time_s"] + 0.1)
+        said.append(" ".join(review_lines(served.result)))
+    assert "1 crossing (its interval reaches down to zero)" in said[0]
+    assert re.search(r"4 crossings \(95% interval \d", said[1])
 
 
 def test_a_users_counter_is_reviewed_at_the_line_that_is_given(ramp):
