@@ -1,6 +1,6 @@
 """The accuracy figures of docs/results.md: the default pair beside its peers, shipped and tuned.
 
-    python benchmarks/accuracy.py [PART...] [--first 30001] [--worlds 1000] [--real DATA]
+    python benchmarks/accuracy.py [PART...] [--first 50001] [--worlds 1000] [--real DATA]
 
 The parts are worlds, queue, crowd, suites, piglets, people, doubts and ablation; by default, all.
 `piglets` needs DATA/piglet-corridor/output.csv, and `people` MOTChallenge folders in DATA/mot17/.
@@ -280,7 +280,7 @@ PARTS = {
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("parts", nargs="*", metavar="PART", help=", ".join(PARTS))
-    parser.add_argument("--first", type=int, default=30001, help="the first random world")
+    parser.add_argument("--first", type=int, default=50001, help="the first random world")
     parser.add_argument("--worlds", type=int, default=1000)
     parser.add_argument("--real", type=Path, metavar="DATA")
     parser.add_argument("--workers", type=int)

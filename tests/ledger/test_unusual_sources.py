@@ -12,6 +12,7 @@ from pigsim.counting.tables import Frames
 from pigsim.harness.scoring.score import score_totals
 from pigsim.inputs.stages import counter_factory, tracker_factory
 from pigsim.inputs.trials import load_sources
+from pigsim.sim.random_worlds import random_world
 
 
 def counted(detections, gate=GATE):
@@ -53,3 +54,16 @@ def test_a_pig_that_lay_on_the_line_is_forgotten_in_the_end():
     counter = counter_factory("ledger")(GATE)
     counter.advance(tracks_of({1: walk(-40, 360) + [360] * 90 + [None] * 30 * 80}))
     assert counter.state.progress[0]["pieces"] == 0
+
+
+@pytest.mark.parametrize(
+    "world",
+    [
+        pytest.param(30964, id="a pig peeps in at the picture's side"),
+        pytest.param(200845, id="a pig spins round just past the line"),
+        pytest.param(203427, id="a pig turns back just past the line"),
+    ],
+)
+def test_perfect_tracks_whose_boxes_change_shape_at_the_line(world):
+    clip = pigsim.simulate(random_world(world), 5000)
+    assert score_totals(clip.truth, *totals("ledger", clip.perfect, clip.gate)).errors == 0

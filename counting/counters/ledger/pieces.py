@@ -13,6 +13,7 @@ from pigsim.counting.bodies import (
     surprise,
     unlikeness,
 )
+from pigsim.counting.boxes import size
 from pigsim.counting.compiled import inline_kernel, kernel
 from pigsim.counting.counters.geometry import Place, centre_place
 from pigsim.counting.counters.ledger.shadows import clear_trail
@@ -20,11 +21,12 @@ from pigsim.counting.counters.ledger.sides import mark_side, note_step, side_of
 from pigsim.counting.counters.ledger.state import NO_SLOT, NOBODY, LedgerState
 from pigsim.counting.counters.roster import sight
 from pigsim.counting.herd import WholePig, whole_pig
-from pigsim.counting.kernel_stages import Record, Rows, box_at
+from pigsim.counting.kernel_stages import Box, Record, Rows, box_at
 from pigsim.counting.tables import NO_ID
 
 _SAME_SIZE = 0.05
 _ANY_SPEED = 100.0  # lengths a second
+_PEEP_SHARE, _PEEP_LENGTHS = 0.75, 0.3  # of a pig's box that is in view, and of its jump
 
 
 @inline_kernel
@@ -53,7 +55,11 @@ def follow(state: LedgerState, rows: Rows, row: int, time_s: float, is_sample: b
             widen_range(state.pieces[slot], piece["rearmost_px"], piece["foremost_px"])
     elif piece["sightings"] == 1 and piece["has_jumped"]:
         slot = _after_jump(state, track, seen, time_s)
-    elif state.rule.cut_jumps and _is_jump(state, piece, seen, time_s):
+    elif (
+        state.rule.cut_jumps
+        and _is_jump(state, piece, seen, time_s)
+        and not _peeps_in(piece, seen, box)
+    ):
         if piece["sightings"] == 1 and unlikeness(piece, seen.width, seen.height) < _SAME_SIZE:
             piece["velocity_variance"] = _ANY_SPEED**2  # the next box will show if it is that fast
         else:
@@ -78,6 +84,14 @@ def _is_jump(state: LedgerState, piece: Record, seen: WholePig, time_s: float) -
         most *= 2  # its velocity is still the herd's, and it may be going the other way
     most -= cutting.unlikeness * herd["per_unlikeness"] * unlikeness(piece, seen.width, seen.height)
     return is_further(forecast(herd, piece, time_s, progress["pace"]), seen.x, seen.y, most)
+
+
+@inline_kernel
+def _peeps_in(piece: Record, seen: WholePig, box: Box) -> bool:
+    """Whether the picture's edge explains a jump: a box leaps as a snout or leg comes into view."""
+    width, height = size(box)
+    is_near = _distance(piece, seen) < _PEEP_LENGTHS * max(seen.width, seen.height)
+    return is_near and width * height < _PEEP_SHARE * seen.width * seen.height
 
 
 @kernel

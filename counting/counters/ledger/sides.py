@@ -17,6 +17,8 @@ from pigsim.counting.herd import WholePig, is_cut_off
 from pigsim.counting.kernel_stages import Box, Record
 from pigsim.counting.tables import BACKWARD, FORWARD
 
+_BENT = 0.8  # of its length: what is left of a pig as it turns round
+
 
 @inline_kernel
 def side_of(across_px: float) -> int:
@@ -80,7 +82,7 @@ def _body_depth_px(state: LedgerState, piece: Record, box: Box) -> float:
         return depth
     usual = depth_px(state.line, herd["width"], herd["height"])
     share = usual / length_of(herd) if usual < length_of(herd) else 1.0
-    return max(depth, share * length_of(piece))
+    return max(depth, share * _BENT * length_of(piece))
 
 
 @inline_kernel
