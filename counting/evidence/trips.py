@@ -43,7 +43,7 @@ _LOOK_EVERY_S = 0.09
 _LOST_AFTER_S = 1.0
 _LOST_AFTER_FRAMES = 3.5
 _POINT_PX, _GUESSED_SHARE = 2.0, 0.08  # a centroid tracker's pigs get this share of the picture
-_EDGE_LENGTHS, _INSIDE_LENGTHS = 0.15, 0.3
+_EDGE_LENGTHS, _INSIDE_LENGTHS = 0.15, 0.05
 _HEIR_LENGTHS, _HEIR_LENGTHS_PER_S = 0.7, 1.2  # how far off a track may carry on from another
 _LEAST_LOOKS = 2
 _FAR_S = 1e30  # before the first frame, and after the last
@@ -143,15 +143,18 @@ def _follow(state: _TripState, trip: Record, box: Box, score: float) -> None:
     extent = (width * abs(line.dy) + height * abs(line.dx)) / line.length_px
     trip["length_px"] += rate * (length - trip["length_px"])
     trip["extent_px"] += rate * (extent - trip["extent_px"])
-    margin = min(box[0], box[1], state.width_px - box[2], state.height_px - box[3])
-    trip["ends_inside"] = margin > _INSIDE_LENGTHS * length
+    margin_x = min(box[0], state.width_px - box[2])
+    margin_y = min(box[1], state.height_px - box[3])
+    # Pigs walk along the picture's sides, and come and go at its ends.
+    margin_to_end = margin_x if abs(line.dy) > abs(line.dx) else margin_y
+    trip["ends_inside"] = margin_to_end > _INSIDE_LENGTHS * length
     trip["is_point"] = is_point and (trip["is_point"] or not trip["looks"])
     if not trip["looks"]:
         blank_s = progress["look_s"] - progress["step_s"] - progress["filled_s"]
         trip["blank_before_s"] = blank_s if trip["ends_inside"] and blank_s > 0 else 0.0
         trip["opens_input"] = progress["look_s"] - progress["opened_s"] < state.lost_s / 2
     _join(state, trip, trip, across, along, progress["look_s"])
-    is_at_edge = margin < _EDGE_LENGTHS * length
+    is_at_edge = min(margin_x, margin_y) < _EDGE_LENGTHS * length
     note_place(trip, state.sway[0], state.roster.progress[0]["frames"], across, is_at_edge)
     trip["last_across"], trip["last_along"], trip["end_s"] = across, along, progress["look_s"]
     _widen(trip, across, across, along, along)

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from tiny_tracks import GATE, tracks_of, walk
+from tiny_tracks import GATE, in_lane, tracks_of, walk
 
 import pigsim
 from pigsim.counting.box_feed import SavedFrames
@@ -116,6 +116,16 @@ FAULTY = {
     ),
     "lost half the time": (herd(FLICKERING, pigs=10), "keeps losing"),
     "no boxes for two seconds": (emptied(herd(pigs=12), 100, 160), "every box is missing"),
+    "no boxes from the middle of one pig's way to the middle of the next's": (
+        emptied(herd(pigs=4, every=100), 150, 215),
+        "every box is missing",
+    ),
+    "no boxes while pigs walk along the picture's side": (
+        emptied(
+            tracks_of({1: in_lane(35, DOWN), 2: in_lane(1885, DOWN), 3: [None] * 200}), 50, 200
+        ),
+        "every box is missing",
+    ),
     "too small": (herd(walk(300, 420, step=2), size=(5, 12)), "too small"),
     "shadows": (with_twins(900, 0.6), "shadows or reflections"),
     "reflections": (with_twins(1500, 0.88), "shadows or reflections"),
