@@ -113,7 +113,9 @@ class Pipeline(Feed[Sighting]):
                 yield item
                 # Photos that keep their own pixels are unrelated, and will not be counted.
                 if isinstance(item, Sighting) and (self._as_video or not self._own_pixels):
-                    yield from health.gaps_at(item.picture, item.boxes)
+                    # Until a pig has come, they may be passing outside the part that is watched.
+                    is_still = item.rested and (self.region == WHOLE or health.has_met_pig)
+                    yield from health.gaps_at(item.picture, item.boxes, is_still=is_still)
         yield from health.last_gaps()
 
     def _sightings(self, should_stop: StopTest) -> Generator[Sighting | Gap, None, None]:

@@ -12,7 +12,7 @@ from pigsim.edge.health.unboxed import UnboxedCheck
 from pigsim.edge.health.view import ViewCheck
 from pigsim.edge.picture import Picture, Size
 
-_GLIMPSE_EVERY_S = 0.16
+_GLIMPSE_EVERY_S, _IDLE_GLIMPSE_EVERY_S = 0.16, 1.0
 _REPORT_EVERY_S = 1.0
 
 
@@ -28,10 +28,30 @@ class CameraHealth:
         self._view, self._freeze = ViewCheck(self._line), FreezeCheck()
         self._patches, self._unboxed = PatchCheck(self._line), UnboxedCheck(gate, scaled_px)
         self._last: Glimpse | None = None
+        self._passed_over: tuple[Picture, Detections] | None = None  # the latest, while idle
+        self._changed_s = 0.0
         self._reported: dict[str, Gap] = {}  # the latest of each cause
         self._held: dict[str, Gap] = {}
 
-    def gaps_at(self, picture: Picture, boxes: Detections) -> list[Gap]:
+    @property
+    def has_met_pig(self) -> bool:
+        return self._unboxed.has_met_pig
+
+    def gaps_at(self, picture: Picture, boxes: Detections, *, is_still: bool = False) -> list[Gap]:
+        """`is_still` says that nothing has moved, so an empty corridor needs fewer looks."""
+        last, is_clear = self._last, self._view.good_backdrop is not None
+        if not is_still:
+            self._changed_s = picture.time_s
+        is_idle = last and last.time_s >= self._changed_s and is_clear and not len(last.pigs)
+        if last and is_idle and picture.time_s - last.time_s < _IDLE_GLIMPSE_EVERY_S:
+            self._passed_over = picture, boxes
+            return []
+        # A change is timed by the last still picture, and measured against it.
+        gaps = self._look_at(*self._passed_over) if self._passed_over and not is_idle else []
+        self._passed_over = None
+        return gaps + self._look_at(picture, boxes)
+
+    def _look_at(self, picture: Picture, boxes: Detections) -> list[Gap]:
         if self._last and picture.time_s - self._last.time_s < _GLIMPSE_EVERY_S:
             return []
         shares = boxes.xyxy_px / np.tile(self._gate.frame_size_px, 2)
@@ -50,7 +70,8 @@ class CameraHealth:
 
     def last_gaps(self) -> list[Gap]:
         """Those that the end of the source settles."""
-        pending = [*self._held.values(), *self._view.last_gaps(), *self._freeze.last_gaps()]
+        pending = self._look_at(*self._passed_over) if self._passed_over else []
+        pending += [*self._held.values(), *self._view.last_gaps(), *self._freeze.last_gaps()]
         return pending + self._unboxed.take_gaps(is_over=True)
 
     def _news(self, gaps: list[Gap]) -> list[Gap]:

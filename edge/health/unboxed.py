@@ -54,7 +54,7 @@ class UnboxedCheck:
         self._depth = abs(y) * columns + abs(x) * rows
         self._last: Glimpse | None = None
         self._things: list[_Thing] = []
-        self._pig_cells, self._has_met_pig = 0.0, False
+        self._pig_cells, self.has_met_pig = 0.0, False
         self._over = {way: Suspicion(_REASON, limit=3.0, least_in_all=2.0) for way in (-1, 1)}
         self._beside = {way: Suspicion(_BESIDE, limit=3.0, least_in_all=2.0) for way in (-1, 1)}
         self._small = Suspicion(_SMALL, limit=3.0, least_in_all=1.0)
@@ -81,7 +81,7 @@ class UnboxedCheck:
 
     def take_gaps(self, *, is_over: bool) -> list[Gap]:
         judges = [*self._over.values(), self._stream]
-        judges += [] if self._has_met_pig else [*self._beside.values(), self._small]
+        judges += [] if self.has_met_pig else [*self._beside.values(), self._small]
         if is_over or (self._last and self._last.time_s >= self._lull_s):
             self._lull_s = math.inf
             for judge in judges:
@@ -97,7 +97,7 @@ class UnboxedCheck:
         across, along = ((pigs[:, :2] + sizes / 2 - self._start) @ self._axes).T
         is_level = np.abs(across) < sizes @ np.abs(self._axes[:, 0]) / 2
         on_line = int(np.count_nonzero(is_level & (along >= 0) & (along <= self._length)))
-        self._has_met_pig |= on_line > 0
+        self.has_met_pig |= on_line > 0
         for suspicion in self._over.values():
             suspicion.credit(0.15 * on_line * step_s)
 
@@ -109,7 +109,7 @@ class UnboxedCheck:
         is_large = stats[:, 4] >= max(_LEAST_CELLS, _LEAST_SHARE_OF_PIG * self._pig_cells)
         is_large[0] = False  # what does not move
         places, stats = (centres[is_large] + 0.5 - self._start) @ self._axes, stats[is_large]
-        is_within = (places[:, 1] >= 0) & (places[:, 1] <= self._length) | (not self._has_met_pig)
+        is_within = (places[:, 1] >= 0) & (places[:, 1] <= self._length) | (not self.has_met_pig)
         depths = stats[is_within, 2:4] @ np.abs(self._axes[:, 0])
         things = list(map(_Thing, *places.T.tolist(), stats[:, 4].tolist()))
         return things, bool(depths.max(initial=0) > _LONG_SHARE * self._depth)

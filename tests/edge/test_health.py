@@ -10,6 +10,7 @@ from pigsim.counting.gap import merged
 from pigsim.counting.gate import Gate
 from pigsim.counting.tables import Detections, Frames
 from pigsim.edge.health.camera_health import CameraHealth
+from pigsim.edge.health.glimpse import Glimpse
 from pigsim.edge.outputs.video_writer import video_writer
 from pigsim.edge.picture import Picture
 
@@ -69,12 +70,14 @@ def as_image(picture):
 def reports(frames, line=LINE):
     """Each gap, with the time at which it was given."""
     health, given = CameraHealth(Gate.across(SIZE, FPS, line), SIZE), []
+    before = None
     for time_s, picture, centres in frames:
+        is_still, before = np.array_equal(picture, before), picture
         boxes = np.clip(
             [[*(c - PIG), *(c + PIG)] for c in centres] or np.empty((0, 4)), 0, SIZE * 2
         )
         found = Detections(Frames.steady(FPS, [len(boxes)]), boxes, np.full(len(boxes), 0.9))
-        gaps = health.gaps_at(Picture(0, time_s, as_image(picture)), found)
+        gaps = health.gaps_at(Picture(0, time_s, as_image(picture)), found, is_still=is_still)
         given += [(time_s, gap) for gap in gaps]
     return given + [(np.inf, gap) for gap in health.last_gaps()]
 
@@ -124,6 +127,20 @@ def test_a_gap_is_given_when_it_starts_and_once_a_second_while_it_lasts():
 def test_a_cover_over_an_idle_corridor_is_a_gap_that_ends():
     (gap,) = gaps_in(film(lambda *_: CLOTH, pigs=nobody))
     assert gap.end_s == pytest.approx(6, abs=0.3)
+
+
+@pytest.mark.parametrize("change", [BLINDINGS["black"][0], BLINDINGS["fog"][0], over_the_line(40)])
+@pytest.mark.parametrize("during", [(3.7, 4.6), (3.7, 9)])
+def test_a_still_corridor_is_seldom_looked_at_and_its_gaps_are_still_timed(
+    change, during, monkeypatch
+):
+    looks, of = [], Glimpse.of
+    monkeypatch.setattr(
+        Glimpse, "of", lambda time_s, *rest: looks.append(time_s) or of(time_s, *rest)
+    )
+    (gap,) = gaps_in(film(change, during, pigs=nobody, noise=0))
+    assert gap[:2] == pytest.approx(during, abs=0.3)
+    assert sum(time_s < 3.5 for time_s in looks) == 4
 
 
 def test_mud_that_lands_on_the_line_is_a_gap_while_it_stays():
