@@ -22,6 +22,7 @@ from pigsim.sim.scenario_values import with_settings
 PICTURE_SETS = {
     "coarse": {"pictures": 4000, "side_px": 224, "seed": 0},
     "fine": {"pictures": 4800, "side_px": 448, "seed": 1},
+    "more": {"pictures": 9600, "side_px": 448, "seed": 2},
 }
 # Every clip has the same camera, so mosaics, turns and strong zoom would only slow the learning.
 DETECTOR = {
@@ -36,6 +37,7 @@ DETECTOR = {
 DETECTOR_ROUNDS = {
     "coarse": {**DETECTOR, "epochs": 5},
     "fine": {**DETECTOR, "epochs": 4, "learning_rate": 0.006, "freeze_norms": False},
+    "more": {**DETECTOR, "epochs": 6, "learning_rate": 0.005, "freeze_norms": False},
 }
 REID_ROUNDS = {"crops": {"size_px": (64, 64), "epochs": 2, "batch": 32}}
 NETWORKS = {
