@@ -1,7 +1,6 @@
 """One update of a network's weights, with its schedule and number format."""
 
 from collections import defaultdict
-from collections.abc import Iterable
 from typing import Any
 
 import torch
@@ -12,7 +11,6 @@ from pigsim.detector.training.hardware import training_dtype
 _WARM_UP_SHARE = 0.03
 _WARM_UP_STEPS = 100
 _FINAL_RATE_SHARE = 0.01
-_PRETRAINED_SHARE = 0.04  # of the rate
 _MOMENTUM = 0.9
 _WEIGHT_DECAY = 5e-4
 _MAX_GRADIENT_NORM = 10.0
@@ -22,25 +20,15 @@ class Optimiser:
     """Nesterov SGD, and for dense filters a second step along the orthogonalised momentum (Muon).
 
     This is the method of Ultralytics' MuSGD, whose own code always multiplies in bfloat16: ten
-    times slower than float32 on most processors. Such steps would soon wear away what `pretrained`
-    weights know, so those take small ones with Adam.
+    times slower than float32 on most processors.
     """
 
-    def __init__(
-        self, network: nn.Module, peak_rate: float, pretrained: Iterable[Tensor] = ()
-    ) -> None:
-        gentle = dict.fromkeys(weight for weight in pretrained if weight.requires_grad)
-        self._adam = torch.optim.Adam(list(gentle), fused=True) if gentle else None
-        self._weights = [
-            weight
-            for weight in network.parameters()
-            if weight.requires_grad and weight not in gentle
-        ]
+    def __init__(self, network: nn.Module, peak_rate: float) -> None:
+        self._weights = [weight for weight in network.parameters() if weight.requires_grad]
         self._peak_rate = peak_rate
         self._dense_of_shape: dict[torch.Size, list[Tensor]] = defaultdict(list)
-        taught = set(self._weights)
         for module in network.modules():
-            if isinstance(module, nn.Conv2d) and module.groups == 1 and module.weight in taught:
+            if isinstance(module, nn.Conv2d) and module.groups == 1 and module.weight.requires_grad:
                 self._dense_of_shape[module.weight.shape].append(module.weight)
         dense = [weight for weights in self._dense_of_shape.values() for weight in weights]
         decayed = set(dense)
@@ -61,28 +49,20 @@ class Optimiser:
         """Descend `loss` at the rate for `progress`, the share of the run that is done."""
         self._steps += 1
         warmth = min(1.0, max(self._steps / _WARM_UP_STEPS, progress / _WARM_UP_SHARE))
-        rate = self._peak_rate * warmth * (1 - (1 - _FINAL_RATE_SHARE) * progress)
         for group in self._sgd.param_groups:
-            group["lr"] = rate
+            group["lr"] = self._peak_rate * warmth * (1 - (1 - _FINAL_RATE_SHARE) * progress)
         self._sgd.zero_grad()
         torch.autograd.backward(self._scaler.scale(loss))
         self._scaler.unscale_(self._sgd)
         nn.utils.clip_grad_norm_(self._weights, _MAX_GRADIENT_NORM)
         self._scaler.step(self._sgd)
-        if self._adam:
-            self._adam.param_groups[0]["lr"] = _PRETRAINED_SHARE * rate
-            self._scaler.step(self._adam)
-            self._adam.zero_grad()
         self._scaler.update()
 
     def state(self) -> dict[str, Any]:
-        adam = self._adam and self._adam.state_dict()
-        return {"sgd": self._sgd.state_dict(), "adam": adam, "steps": self._steps}
+        return {"sgd": self._sgd.state_dict(), "steps": self._steps}
 
     def restore(self, state: dict[str, Any]) -> None:
         self._sgd.load_state_dict(state["sgd"])
-        if self._adam:
-            self._adam.load_state_dict(state["adam"])
         self._steps = state["steps"]
 
     @torch.no_grad()
