@@ -1,6 +1,7 @@
 """Noticing that a detector found nothing for a while, though pigs were in full view."""
 
 from collections import deque
+from statistics import median_high, median_low
 from typing import NamedTuple
 
 from pigsim.counting.evidence.trips import Trip
@@ -9,8 +10,8 @@ from pigsim.counting.gap import Gap
 _REASON = "every box is missing, though pigs were in the middle of the picture"
 _LEAST_S = 0.7
 _HIDDEN_S = 1.5  # on either side of the line; in longer, a second pig could pass unseen
-_DOOR_LENGTHS = 0.6  # from the furthest that any pig has been seen
-_KEPT = 100
+_DOOR_LENGTHS = 0.6  # from where pigs usually come and go
+_KEPT, _PASSAGES_KEPT = 100, 15
 
 
 class _Witness(NamedTuple):
@@ -27,12 +28,12 @@ class Blanks:
     def __init__(self) -> None:
         self.crossed_s: list[float] = []  # the times of the counter's latest crossings
         self._witnesses: deque[_Witness] = deque(maxlen=_KEPT)
-        self._rearmost_px = self._foremost_px = 0.0
+        self._passages: deque[Trip] = deque(maxlen=_PASSAGES_KEPT)
         self._gaps: list[Gap] = []
 
     def weigh(self, trip: Trip, *, skips_line: bool) -> None:
-        self._rearmost_px = min(self._rearmost_px, trip.least_across)
-        self._foremost_px = max(self._foremost_px, trip.most_across)
+        if trip.least_across < 0 < trip.most_across:
+            self._passages.append(trip)
         if max(trip.blank_before_s, trip.blank_after_s) < _LEAST_S:
             return
         before = Gap(trip.start_s - trip.blank_before_s, trip.start_s, _REASON)
@@ -42,8 +43,8 @@ class Blanks:
         is_uncounted = skips_line and not any(start_s < at_s < end_s for at_s in self.crossed_s)
         for gap, across_px in ((before, trip.first_across), (after, trip.last_across)):
             if gap.end_s - gap.start_s >= _LEAST_S:
-                inside_px = min(across_px - self._rearmost_px, self._foremost_px - across_px)
-                witness = _Witness(gap, gap is after, inside_px < _DOOR_LENGTHS * trip.length_px)
+                is_at_door = self._inside_px(across_px) < _DOOR_LENGTHS * trip.length_px
+                witness = _Witness(gap, gap is after, is_at_door)
                 is_at_line = witness.has_vanished == trip.nears_line
                 others = (other for other in self._witnesses if _agree(witness, other))
                 if (is_uncounted and is_at_line) or any(others):
@@ -54,6 +55,14 @@ class Blanks:
         gaps, self._gaps = self._gaps, []
         del self.crossed_s[:-_KEPT]
         return gaps
+
+    def _inside_px(self, across_px: float) -> float:
+        """How far a place is from the nearer end of the pigs' usual way."""
+        if not self._passages:
+            return 0.0
+        rear_px = median_high(trip.least_across for trip in self._passages)
+        front_px = median_low(trip.most_across for trip in self._passages)
+        return min(across_px - rear_px, front_px - across_px)
 
 
 def _agree(one: _Witness, other: _Witness) -> bool:

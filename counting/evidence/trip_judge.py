@@ -31,8 +31,7 @@ _LEAST_WALK_S = 0.6
 _ALONG_LENGTHS, _ALONG_PER_ACROSS = 1.5, 2.0
 _FAR_LENGTHS = 2.0  # a second box on a pig seldom lasts so far
 _CLEAR_EXTENTS = 0.25  # past the line, on each side
-# Shares of the size and score of the pigs that passed lately.
-_USUAL_SIZE, _USUAL_SCORE, _USUAL_RATE = 0.65, 0.8, 0.2
+_LIKE_USUAL, _USUAL_RATE = 0.65, 0.2  # of the size and score of the pigs that passed lately
 _UNLIKE_A_PIG, _FAINT_WALKER = 0.15, 0.35
 
 
@@ -124,10 +123,10 @@ class TripJudge:
     def _likeness_to_a_pig(self, trip: Trip) -> float:
         """1, or less for a trip that is brief, weak or small, as phantoms and parts of pigs are."""
         least_score = max(
-            self._scores.least_sure_score(trip.end_s), _USUAL_SCORE * self._usual_score
+            self._scores.least_sure_score(trip.end_s), _LIKE_USUAL * self._usual_score
         )
         is_weak = trip.score_sum < least_score * trip.scores
-        is_small = trip.length_px < _USUAL_SIZE * self._usual_length_px
+        is_small = trip.length_px < _LIKE_USUAL * self._usual_length_px
         lasting = min((trip.end_s - trip.start_s) / _LEAST_WALK_S, 1.0)
         return lasting * (_UNLIKE_A_PIG if is_weak or is_small else 1.0)
 

@@ -43,7 +43,7 @@ _LOOK_EVERY_S = 0.09
 _LOST_AFTER_S = 1.0
 _LOST_AFTER_FRAMES = 3.5
 _POINT_PX, _GUESSED_SHARE = 2.0, 0.08  # a centroid tracker's pigs get this share of the picture
-_EDGE_LENGTHS, _INSIDE_LENGTHS = 0.15, 0.05
+_EDGE_LENGTHS = 0.15
 _HEIR_LENGTHS, _HEIR_LENGTHS_PER_S = 0.7, 1.2  # how far off a track may carry on from another
 _LEAST_LOOKS = 2
 _FAR_S = 1e30  # before the first frame, and after the last
@@ -147,7 +147,7 @@ def _follow(state: _TripState, trip: Record, box: Box, score: float) -> None:
     margin_y = min(box[1], state.height_px - box[3])
     # Pigs walk along the picture's sides, and come and go at its ends.
     margin_to_end = margin_x if abs(line.dy) > abs(line.dx) else margin_y
-    trip["ends_inside"] = margin_to_end > _INSIDE_LENGTHS * length
+    trip["ends_inside"] = margin_to_end > _EDGE_LENGTHS * length
     trip["is_point"] = is_point and (trip["is_point"] or not trip["looks"])
     if not trip["looks"]:
         blank_s = progress["look_s"] - progress["step_s"] - progress["filled_s"]

@@ -100,6 +100,10 @@ def with_stray(heights):
     return tracks_of(paths | {9: [None] * 130 + [y and (1600, y) for y in heights]})
 
 
+def fainter_stray(tracks):
+    return scored(tracks, np.where(tracks.track_id == 9, 0.7, 0.9))
+
+
 STANDING = tracks_of({pig: [(300 * pig, 700)] * 200 for pig in range(1, 6)})
 FLICKERING = [y if number % 24 < 12 else None for number, y in enumerate(DOWN)]
 FAULTY = {
@@ -108,6 +112,10 @@ FAULTY = {
     "hidden at the line": (herd([None if 150 < y < 600 else y for y in DOWN]), "vanish"),
     "short of the line": (herd(walk(900, 500), pigs=2, every=90), "vanish"),
     "one pig lost for good before the line": (with_stray(walk(80, 300)), "vanish"),
+    "a fainter pig lost before the line": (
+        fainter_stray(with_stray(walk(80, 300))),
+        "vanish",
+    ),
     "one pig first seen past the line": (with_stray(walk(450, 1000)), "vanish"),
     "weak pigs seen only past the line": (scored(herd(walk(500, 900)), (0.4,)), "vanish"),
     "a lone pig in four seconds with no boxes": (
@@ -117,7 +125,7 @@ FAULTY = {
     "lost half the time": (herd(FLICKERING, pigs=10), "keeps losing"),
     "no boxes for two seconds": (emptied(herd(pigs=12), 100, 160), "every box is missing"),
     "no boxes from the middle of one pig's way to the middle of the next's": (
-        emptied(herd(pigs=4, every=100), 150, 215),
+        emptied(herd(pigs=6, every=100), 350, 415),
         "every box is missing",
     ),
     "no boxes while pigs walk along the picture's side": (
@@ -161,6 +169,9 @@ SOUND = {
     "pigs that turn back": herd(walk(80, 240, 80)),
     "pigs that cross and return": herd(walk(80, 700, 80), every=60),
     "pigs that use doors": herd(walk(170, 800), every=150),
+    "pigs that use doors, after one that went further": tracks_of(
+        {pig: [None] * (150 * pig) + walk(*((170, 700) if pig else (20, 1000))) for pig in range(6)}
+    ),
     "one pig hidden at the line": herd([None if 200 < y < 600 else y for y in DOWN], pigs=1),
     "one of a herd hidden at the line": with_stray([None if 200 < y < 520 else y for y in DOWN]),
     "pigs that stand": STANDING,

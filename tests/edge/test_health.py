@@ -222,6 +222,17 @@ def test_pigs_beside_the_line_are_a_gap_though_the_detector_never_looks_there():
     assert any("beyond the end" in gap.reason for gap in gaps_in(frames, (192, 25, 192, 0)))
 
 
+def test_pigs_beside_the_line_are_a_gap_though_the_watched_part_is_still(model, tmp_path):
+    with video_writer(tmp_path / "beside.mp4", SIZE, FPS) as add:
+        for number in range(9 * FPS):
+            pigs = [(x, 170) for x, _ in herd(number / FPS)[::3]]
+            add(as_image(drawn([(round(3 * x), y) for x, y in pigs])), number / FPS)
+    settings = pigsim.VideoSettings(model)
+    result = pigsim.count(tmp_path / "beside.mp4", (192, 25, 192, 0), video=settings)
+    assert result.video.rested_frames > 8 * FPS
+    assert any("beyond the end" in gap.reason for gap in result.gaps)
+
+
 def handler(picture, time_s):
     """With a board, through the view and back."""
     x = round(np.interp(time_s, (0, 4.5, 9), (-40, 430, -40)))
