@@ -98,8 +98,9 @@ class TripJudge:
         has_passed = trip.least_across < -clear_px and trip.most_across > clear_px
         share = 0.0 if has_passed or is_excused else _unexplained(trip)
         runs_along = along > max(_ALONG_LENGTHS, _ALONG_PER_ACROSS * across)
-        if likeness > _UNLIKE_A_PIG and not (is_excused or runs_along):
-            self.blanks.weigh(trip, skips_line=share > 0)
+        if likeness > _UNLIKE_A_PIG and not is_excused:
+            if not runs_along:  # such a pig comes and goes at the picture's sides
+                self.blanks.weigh(trip, skips_line=share > 0)
             hidden = min(trip.hidden_px / trip.length_px, _MOST_HIDDEN_LENGTHS)
             self._miscounts.blame(_PER_HIDDEN_LENGTH * hidden, *span_s, _LOSING)
         if runs_along:
