@@ -14,7 +14,7 @@ _DOOR_LENGTHS = 0.6  # from where pigs usually come and go
 _KEPT, _PASSAGES_KEPT = 100, 15
 
 
-class _Witness(NamedTuple):
+class _Sign(NamedTuple):
     """A pig that vanished as a blank began, or appeared as it ended."""
 
     gap: Gap
@@ -27,7 +27,7 @@ class Blanks:
 
     def __init__(self) -> None:
         self.crossed_s: list[float] = []  # the times of the counter's latest crossings
-        self._witnesses: deque[_Witness] = deque(maxlen=_KEPT)
+        self._signs: deque[_Sign] = deque(maxlen=_KEPT)
         self._passages: deque[Trip] = deque(maxlen=_PASSAGES_KEPT)
         self._gaps: list[Gap] = []
 
@@ -44,12 +44,12 @@ class Blanks:
         for gap, across_px in ((before, trip.first_across), (after, trip.last_across)):
             if gap.end_s - gap.start_s >= _LEAST_S:
                 is_at_door = self._inside_px(across_px) < _DOOR_LENGTHS * trip.length_px
-                witness = _Witness(gap, gap is after, is_at_door)
-                is_at_line = witness.has_vanished == trip.nears_line
-                others = (other for other in self._witnesses if _agree(witness, other))
+                sign = _Sign(gap, gap is after, is_at_door)
+                is_at_line = sign.has_vanished == trip.nears_line
+                others = (other for other in self._signs if _agree(sign, other))
                 if (is_uncounted and is_at_line) or any(others):
                     self._gaps.append(gap)
-                self._witnesses.append(witness)
+                self._signs.append(sign)
 
     def take_gaps(self) -> list[Gap]:
         gaps, self._gaps = self._gaps, []
@@ -65,7 +65,7 @@ class Blanks:
         return min(across_px - rear_px, front_px - across_px)
 
 
-def _agree(one: _Witness, other: _Witness) -> bool:
+def _agree(one: _Sign, other: _Sign) -> bool:
     """With doors at both ends, one pig leaves before a blank and the next comes in after it."""
     if abs(one.gap.start_s - other.gap.start_s) > _LEAST_S / 2:
         return False

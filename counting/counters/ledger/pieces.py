@@ -13,7 +13,7 @@ from pigsim.counting.bodies import (
     surprise,
     unlikeness,
 )
-from pigsim.counting.boxes import size
+from pigsim.counting.boxes import area
 from pigsim.counting.compiled import inline_kernel, kernel
 from pigsim.counting.counters.geometry import Place, centre_place
 from pigsim.counting.counters.ledger.shadows import clear_trail
@@ -89,9 +89,8 @@ def _is_jump(state: LedgerState, piece: Record, seen: WholePig, time_s: float) -
 @inline_kernel
 def _peeps_in(piece: Record, seen: WholePig, box: Box) -> bool:
     """Whether the picture's edge explains a jump: a box leaps as a snout or leg comes into view."""
-    width, height = size(box)
     is_near = _distance(piece, seen) < _PEEP_LENGTHS * max(seen.width, seen.height)
-    return is_near and width * height < _PEEP_SHARE * seen.width * seen.height
+    return is_near and area(box) < _PEEP_SHARE * seen.width * seen.height
 
 
 @kernel
