@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
-import cv2
 import numpy as np
 
 from pigsim.counting.errors import InputError
@@ -15,15 +14,13 @@ from pigsim.counting.tables import Floats, Ints
 from pigsim.edge.backends.choice import load_network
 from pigsim.edge.backends.network import Output
 from pigsim.edge.framing import WHOLE, Framing
+from pigsim.edge.merging import merged
 from pigsim.edge.model_info import BUNDLED_DETECTOR, MAX_INPUT_SIDE_PX
 from pigsim.edge.picture import Image, Picture, Size
 
-MAX_BOXES = 300
 # Trackers use weak boxes to carry a track on. Weaker ones still help to rank a photo's boxes.
 VIDEO_MIN_SCORE, PHOTO_MIN_SCORE = 0.1, 0.01
 
-_SUPPRESSION_IOU = 0.6
-_MAX_CANDIDATES = 5_000
 _LEAST_SIDE_PX = 1.0
 
 
@@ -107,7 +104,9 @@ class Detector:
         count = self.network.fixed_batch or 1
         shapes = [(count, height, width, 3) for width, height in input_sizes_px]
         with ThreadPoolExecutor() as threads:
-            list(threads.map(self.network.expect, shapes))
+            compiled = threads.map(self.network.expect, shapes)
+            merged(np.empty((0, 4)), np.empty(0))  # or a camera's first frame would wait for it
+            list(compiled)
 
     def infer(self, image: Image) -> Output:
         """The network's output for one input."""
@@ -116,34 +115,29 @@ class Detector:
 
     def boxes(self, output: Output, framing: Framing, size_px: Size, *, as_video: bool) -> Boxes:
         """The boxes in an output, in the pixels of a picture of `size_px`."""
-        xywh, score = self._candidates(output, self.min_score(as_video=as_video))
-        kept = np.asarray(
-            cv2.dnn.NMSBoxes(xywh, score, 0.0, _SUPPRESSION_IOU, top_k=_MAX_CANDIDATES),  # type: ignore[arg-type]
-            np.int64,
-        )[:MAX_BOXES]
-        xyxy = xywh[kept]
-        xyxy[:, 2:] += xyxy[:, :2]
-        xyxy = framing.to_picture(xyxy, size_px)
+        xyxy, score = self._candidates(output, self.min_score(as_video=as_video))
+        pigs = merged(xyxy, score)
+        xyxy = framing.to_picture(pigs.xyxy_px, size_px)
         visible = (xyxy[:, 2:] - xyxy[:, :2]).min(axis=1) >= _LEAST_SIDE_PX
-        return Boxes(xyxy[visible], score[kept][visible].astype(np.float64))
+        return Boxes(xyxy[visible], score[pigs.best_row[visible]])
 
-    def _candidates(self, output: Output, min_score: float) -> tuple[Floats, Output]:
-        """(N, 4) left, top, width and height, and (N,) scores, before duplicates are removed."""
+    def _candidates(self, output: Output, min_score: float) -> Boxes:
+        """The boxes in the input's pixels and in any order, before duplicates are merged."""
         is_final = self.info.boxes == "final"
         least_shape = (0, 6) if is_final else (4 + len(self.info.classes), 0)
         if output.ndim != 2 or (np.array(output.shape) < least_shape).any():
             raise InputError(f"{self.path}: an output of shape {output.shape} holds no YOLO boxes.")
         if is_final:
             rows = output[(output[:, 4] >= min_score) & np.isin(output[:, 5], self._classes)]
-            xywh, score = rows[:, :4].astype(np.float64), rows[:, 4]
-            xywh[:, 2:] -= xywh[:, :2]
+            xyxy, score = rows[:, :4].astype(np.float64), rows[:, 4]
         else:
             best = output[4 + self._classes].max(axis=0)
             strong = np.flatnonzero(best >= min_score)
-            xywh, score = np.ascontiguousarray(output[:4, strong].T, np.float64), best[strong]
-            xywh[:, :2] -= xywh[:, 2:] / 2
-        finite = np.isfinite(xywh).all(axis=1)
-        return xywh[finite], score[finite]
+            xyxy, score = output[:4, strong].T.astype(np.float64), best[strong]
+            xyxy[:, :2] -= xyxy[:, 2:] / 2
+            xyxy[:, 2:] += xyxy[:, :2]
+        finite = np.isfinite(xyxy).all(axis=1)
+        return Boxes(xyxy[finite], score[finite].astype(np.float64))
 
     def _chosen(self, classes: Sequence[str | int]) -> Ints:
         names = [name.lower() for name in self.info.classes]

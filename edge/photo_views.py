@@ -7,13 +7,13 @@ import numpy as np
 
 from pigsim.counting.io.sequence_info import Region
 from pigsim.counting.tables import Floats
-from pigsim.edge.detector import MAX_BOXES, Boxes, Detector
+from pigsim.edge.detector import Boxes, Detector
+from pigsim.edge.merging import LEFT_OUT, merged
 from pigsim.edge.picture import Image, Picture, Size
 
 _SMALL_ZOOM, _LARGE_ZOOM = 0.7, 1.4
 # The large view costs more than both others, and helps only with pigs shorter than this.
 _SMALL_PIG_PX, _SURE_SCORE = 56, 0.4
-_SAME_PIG_IOU = 0.6
 
 
 def usual_zooms(detector: Detector) -> tuple[float, ...]:
@@ -47,7 +47,7 @@ def boxes_in_views(
     if not len(lengths) or np.median(lengths) * detector.info.photo_side_px < _SMALL_PIG_PX:
         views.append(view(_LARGE_ZOOM))
     xyxy_px, score = merged_views(views)
-    kept = np.flatnonzero(score >= detector.min_score(as_video=False))[:MAX_BOXES]
+    kept = score >= detector.min_score(as_video=False)
     return Boxes(xyxy_px[kept], score[kept])
 
 
@@ -56,19 +56,12 @@ def merged_views(views: list[Boxes]) -> Boxes:
     xyxy_px = np.concatenate([view.xyxy_px for view in views])
     score = np.concatenate([view.score for view in views])
     view_of = np.repeat(np.arange(len(views)), [len(view.score) for view in views])
-    is_same_pig = overlaps(xyxy_px, xyxy_px) > _SAME_PIG_IOU
-    is_free = np.ones(len(score), bool)
-    boxes, scores = [], []
-    for row in np.argsort(-score, kind="stable"):
-        if is_free[row]:
-            group = is_free & is_same_pig[row]
-            is_free &= ~group
-            best = np.zeros(len(views))
-            np.maximum.at(best, view_of[group], score[group])
-            boxes.append(np.average(xyxy_px[group], axis=0, weights=score[group]))
-            scores.append(best.mean())
-    best_first = np.argsort(-np.array(scores), kind="stable")
-    return Boxes(np.reshape(boxes, (-1, 4))[best_first], np.array(scores)[best_first])
+    pigs = merged(xyxy_px, score)
+    rows, best = pigs.pig_of_row != LEFT_OUT, np.zeros((len(pigs.xyxy_px), len(views)))
+    np.maximum.at(best, (pigs.pig_of_row[rows], view_of[rows]), score[rows])
+    mean_score = best.mean(axis=1)
+    best_first = np.argsort(-mean_score, kind="stable")
+    return Boxes(pigs.xyxy_px[best_first], mean_score[best_first])
 
 
 def overlaps(some: Floats, others: Floats) -> Floats:

@@ -13,7 +13,8 @@ from torch import Tensor, nn
 from torchvision.ops import box_area, box_iou
 
 from pigsim.detector.teacher.features import PATCH_PX
-from pigsim.edge.detector import MAX_BOXES, Boxes
+from pigsim.edge.detector import Boxes
+from pigsim.edge.merging import MAX_BOXES
 
 HEAD_FILE = Path(__file__).with_name("head.pt")
 CELL_PX = PATCH_PX // 2
