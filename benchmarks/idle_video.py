@@ -51,7 +51,7 @@ def join(parts, path):
 def decoding_s(path):
     started_s = time.perf_counter()
     with av.open(path) as video:
-        video.streams.video[0].thread_type = "AUTO"
+        video.streams.video[0].codec_context.thread_type = "AUTO"
         for _ in video.decode(video=0):
             pass
     return time.perf_counter() - started_s

@@ -32,7 +32,7 @@ class ClipDetector:
     def labelled(self, clip: Clip, pictures: AnyPath) -> Clip:
         """A clip with truth, given its video or its folder of pictures."""
         spec = GateSpec(clip.gate.line_px, fps=clip.gate.fps)
-        gate, found, gaps = self._detections(pictures, spec)
+        gate, found, gaps, scale = self._detections(pictures, spec)
         if gate.frame_size_px != clip.gate.frame_size_px:
             sizes = (*gate.frame_size_px, *clip.gate.frame_size_px)
             raise InputError(
@@ -43,22 +43,23 @@ class ClipDetector:
             seen, drawn = found.frames, clip.bodies.frames
             frames = Frames(drawn.index[seen.index], drawn.time_s[seen.index], seen.first_row)
             found = replace(found, frames=frames)
-        return replace(clip, gate=gate, observed=found, observed_pig=None, people=None, gaps=gaps)
+        clip = replace(clip, gate=gate, observed=found, observed_pig=None, people=None)
+        return replace(clip, gaps=gaps, detector_scale=scale)
 
     def tallied(self, log: Log, spec: GateSpec) -> Clip:
         """A clip of a video that a person counted."""
-        gate, found, gaps = self._detections(log.source.name, log.spec.over(spec))
-        return replace(log.clip(gate, found), gaps=gaps)
+        gate, found, gaps, scale = self._detections(log.source.name, log.spec.over(spec))
+        return replace(log.clip(gate, found), gaps=gaps, detector_scale=scale)
 
     def _detections(
         self, source: AnyPath, spec: GateSpec
-    ) -> tuple[Gate, Detections, tuple[Gap, ...]]:
+    ) -> tuple[Gate, Detections, tuple[Gap, ...], float]:
         with opened(resolve_pictures(source), self.settings, spec) as (pictures, gate):
             pipeline = Pipeline(pictures, gate, self.settings, appearance=self.appearance)
             parts, gaps = boxes_and_gaps(pipeline)
         if pictures.damage:
             raise InputError(f"{source} is damaged, so it cannot be scored: {pictures.damage}.")
-        return gate, Detections.joined(parts), gaps
+        return gate, Detections.joined(parts), gaps, pipeline.detector_scale
 
     def save(self, clip: Clip, folder: Path) -> None:
         """Keep a clip's detections, and any truth, as a MOTChallenge folder."""
@@ -70,7 +71,13 @@ class ClipDetector:
         seen = corridor_of(clip.gate).region if self.settings.crop else WHOLE
         region = None if seen == WHOLE else seen
         about = folder, clip.name, clip.gate, int(frames.index[-1]) + 1
-        write_info(*about, gaps=clip.gaps, region=region, is_simulated=clip.is_simulated)
+        write_info(
+            *about,
+            gaps=clip.gaps,
+            detector_scale=clip.detector_scale,
+            region=region,
+            is_simulated=clip.is_simulated,
+        )
 
 
 def kept_files(source: object, folder: Path) -> list[kinds.PlannedFile]:

@@ -34,6 +34,7 @@ class Clip:
     # The detector model's boxes of the class person. Those of `observed` are of the class pig.
     people: Detections | None = None
     gaps: tuple[Gap, ...] = ()  # the stretches of a recording that were not seen
+    detector_scale: float | None = None  # a real detector's pixels for each of the picture's
     is_simulated: bool = False
 
     @property

@@ -7,8 +7,10 @@ import pytest
 from square_videos import steady_times, write_video
 
 import pigsim
+from pigsim.adapters.video_command import VideoCommand
 from pigsim.api.compare_video import compare_video
 from pigsim.counting.errors import InputError
+from pigsim.harness.trials.trial import run_video_trial
 
 PYTHON = shlex.quote(sys.executable)
 
@@ -78,3 +80,19 @@ def test_a_rendered_scenario_is_counted_exactly_by_the_bundled_detector(cli, tmp
     (ours,) = json.loads(done.out)["counters"]
     assert (done.status, ours["required"], ours["errors"]) == (0, 3, 0)
     assert pigsim.count(tmp_path / "paper-1-0").net == 3
+
+
+def test_kept_boxes_say_how_small_the_detector_saw_the_pigs(settings, tmp_path):
+    write_video(tmp_path / "v.mp4", rate=10, size=(640, 384))
+    (sheet := tmp_path / "totals.csv").write_text("log,forward,backward\nv.mp4,3,1\n")
+    compare_video(sheet, video=settings, keep=tmp_path)
+    assert "detectorScale=0.5\n" in (tmp_path / "v-mp4-0/seqinfo.ini").read_text()
+
+
+def test_a_one_way_program_that_crashes_misses_only_its_own_direction(video):
+    clip = pigsim.simulate("paper/7", 0)
+    program = VideoCommand([sys.executable, "-c", "exit(3)", "{video}"], 60, counts="forward")
+    outcome = run_video_trial(clip, video, [], {"broken": program}).outcomes["broken"]
+    assert "status 3" in outcome.failure
+    assert clip.truth.backward > 0
+    assert outcome.score.fn_forward > outcome.score.fn_backward == 0

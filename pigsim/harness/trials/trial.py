@@ -314,7 +314,8 @@ def run_video_trial(
             score = score_reported(clip.truth, program(video, clip.gate), program.counts)
             trial.outcomes[name] = Outcome(score, counts=program.counts)
         except StageFailure as failure:
-            trial.outcomes[name] = Outcome(score_reported(clip.truth, (0, 0)), failure=str(failure))
+            score = score_reported(clip.truth, (0, 0), program.counts)
+            trial.outcomes[name] = Outcome(score, failure=str(failure))
     return trial
 
 
