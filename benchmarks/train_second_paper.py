@@ -23,7 +23,10 @@ PICTURE_SETS = {
     "coarse": {"pictures": 4000, "side_px": 224, "seed": 0},
     "fine": {"pictures": 4800, "side_px": 448, "seed": 1},
     "more": {"pictures": 9600, "side_px": 448, "seed": 2},
+    "crowds": {"pictures": 6400, "side_px": 448, "seed": 3},
 }
+# A second box on a pig in a crowd causes most miscounts, so the last round has large herds only.
+LEAST_PIGS = {"crowds": 12}
 # Every clip has the same camera, so mosaics, turns and strong zoom would only slow the learning.
 DETECTOR = {
     "size_px": (224, 128),
@@ -38,6 +41,13 @@ DETECTOR_ROUNDS = {
     "coarse": {**DETECTOR, "epochs": 5},
     "fine": {**DETECTOR, "epochs": 4, "learning_rate": 0.006, "freeze_norms": False},
     "more": {**DETECTOR, "epochs": 6, "learning_rate": 0.005, "freeze_norms": False},
+    "crowds": {
+        **DETECTOR,
+        "size_px": (320, 192),
+        "epochs": 5,
+        "learning_rate": 0.004,
+        "freeze_norms": False,
+    },
 }
 REID_ROUNDS = {"crops": {"size_px": (64, 64), "epochs": 2, "batch": 32}}
 NETWORKS = {
@@ -58,7 +68,8 @@ def render(models):
     for name, settings in PICTURE_SETS.items():
         if is_empty(models / name):
             with new_folder(models / name) as folder:
-                write_training_set(scenarios, folder, validation_share=0.03, **settings)
+                herds = [each for each in scenarios if each.herd.pigs >= LEAST_PIGS.get(name, 0)]
+                write_training_set(herds, folder, validation_share=0.03, **settings)
                 write_description(folder)
     if is_empty(models / "crops"):
         # Crops are shrunk anyway, so a quarter of the pixels will do.
