@@ -2,6 +2,7 @@
 
 import logging
 import sys
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -18,29 +19,26 @@ _VIDEO_SIZE_PX, _PHOTO_SIDE_PX = (512, 288), 640
 
 
 def main(
-    start: Annotated[Path, typer.Argument(help="The checkpoint to fine-tune.")],
+    start: Annotated[Path, typer.Argument(help="The checkpoint whose neck and head to keep.")],
     out: Annotated[
         Path,
-        typer.Argument(help="For the models. Its pictures/ are used again."),
+        typer.Argument(help="For the models. Run again, it carries on from there."),
     ],
     photos: Annotated[Path | None, typer.Option(help="Real photos with YOLO outlines.")] = None,
-    pens: Annotated[int, typer.Option(min=2, help="Pictures of pens to render.")] = 1600,
-    clips: Annotated[int, typer.Option(min=0, help="Corridors, of about 15 frames each.")] = 50,
-    handlers: Annotated[int, typer.Option(min=0, help="Clips of 12 frames of handlers.")] = 30,
-    epochs: Annotated[int, typer.Option(help="Each is 200 steps.")] = 50,
+    pens: Annotated[int, typer.Option(min=2, help="Pictures of pens to render.")] = 7000,
+    clips: Annotated[int, typer.Option(min=0, help="Corridors, of about 15 frames each.")] = 560,
+    handlers: Annotated[int, typer.Option(min=0, help="Clips of 12 frames of handlers.")] = 70,
+    epochs: Annotated[int, typer.Option(help="Each is 500 steps.")] = 32,
     minutes: Annotated[float | None, typer.Option(help="Shorten the training to this.")] = None,
     batch: int = 10,
     crop: Annotated[tuple[int, int], typer.Option(help="Width and height.")] = (352, 256),
-    learning_rate: float = 0.002,
-    blend: Annotated[
-        float, typer.Option(min=0, max=1, help="The share of the new weights. The rest is START's.")
-    ] = 0.7,
+    learning_rate: float = 0.004,
     workers: Annotated[int | None, typer.Option(min=1, help="Processes that render.")] = None,
 ) -> None:
-    """Fine-tune a detector on rendered pens and corridors, and export it as int8."""
+    """Train a detector on rendered pens and corridors, and export it as int8."""
     # Imported here, since each process that renders imports this module and needs no torch.
     from pigsim.detector.bundled.completion import write_photos
-    from pigsim.detector.bundled.training import blended, fine_tuned
+    from pigsim.detector.bundled.training import trained
     from pigsim.detector.export.export import export
     from pigsim.detector.training.checkpoint import load_checkpoint, save_checkpoint
 
@@ -51,7 +49,8 @@ def main(
         "patience": epochs,
         "batch": batch,
         "learning_rate": learning_rate,
-        "zoom": (0.65, 1.5),
+        "backbone_share": 0.04,
+        "zoom": (0.6, 1.6),
         "upright_share": 0.6,
     }
     recipe, first = validated(Recipe, settings, "recipe"), load_checkpoint(start, "detector")
@@ -61,7 +60,9 @@ def main(
             render_pictures(folder, pens, clips, handlers, load_photos(photos), workers)
             if photos:
                 write_photos(photos, first, folder)
-    save_checkpoint(checkpoint, blended(fine_tuned(first, pictures, out, recipe), first, blend))
+    best = load_checkpoint(trained(first, pictures, out, recipe))
+    # Fine-tuning and evaluating take their size from here, and a crop's would be too small.
+    save_checkpoint(checkpoint, replace(best, size_px=(max(_VIDEO_SIZE_PX),) * 2))
     exported = export(
         checkpoint,
         checkpoint.with_suffix(".onnx"),
@@ -75,7 +76,8 @@ def main(
 
 
 if __name__ == "__main__":
-    logging.basicConfig(level=logging.INFO, format="%(message)s")
+    logging.basicConfig(format="%(message)s")
+    logging.getLogger("pigsim").setLevel(logging.INFO)
     try:
         typer.run(main)
     except InputError as error:

@@ -23,7 +23,6 @@ from pigsim.detector.training.trained import detector_in, matched
 from pigsim.sim.render.layers import size_of
 from pigsim.sim.render.pen import Still
 
-_PHOTO_STEP = 3  # neighbouring photos are nearly alike
 _BATCH = 64
 _SURE = 0.55
 _DOUBTFUL = 0.25
@@ -31,11 +30,11 @@ _SAME_PIG_IOU = 0.5
 
 
 def write_photos(photos: Path, labeller: Checkpoint, out: Path) -> None:
-    """Add some of `photos` to the training split in `out`, with labels completed by `labeller`."""
+    """Add `photos` to the training split in `out`, with labels completed by `labeller`."""
     side_px, device = max(PICTURE_SIZE_PX), device_named()
     network = detector_in(labeller).network.to(device)
-    chosen = partly_labelled(photos, side_px)[::_PHOTO_STEP]
-    for number, still in enumerate(completed(chosen, network, side_px, device)):
+    stills = completed(partly_labelled(photos, side_px), network, side_px, device)
+    for number, still in enumerate(stills):
         write_still(out, f"train/photo/{number:06}", still)
 
 

@@ -1,5 +1,6 @@
 """The rendered pictures that the bundled detector learns from. Their workers import no torch."""
 
+import itertools
 import multiprocessing
 from collections.abc import Callable, Iterable
 from concurrent.futures import ProcessPoolExecutor
@@ -13,7 +14,7 @@ from pigsim.detector.synthetic.handlers import handler_stills
 from pigsim.detector.synthetic.writing import write_still
 from pigsim.sim.catalogue import load_scenarios
 from pigsim.sim.render.cutouts import NO_PHOTOS, RealPictures
-from pigsim.sim.render.look import pick, stream
+from pigsim.sim.render.look import choose_look, pick, stream
 from pigsim.sim.render.pen import Still, pen_picture
 from pigsim.sim.scenario_values import with_settings
 from pigsim.sim.simulate import simulate
@@ -22,8 +23,8 @@ PICTURE_SIZE_PX = (512, 384)
 # Seeds below this are never trained on, so they are left for measuring.
 FIRST_TRAINING_SEED = 10**9
 
-_FIRST_HANDLER_SEED = 2 * FIRST_TRAINING_SEED
-_SEEDS_A_CLIP = 16
+_FIRST_HANDLER_SEED, _FIRST_DARK_SEED = 2 * FIRST_TRAINING_SEED, 3 * FIRST_TRAINING_SEED
+_SEEDS_A_CLIP, _SEEDS_A_DARK_CLIP = 16, 1000
 _VALIDATE_EVERY = 40  # pens or clips
 _photos = NO_PHOTOS
 
@@ -36,10 +37,14 @@ def render_pictures(
     photos: RealPictures,
     workers: int | None = None,
 ) -> None:
-    """Write a dataset from this many pens, clips of corridors, and clips of handlers."""
+    """Write a dataset from this many pens, clips of corridors, and clips of handlers.
+
+    Dark herds add a quarter to the corridors.
+    """
+    counts = {pen: pens, corridor: clips, dark_herd: clips // 4, handler: handlers}
     spawning = multiprocessing.get_context("spawn")
     with ProcessPoolExecutor(workers, spawning, _prepare, (photos,)) as pool:
-        for job, count in ((pen, pens), (corridor, clips), (handler, handlers)):
+        for job, count in counts.items():
             list(pool.map(partial(write_scene, folder, job), range(count)))
 
 
@@ -54,9 +59,22 @@ def pen(number: int) -> Iterable[Still]:
 
 
 def corridor(number: int) -> Iterable[Still]:
-    """Frames of one clip in four looks. Most frames of a clip with a handler show the handler."""
-    seed, side_px = FIRST_TRAINING_SEED + _SEEDS_A_CLIP * number, max(PICTURE_SIZE_PX)
-    random = stream(seed, "training corridor")
+    seed = FIRST_TRAINING_SEED + _SEEDS_A_CLIP * number
+    return _clip_in_looks(seed, range(seed, seed + 4))
+
+
+def dark_herd(number: int) -> Iterable[Still]:
+    """Black and red herds are the hardest to see, and too rare among looks to be learnt."""
+    seed = _FIRST_DARK_SEED + _SEEDS_A_DARK_CLIP * number
+    seeds, breeds = itertools.count(seed), ("black", "black", "black", "red")
+    return _clip_in_looks(
+        seed, [next(each for each in seeds if choose_look(each).breed == breed) for breed in breeds]
+    )
+
+
+def _clip_in_looks(seed: int, look_seeds: Iterable[int]) -> Iterable[Still]:
+    """Most frames of a clip with a handler show the handler."""
+    random, side_px = stream(seed, "training corridor"), max(PICTURE_SIZE_PX)
     suite = pick(random, (None, "paper", "paper/7", "herded"), (8, 3, 3, 2))
     scenario = pick(random, load_scenarios(suite)) if suite else any_corridor(seed)
     if suite is None and random.random() < 0.25:
@@ -64,7 +82,7 @@ def corridor(number: int) -> Iterable[Still]:
             scenario, {"handler": {}, "herd.pigs": int(random.integers(3, 12))}
         )
     clip = simulate(scenario, seed)
-    for look_seed in range(seed, seed + 4):
+    for look_seed in look_seeds:
         if scenario.handler and look_seed % 4:
             frames = handler_stills(clip, 3, look_seed, side_px, bare_arms=random.random() < 0.7)
             yield from (frame.still for frame in frames)

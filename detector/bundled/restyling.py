@@ -4,12 +4,13 @@ import cv2
 import numpy as np
 
 from pigsim.detector.training.augmentation import LUMA
-from pigsim.sim.render.layers import Layer, blurred, size_of
+from pigsim.sim.render.layers import Layer, as_image, blurred, size_of
 from pigsim.sim.render.look import between
+from pigsim.sim.render.optics import compressed
 
 
 def restyled(random: np.random.Generator, rgb: Layer) -> Layer:
-    """A picture from 0 to 1, under a local contrast, tone curve, filter and noise of its own."""
+    """A picture from 0 to 1, under bars, contrast, a tone curve and noise of its own."""
     width, height = size = size_of(rgb)
 
     def happens(share: float) -> bool:
@@ -22,6 +23,8 @@ def restyled(random: np.random.Generator, rgb: Layer) -> Layer:
     def away_from(smooth: Layer, gain: float) -> Layer:
         return cv2.addWeighted(rgb, 1 + gain, smooth, -gain, 0)
 
+    if happens(0.2):
+        rgb = _behind_bars(random, rgb)
     if happens(0.5):  # a wide dynamic range raises local contrast; a dusty lens lowers it
         side = round(between(random, 5, 41))
         rgb = away_from(cv2.blur(rgb, (side, side)), random.uniform(-0.4, 0.7))
@@ -43,4 +46,21 @@ def restyled(random: np.random.Generator, rgb: Layer) -> Layer:
         rgb = rgb + noise(width * 2 // 3, height * 2 // 3, random.uniform(0, 0.025), channels=1)
     if happens(0.12):
         rgb = cv2.transform(rgb, np.tile(LUMA, (3, 1)))
+    if happens(0.15):  # a recorder that saves its disk
+        rgb = compressed(as_image(255 * rgb), int(random.integers(15, 50))) / np.float32(255)
     return np.asarray(rgb.clip(0, 1))
+
+
+def _behind_bars(random: np.random.Generator, rgb: Layer) -> Layer:
+    """Rails, pipes and cables that hang near the lens, across the pigs."""
+    size, barred = np.array(size_of(rgb)), (255 * rgb).astype(np.uint8)
+    colour = random.uniform(20, 250) * random.uniform(0.8, 1, 3)
+    for angle in random.uniform(0, np.pi) + np.pi / 2 * random.integers(2, size=random.integers(6)):
+        through = size * random.random(2)
+        way = size.sum() * np.array((np.cos(angle), np.sin(angle)))
+        ends = [(through + side * way).astype(int).tolist() for side in (-1, 1)]
+        width_px = between(random, 1, 14)
+        for share, shade in ((1, 0.6), (0.6, 1)):  # a round bar is darker at its edges
+            thickness = max(round(share * width_px), 1)
+            cv2.line(barred, ends[0], ends[1], (shade * colour).tolist(), thickness, cv2.LINE_AA)
+    return barred / np.float32(255)

@@ -1,60 +1,86 @@
-"""Fine-tunes a detector on small crops of the bundled detector's pictures."""
+"""Trains the bundled detector on small crops of its pictures."""
 
 import logging
 from collections.abc import Iterator
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
+import msgspec
 import numpy as np
 import torch
+from safetensors.torch import load_file
+from torch import nn
+from ultralytics.nn.tasks import DetectionModel
 
 from pigsim.detector.bundled.pictures import PICTURE_SIZE_PX
 from pigsim.detector.bundled.restyling import restyled
 from pigsim.detector.datasets.dataset import load_dataset
+from pigsim.detector.networks.architecture import Architecture
+from pigsim.detector.networks.detectors import build_detector
+from pigsim.detector.networks.mobilenet import (
+    IMAGENET_MODEL,
+    backbone_layers,
+    load_imagenet,
+    stages_of,
+)
+from pigsim.detector.teacher.pretrained import model_folder
 from pigsim.detector.training.augmentation import augmented
 from pigsim.detector.training.batches import Batch
-from pigsim.detector.training.checkpoint import Checkpoint, compact_weights
+from pigsim.detector.training.checkpoint import LAST_FILE, Checkpoint, load_checkpoint
 from pigsim.detector.training.detector_run import BatchStream, DetectorRun
 from pigsim.detector.training.hardware import device_named
 from pigsim.detector.training.picture_store import PictureStore
 from pigsim.detector.training.recipe import Recipe
 from pigsim.detector.training.trained import detector_in
 
-STEPS_AN_EPOCH = 200
+STEPS_AN_EPOCH = 500
 
 _MOSAIC_SHARE = 0.25
-_FROZEN_LAYERS = 2  # they work on the most pixels, so teaching them would cost the most
+_FROZEN_STAGES = 3  # with the stem
 
 log = logging.getLogger(__name__)
 
 
-def fine_tuned(start: Checkpoint, pictures: Path, out: Path, recipe: Recipe) -> Checkpoint:
-    """`start` after `recipe`, whose size is that of the crops. The run is saved in `out`."""
-    device, detector = device_named(), detector_in(start)
+def trained(start: Checkpoint, pictures: Path, out: Path, recipe: Recipe) -> Path:
+    """The best checkpoint of the run in `out`, which is begun or carried on.
+
+    The recipe's size is that of the crops.
+    """
+    device = device_named()
     torch.manual_seed(recipe.seed)
-    detector.network.model[:_FROZEN_LAYERS].requires_grad_(False)
+    network, architecture = _with_imagenet_stages(start)
+    # Rendered pictures would wear away what the norms and early stages know of real ones.
+    for module in stages_of(network).requires_grad_(False)[_FROZEN_STAGES:].modules():
+        if isinstance(module, nn.Conv2d) and module.groups == 1:
+            module.requires_grad_(True)
+    last = load_checkpoint(out / LAST_FILE) if (out / LAST_FILE).exists() else None
     training = load_dataset(pictures).split_with_pigs("train")
     store = PictureStore(training, PICTURE_SIZE_PX, device, out)
-    stream = BatchStream(_crops(store, recipe), STEPS_AN_EPOCH)
-    run = DetectorRun(detector.network, detector.architecture, recipe, device, stream)
-    history = run.finish(pictures, out, partial(log.info, "%s"), is_fine_tuning=True).history
-    return replace(start, weights=compact_weights(run.kept), history=history)
+    stream = BatchStream(_crops(store, recipe, len(last.history) if last else 0), STEPS_AN_EPOCH)
+    run = DetectorRun(network, architecture, recipe, device, stream)
+    if last:
+        run.restore(last)
+    return run.finish(pictures, out, partial(log.info, "%s")).checkpoint
 
 
-def blended(tuned: Checkpoint, start: Checkpoint, tuned_share: float) -> Checkpoint:
-    """Weights between the two (Wortsman et al., 2022), which keep more of what `start` knew."""
-    weights = {
-        name: (tuned_share * own.float() + (1 - tuned_share) * start.weights[name].float()).to(
-            own.dtype
-        )
-        for name, own in tuned.weights.items()
-    }
-    return replace(tuned, weights=weights)
+def _with_imagenet_stages(start: Checkpoint) -> tuple[DetectionModel, Architecture]:
+    """A network with the neck and head of `start`, or all of it if it has those stages already."""
+    if (first := detector_in(start)).architecture.mobilenet:
+        return first.network, first.architecture
+    architecture = msgspec.structs.replace(first.architecture, mobilenet=True)
+    network, replaced = build_detector(architecture), backbone_layers()
+    kept = {name: own for name, own in start.weights.items() if _layer_of(name) not in replaced}
+    network.load_state_dict(kept, strict=False)
+    load_imagenet(network, load_file(model_folder(IMAGENET_MODEL, None) / "model.safetensors"))
+    return network, architecture
 
 
-def _crops(store: PictureStore, recipe: Recipe) -> Iterator[Batch]:
-    random = np.random.default_rng(recipe.seed)
+def _layer_of(weight_name: str) -> int:
+    return int(weight_name.split(".")[1])
+
+
+def _crops(store: PictureStore, recipe: Recipe, first_epoch: int) -> Iterator[Batch]:
+    random = np.random.default_rng((recipe.seed, first_epoch))
     while True:
         for indices in store.shuffled(recipe.batch, random):
             is_mosaic = random.random() < _MOSAIC_SHARE

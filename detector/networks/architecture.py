@@ -32,10 +32,14 @@ class Architecture(Settings, frozen=True):
     shape_scale: Annotated[float, msgspec.Meta(ge=0, le=4)] = 1.0
     """Shape-IoU's exponent. At 0 it ignores the true box's shape; higher, errors along the box's
     short side cost more."""
+    mobilenet: bool = False
+    """MobileNetV4's smallest network in place of the backbone's stages. YOLO11n only."""
 
     def __post_init__(self) -> None:
         if (self.repvit or self.dysample) and not self.base.startswith("yolo11"):
             raise InputError(f"repvit and dysample change YOLO11, not {self.base}.")
+        if self.mobilenet and self.base != "yolo11n":
+            raise InputError(f"mobilenet changes yolo11n, not {self.base}.")
         if (self.attention != "none" or self.gsconv or self.vovgscsp) and self.base != "yolov8n":
             raise InputError(f"attention, gsconv and vovgscsp change yolov8n, not {self.base}.")
 

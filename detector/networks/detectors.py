@@ -20,6 +20,7 @@ from pigsim.detector.networks.attention import (
 )
 from pigsim.detector.networks.complexity import Complexity
 from pigsim.detector.networks.dysample import DySample
+from pigsim.detector.networks.mobilenet import backbone_layers
 from pigsim.detector.networks.repvit import RepViTBlock
 from pigsim.detector.networks.slim_neck import GSConv, VoVGSCSP
 
@@ -37,8 +38,10 @@ def build_detector(architecture: Architecture) -> DetectionModel:
     network = DetectionModel(_stock_definition(architecture.base), verbose=False)
     layers = network.model
     neck = range(len(network.yaml["backbone"]), len(layers) - 1)
+    others = backbone_layers() if architecture.mobilenet else {}
+    network.save += [source for _, source in others.values() if source >= 0]
     for index, stock in enumerate(layers):
-        layer = stock
+        layer, source = others.get(index, (stock, stock.f))
         if architecture.repvit:
             _replace_bottlenecks(layer)
         if architecture.dysample and isinstance(layer, nn.Upsample):
@@ -51,7 +54,7 @@ def build_detector(architecture: Architecture) -> DetectionModel:
             layer = VoVGSCSP(layer.cv1.conv.in_channels, _output_channels(layer))
         if architecture.gsconv and index in neck:
             layer = _with_gsconv(layer)
-        layer.i, layer.f = stock.i, stock.f  # its own number, and the layers that feed it
+        layer.i, layer.f = stock.i, source  # its own number, and the layers that feed it
         layers[index] = layer
     initialize_weights(network)  # gives the new batch norms the stock ones' settings
     _start_with_small_boxes(layers[-1])

@@ -16,7 +16,7 @@ from pigsim.detector.training.history import Epoch, ReidEpoch
 BUNDLED_CHECKPOINT = Path(__file__).parents[1] / "weights" / "yolo-pig.pt"
 BEST_FILE = "best.pt"
 LAST_FILE = "last.pt"
-CHECKPOINT_VERSION = 1
+CHECKPOINT_VERSION = 2  # added the architecture's `mobilenet` and the recipe's `backbone_share`
 _VERSION_KEY = "pigsim_checkpoint"
 
 Kind = Literal["detector", "reid"]

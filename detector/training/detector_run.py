@@ -15,6 +15,7 @@ from pigsim.counting.files import AnyPath
 from pigsim.detector.datasets.dataset import load_dataset
 from pigsim.detector.evaluation.metrics import accuracy
 from pigsim.detector.networks.architecture import Architecture
+from pigsim.detector.networks.mobilenet import stages_of
 from pigsim.detector.training.augmentation import augmented
 from pigsim.detector.training.batches import Batch
 from pigsim.detector.training.checkpoint import Checkpoint
@@ -53,7 +54,8 @@ class DetectorRun(Run[Epoch]):
         self._loss = DetectionLoss(network, architecture)
         self._device, self._stream = device, stream
         description = msgspec.to_builtins(architecture)
-        super().__init__(architecture.name, description, network, recipe)
+        pretrained = stages_of(network).parameters() if architecture.mobilenet else ()
+        super().__init__(architecture.name, description, network, recipe, pretrained)
         self.kept = self._average.ema
 
     def restore(self, last: Checkpoint) -> None:

@@ -1,6 +1,7 @@
 """One update of a network's weights, with its schedule and number format."""
 
 from collections import defaultdict
+from collections.abc import Iterable
 from typing import Any
 
 import torch
@@ -20,15 +21,29 @@ class Optimiser:
     """Nesterov SGD, and for dense filters a second step along the orthogonalised momentum (Muon).
 
     This is the method of Ultralytics' MuSGD, whose own code always multiplies in bfloat16: ten
-    times slower than float32 on most processors.
+    times slower than float32 on most processors. Such steps would soon wear away what `pretrained`
+    weights know, so those take Adam's, at `pretrained_share` of the rate.
     """
 
-    def __init__(self, network: nn.Module, peak_rate: float) -> None:
-        self._weights = [weight for weight in network.parameters() if weight.requires_grad]
-        self._peak_rate = peak_rate
+    def __init__(
+        self,
+        network: nn.Module,
+        peak_rate: float,
+        pretrained: Iterable[Tensor] = (),
+        pretrained_share: float = 0.0,
+    ) -> None:
+        gentle = dict.fromkeys(weight for weight in pretrained if weight.requires_grad)
+        self._adam = torch.optim.Adam(list(gentle), fused=True) if gentle else None
+        self._weights = [
+            weight
+            for weight in network.parameters()
+            if weight.requires_grad and weight not in gentle
+        ]
+        self._peak_rate, self._pretrained_share = peak_rate, pretrained_share
         self._dense_of_shape: dict[torch.Size, list[Tensor]] = defaultdict(list)
+        taught = set(self._weights)
         for module in network.modules():
-            if isinstance(module, nn.Conv2d) and module.groups == 1 and module.weight.requires_grad:
+            if isinstance(module, nn.Conv2d) and module.groups == 1 and module.weight in taught:
                 self._dense_of_shape[module.weight.shape].append(module.weight)
         dense = [weight for weights in self._dense_of_shape.values() for weight in weights]
         decayed = set(dense)
@@ -49,20 +64,28 @@ class Optimiser:
         """Descend `loss` at the rate for `progress`, the share of the run that is done."""
         self._steps += 1
         warmth = min(1.0, max(self._steps / _WARM_UP_STEPS, progress / _WARM_UP_SHARE))
+        rate = self._peak_rate * warmth * (1 - (1 - _FINAL_RATE_SHARE) * progress)
         for group in self._sgd.param_groups:
-            group["lr"] = self._peak_rate * warmth * (1 - (1 - _FINAL_RATE_SHARE) * progress)
+            group["lr"] = rate
         self._sgd.zero_grad()
         torch.autograd.backward(self._scaler.scale(loss))
         self._scaler.unscale_(self._sgd)
         nn.utils.clip_grad_norm_(self._weights, _MAX_GRADIENT_NORM)
         self._scaler.step(self._sgd)
+        if self._adam:
+            self._adam.param_groups[0]["lr"] = self._pretrained_share * rate
+            self._scaler.step(self._adam)
+            self._adam.zero_grad()
         self._scaler.update()
 
     def state(self) -> dict[str, Any]:
-        return {"sgd": self._sgd.state_dict(), "steps": self._steps}
+        adam = self._adam and self._adam.state_dict()
+        return {"sgd": self._sgd.state_dict(), "adam": adam, "steps": self._steps}
 
     def restore(self, state: dict[str, Any]) -> None:
         self._sgd.load_state_dict(state["sgd"])
+        if self._adam:
+            self._adam.load_state_dict(state["adam"])
         self._steps = state["steps"]
 
     @torch.no_grad()

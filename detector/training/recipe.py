@@ -29,6 +29,8 @@ class Recipe(Settings, frozen=True):
     """The last share of the run, which has no mosaics: 30 epochs of 500."""
     learning_rate: Annotated[float, msgspec.Meta(gt=0, le=1)] = 0.01
     """The peak rate, which falls linearly to a hundredth."""
+    backbone_share: Share = 0.3
+    """The share of that rate at which a MobileNet backbone learns, so that it forgets less."""
     zoom: tuple[Positive, Positive] = (0.5, 1.5)
     """The least and greatest magnification of a training picture."""
     upright_share: Share = 0.0

@@ -3,7 +3,7 @@
 import math
 import time
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Generic
@@ -59,11 +59,12 @@ class Run(ABC, Generic[Record]):
         description: dict[str, Any],
         taught: nn.Module,
         recipe: Recipe,
+        pretrained: Iterable[Tensor] = (),
     ) -> None:
         self.recipe = recipe
         self.kept: nn.Module
         self._name, self._description, self._taught = name, description, taught
-        self._optimiser = Optimiser(taught, recipe.learning_rate)
+        self._optimiser = Optimiser(taught, recipe.learning_rate, pretrained, recipe.backbone_share)
         self._history: list[Record] = []
         self._started = time.monotonic()
         self._epochs = 0
@@ -154,7 +155,9 @@ class Run(ABC, Generic[Record]):
 
     def _train_epoch(self) -> list[Tensor]:
         for module in self._taught.modules():
-            module.training = not (self.recipe.freeze_norms and isinstance(module, nn.BatchNorm2d))
+            module.training = not isinstance(module, nn.BatchNorm2d) or (
+                module.weight.requires_grad and not self.recipe.freeze_norms
+            )
         # A generator for each epoch, so that a resumed run draws what an unbroken one would.
         steps, losses = self._losses(np.random.default_rng((self.recipe.seed, self._epochs)))
         descended = []

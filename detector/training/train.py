@@ -49,6 +49,8 @@ def train(
         chosen = architecture_named(
             architecture or ("yolo-pig-s" if hardware.type == "cuda" else "yolo-pig-n")
         )
+        if chosen.mobilenet:
+            raise InputError("a mobilenet network is only fine-tuned. Give --from bundled.")
         network = build_detector(chosen)
     else:
         start = load_detector(start_from)

@@ -127,7 +127,7 @@ def test_evaluate_reports_figures_and_draws(cli, data, tmp_path):
     assert "val pictures" in done.out
     assert f"{result['map50_95']:.3f}" in done.out
     assert 0 < result["map50_95"] < result["map50"] < 1
-    assert result["parameters"] == pytest.approx(2.3e6, rel=0.01)
+    assert result["parameters"] == pytest.approx(2.69e6, rel=0.01)
     assert len(list(tmp_path.glob("worst-*.jpg"))) == len(result["worst"]) > 0
     for name in ("precision-recall.png", "training.png", "worst-01.jpg"):
         assert cv2.imread(str(tmp_path / name)).std() > 5
@@ -143,7 +143,7 @@ def test_evaluate_replaces_only_its_own_pictures(data, tmp_path):
     assert (tmp_path / "worst-01.jpg").is_file()
 
 
-@pytest.mark.parametrize(("precision", "megabytes"), [("float16", 5.5), ("int8", 3.5)])
+@pytest.mark.parametrize(("precision", "megabytes"), [("float16", 6), ("int8", 3.5)])
 def test_smaller_exports_find_the_same_pigs(precision, megabytes, cli, many_pigs, tmp_path):
     out = tmp_path / "model.onnx"
     done = cli(

@@ -50,7 +50,7 @@ def test_sizes_match_the_papers(name, millions, gflops, tolerance):
     assert size.gflops == pytest.approx(gflops, rel=0.05)
 
 
-@pytest.mark.parametrize("name", ["yolo-pig-n", "yolov8n-egv"])
+@pytest.mark.parametrize("name", ["yolo-pig-n", "yolo11n:mobilenet=true", "yolov8n-egv"])
 @torch.no_grad()
 def test_fused_and_unfused_agree(name):
     pictures = torch.rand(4, 3, 64, 96, generator=torch.Generator().manual_seed(0))
@@ -127,6 +127,7 @@ def test_names_read_back():
     [
         ("yolo-pig", "Did you mean"),
         ("yolo11n:gsconv=true", "change yolov8n"),
+        ("yolo11s:mobilenet=true", "changes yolo11n"),
         ("yolov8n:repvit=true", "change YOLO11"),
         ("yolo11n:box_loss=siou", "ciou, diou, giou, shape-iou"),
         ("yolo11n:dysample", "key=value"),

@@ -119,15 +119,15 @@ def test_fine_tuning_starts_from_the_bundled_weights(cli, data, tmp_path):
     result = json.loads(done.out)
     assert result["recipe"]["learning_rate"] == RECIPES["fine-tune"].learning_rate
     start, end = (load_checkpoint(path).weights for path in ("bundled", tmp_path / "last.pt"))
-    torch.testing.assert_close(*(each["model.1.bn.running_mean"] for each in (start, end)))
-    before, after = (each["model.1.conv.weight"].flatten().float() for each in (start, end))
+    torch.testing.assert_close(*(each["model.1.0.bn.running_mean"] for each in (start, end)))
+    before, after = (each["model.1.0.conv.weight"].flatten().float() for each in (start, end))
     assert torch.cosine_similarity(before, after, dim=0) > 0.99
     assert not torch.equal(before, after)
 
 
 def test_a_new_network_learns_its_norms_under_any_recipe(cli, data, tmp_path):
     cli("train", data, "--out", tmp_path, "--recipe", "fine-tune", *TINY_OPTIONS)
-    assert load_checkpoint(tmp_path / "best.pt").weights["model.1.bn.running_mean"].any()
+    assert load_checkpoint(tmp_path / "best.pt").weights["model.1.0.bn.running_mean"].any()
 
 
 def test_a_fine_tuning_that_does_worse_keeps_its_start_and_still_runs_its_course(
@@ -184,7 +184,7 @@ class Payload:
 
 def test_a_checkpoint_runs_no_code_and_a_newer_one_is_refused(tmp_path):
     torch.save({"pigsim_checkpoint": 1, "weights": Payload(tmp_path / "ran")}, tmp_path / "a.pt")
-    torch.save({"pigsim_checkpoint": 2}, tmp_path / "b.pt")
+    torch.save({"pigsim_checkpoint": 3}, tmp_path / "b.pt")
     (tmp_path / "c.pt").write_bytes((tmp_path / "b.pt").read_bytes()[:300])
     (tmp_path / "d.pt").write_text("hello")
     for name, message in zip("abcd", ("not a whole", "newer", *["not a whole"] * 2), strict=True):
