@@ -14,7 +14,7 @@ from pigsim.counting.tables import Floats, Ints
 from pigsim.edge.backends.choice import load_network
 from pigsim.edge.backends.network import Output
 from pigsim.edge.framing import WHOLE, Framing
-from pigsim.edge.merging import merged
+from pigsim.edge.merging import halves, merged
 from pigsim.edge.model_info import BUNDLED_DETECTOR, MAX_INPUT_SIDE_PX
 from pigsim.edge.picture import Image, Picture, Size
 
@@ -105,7 +105,8 @@ class Detector:
         shapes = [(count, height, width, 3) for width, height in input_sizes_px]
         with ThreadPoolExecutor() as threads:
             compiled = threads.map(self.network.expect, shapes)
-            merged(np.empty((0, 4)), np.empty(0))  # or a camera's first frame would wait for it
+            # These compile too, and a camera's first frame would wait for them.
+            halves(merged(np.empty((0, 4)), np.empty(0)).xyxy_px)
             list(compiled)
 
     def infer(self, image: Image) -> Output:
@@ -118,8 +119,10 @@ class Detector:
         xyxy, score = self._candidates(output, self.min_score(as_video=as_video))
         pigs = merged(xyxy, score)
         xyxy = framing.to_picture(pigs.xyxy_px, size_px)
-        visible = (xyxy[:, 2:] - xyxy[:, :2]).min(axis=1) >= _LEAST_SIDE_PX
-        return Boxes(xyxy[visible], score[pigs.best_row[visible]])
+        kept = (xyxy[:, 2:] - xyxy[:, :2]).min(axis=1) >= _LEAST_SIDE_PX
+        if as_video:
+            kept &= ~halves(pigs.xyxy_px)
+        return Boxes(xyxy[kept], score[pigs.best_row[kept]])
 
     def _candidates(self, output: Output, min_score: float) -> Boxes:
         """The boxes in the input's pixels and in any order, before duplicates are merged."""

@@ -4,15 +4,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pigsim.counting.boxes import iou
+from pigsim.counting.boxes import area, iou, shared_area
 from pigsim.counting.compiled import kernel
 from pigsim.counting.kernel_stages import box_at
-from pigsim.counting.tables import Floats, Ints
+from pigsim.counting.tables import Flags, Floats, Ints
 
 MAX_BOXES = 300
 LEFT_OUT = -1
 
 _SAME_PIG_IOU = 0.6
+_HALF_IOU, _WITHIN = 0.45, 0.9
 
 
 class Merged(NamedTuple):
@@ -34,6 +35,26 @@ def merged(xyxy_px: Floats, score: Floats) -> Merged:
     best_first = np.argsort(-score, kind="stable")
     count = _merge(np.ascontiguousarray(xyxy_px), score, best_first, np.zeros(MAX_BOXES), *pigs)
     return Merged(pigs.xyxy_px[:count], pigs.best_row[:count], pigs.pig_of_row)
+
+
+def halves(xyxy_px: Floats) -> Flags:
+    """Which boxes lie within an earlier one and fill about half of it, as on a bent pig.
+
+    A few are pigs that lie under another, but in video a second track costs more than their loss.
+    """
+    is_half = np.zeros(len(xyxy_px), bool)
+    _mark_halves(xyxy_px, is_half)
+    return is_half
+
+
+@kernel
+def _mark_halves(xyxy_px: Floats, is_half: Flags) -> None:
+    for row in range(len(xyxy_px)):
+        box = box_at(xyxy_px, row)
+        for earlier in range(row):
+            whole = box_at(xyxy_px, earlier)
+            if shared_area(box, whole) > _WITHIN * area(box) and iou(box, whole) > _HALF_IOU:
+                is_half[row] = True
 
 
 @kernel

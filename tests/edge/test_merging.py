@@ -2,7 +2,7 @@ import cv2
 import numpy as np
 import pytest
 
-from pigsim.edge.merging import LEFT_OUT, MAX_BOXES, merged
+from pigsim.edge.merging import LEFT_OUT, MAX_BOXES, halves, merged
 
 
 def test_a_pigs_boxes_become_their_mean_by_score_and_its_neighbour_stays():
@@ -32,3 +32,10 @@ def test_only_the_surest_pigs_are_kept_when_there_are_too_many():
     pigs = merged(xyxy, np.linspace(0.1, 0.9, len(left)))
     assert pigs.xyxy_px.tolist() == xyxy[:4:-1].tolist()
     assert pigs.pig_of_row[:5].tolist() == [LEFT_OUT] * 5
+
+
+def test_half_a_pig_is_told_from_a_piglet_on_it_and_from_a_pig_across_it():
+    pig, half, piglet = [0.0, 0, 100, 40], [1, 0, 55, 40], [60, 5, 90, 25]
+    across = [30, 0, 130, 40]
+    assert halves(np.array([pig, half, piglet, across])).tolist() == [False, True, False, False]
+    assert not halves(np.array([half, pig])).any()
