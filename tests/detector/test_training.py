@@ -127,7 +127,7 @@ def test_fine_tuning_starts_from_the_bundled_weights(cli, data, tmp_path):
 
 def test_a_new_network_learns_its_norms_under_any_recipe(cli, data, tmp_path):
     cli("train", data, "--out", tmp_path, "--recipe", "fine-tune", *TINY_OPTIONS)
-    assert load_checkpoint(tmp_path / "best.pt").weights["model.1.0.bn.running_mean"].any()
+    assert load_checkpoint(tmp_path / "best.pt").weights["model.1.bn.running_mean"].any()
 
 
 def test_a_fine_tuning_that_does_worse_keeps_its_start_and_still_runs_its_course(
