@@ -4,6 +4,7 @@ Its weights from ImageNet know what real things look like, which rendered pictur
 """
 
 from collections.abc import Mapping
+from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -24,7 +25,7 @@ _IMAGENET_EPSILON = 1e-5
 _DEAD = 1e-12  # unused channels have decayed into subnormal numbers, which are slow
 
 
-class Depthwise(Conv):
+class Depthwise(Conv):  # type: ignore[misc]
     """Always in float32: on a processor, these filters train up to 20 times slower in bfloat16."""
 
     def forward(self, features: Tensor) -> Tensor:
@@ -95,7 +96,8 @@ def stages_of(network: DetectionModel) -> nn.ModuleList:
 @torch.no_grad()
 def load_imagenet(network: DetectionModel, weights: Mapping[str, Tensor]) -> None:
     """Give a detector's stages the weights of `IMAGENET_MODEL`."""
-    stem, *stages = stages_of(network)
+    layers: Any = stages_of(network)  # PyTorch cannot say what a module's attributes are
+    stem, *stages = layers
     parts = {("conv_stem", "bn1"): stem}
     for number, stage in enumerate(stages):
         for name, part in stage.named_modules(prefix=f"blocks.{number}"):
