@@ -54,10 +54,8 @@ def trained(start: Checkpoint, pictures: Path, out: Path, recipe: Recipe) -> Pat
         if isinstance(module, nn.Conv2d) and module.groups == 1:
             module.requires_grad_(True)
     last = load_checkpoint(out / LAST_FILE) if (out / LAST_FILE).exists() else None
-    training = load_dataset(pictures).split_with_pigs("train")
-    store = PictureStore(training, PICTURE_SIZE_PX, device, out)
-    stream = BatchStream(_crops(store, recipe, len(last.history) if last else 0), STEPS_AN_EPOCH)
-    run = DetectorRun(network, architecture, recipe, device, stream)
+    crops = _crops(pictures, out, recipe, device, len(last.history) if last else 0)
+    run = DetectorRun(network, architecture, recipe, device, BatchStream(crops, STEPS_AN_EPOCH))
     if last:
         run.restore(last)
     return run.finish(pictures, out, partial(log.info, "%s")).checkpoint
@@ -79,7 +77,11 @@ def _layer_of(weight_name: str) -> int:
     return int(weight_name.split(".")[1])
 
 
-def _crops(store: PictureStore, recipe: Recipe, first_epoch: int) -> Iterator[Batch]:
+def _crops(
+    data: Path, scratch: Path, recipe: Recipe, device: torch.device, first_epoch: int
+) -> Iterator[Batch]:
+    training = load_dataset(data).split_with_pigs("train")
+    store = PictureStore(training, PICTURE_SIZE_PX, device, scratch)
     random = np.random.default_rng((recipe.seed, first_epoch))
     while True:
         for indices in store.shuffled(recipe.batch, random):

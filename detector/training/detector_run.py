@@ -22,6 +22,7 @@ from pigsim.detector.training.checkpoint import Checkpoint
 from pigsim.detector.training.detection_loss import DetectionLoss
 from pigsim.detector.training.hardware import TrainingPass
 from pigsim.detector.training.history import Epoch
+from pigsim.detector.training.optimiser import Backbone
 from pigsim.detector.training.picture_store import PictureStore
 from pigsim.detector.training.recipe import Recipe
 from pigsim.detector.training.run import Run
@@ -55,7 +56,8 @@ class DetectorRun(Run[Epoch]):
         self._device, self._stream = device, stream
         description = msgspec.to_builtins(architecture)
         pretrained = stages_of(network).parameters() if architecture.mobilenet else ()
-        super().__init__(architecture.name, description, network, recipe, pretrained)
+        backbone = Backbone(pretrained, recipe.backbone_share)
+        super().__init__(architecture.name, description, network, recipe, backbone)
         self.kept = self._average.ema
 
     def restore(self, last: Checkpoint) -> None:

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor, nn
@@ -17,29 +17,35 @@ _WEIGHT_DECAY = 5e-4
 _MAX_GRADIENT_NORM = 10.0
 
 
+class Backbone(NamedTuple):
+    """Pretrained weights, and the share of the learning rate at which they learn."""
+
+    weights: Iterable[Tensor]
+    rate_share: float
+
+
+NO_BACKBONE = Backbone((), 0.0)
+
+
 class Optimiser:
     """Nesterov SGD, and for dense filters a second step along the orthogonalised momentum (Muon).
 
     This is the method of Ultralytics' MuSGD, whose own code always multiplies in bfloat16: ten
-    times slower than float32 on most processors. Such steps would soon wear away what `pretrained`
-    weights know, so those take Adam's, at `pretrained_share` of the rate.
+    times slower than float32 on most processors. Such steps would soon wear away what a `backbone`
+    knows, so that takes Adam's, whose size is bounded without clipping.
     """
 
     def __init__(
-        self,
-        network: nn.Module,
-        peak_rate: float,
-        pretrained: Iterable[Tensor] = (),
-        pretrained_share: float = 0.0,
+        self, network: nn.Module, peak_rate: float, backbone: Backbone = NO_BACKBONE
     ) -> None:
-        gentle = dict.fromkeys(weight for weight in pretrained if weight.requires_grad)
+        gentle = dict.fromkeys(weight for weight in backbone.weights if weight.requires_grad)
         self._adam = torch.optim.Adam(list(gentle), fused=True) if gentle else None
         self._weights = [
             weight
             for weight in network.parameters()
             if weight.requires_grad and weight not in gentle
         ]
-        self._peak_rate, self._pretrained_share = peak_rate, pretrained_share
+        self._peak_rate, self._backbone_share = peak_rate, backbone.rate_share
         self._dense_of_shape: dict[torch.Size, list[Tensor]] = defaultdict(list)
         taught = set(self._weights)
         for module in network.modules():
@@ -73,7 +79,7 @@ class Optimiser:
         nn.utils.clip_grad_norm_(self._weights, _MAX_GRADIENT_NORM)
         self._scaler.step(self._sgd)
         if self._adam:
-            self._adam.param_groups[0]["lr"] = self._pretrained_share * rate
+            self._adam.param_groups[0]["lr"] = self._backbone_share * rate
             self._scaler.step(self._adam)
             self._adam.zero_grad()
         self._scaler.update()

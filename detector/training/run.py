@@ -3,7 +3,7 @@
 import math
 import time
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Generic
@@ -24,7 +24,7 @@ from pigsim.detector.training.checkpoint import (
     save_checkpoint,
 )
 from pigsim.detector.training.history import Record
-from pigsim.detector.training.optimiser import Optimiser
+from pigsim.detector.training.optimiser import NO_BACKBONE, Backbone, Optimiser
 from pigsim.detector.training.recipe import Recipe
 
 
@@ -59,12 +59,12 @@ class Run(ABC, Generic[Record]):
         description: dict[str, Any],
         taught: nn.Module,
         recipe: Recipe,
-        pretrained: Iterable[Tensor] = (),
+        backbone: Backbone = NO_BACKBONE,
     ) -> None:
         self.recipe = recipe
         self.kept: nn.Module
         self._name, self._description, self._taught = name, description, taught
-        self._optimiser = Optimiser(taught, recipe.learning_rate, pretrained, recipe.backbone_share)
+        self._optimiser = Optimiser(taught, recipe.learning_rate, backbone)
         self._history: list[Record] = []
         self._started = time.monotonic()
         self._epochs = 0

@@ -12,7 +12,7 @@ from pigsim.detector.networks.architecture import architecture_named
 from pigsim.detector.networks.detectors import build_detector
 from pigsim.detector.networks.mobilenet import stages_of
 from pigsim.detector.training.checkpoint import Checkpoint
-from pigsim.detector.training.optimiser import Optimiser
+from pigsim.detector.training.optimiser import Backbone, Optimiser
 
 MOBILE = architecture_named("yolo-pig-n:mobilenet=true")
 
@@ -61,7 +61,7 @@ def test_pretrained_weights_take_far_smaller_steps():
     torch.manual_seed(0)
     network = torch.nn.Sequential(*(torch.nn.Conv2d(8, 8, 3, bias=False) for _ in range(2)))
     before = [weight.detach().clone() for weight in network.parameters()]
-    descent = Optimiser(network, 0.01, network[0].parameters(), 0.04)
+    descent = Optimiser(network, 0.01, Backbone(network[0].parameters(), 0.04))
     for _ in range(3):
         descent.step(network(torch.rand(2, 8, 6, 6)).square().sum(), 0.5)
     slow, fast = (torch.dist(*pair) for pair in zip(before, network.parameters(), strict=True))
