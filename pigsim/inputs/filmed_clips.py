@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import NamedTuple
 
 from pigsim.counting.errors import InputError
 from pigsim.counting.files import AnyPath
@@ -22,6 +23,20 @@ from pigsim.sim.clip import Clip
 from pigsim.sim.recorded import write_clip
 
 
+class _Sight(NamedTuple):
+    """What a detector made of a video."""
+
+    gate: Gate
+    boxes: Detections
+    gaps: tuple[Gap, ...]
+    scale: float
+
+    def given_to(self, clip: Clip) -> Clip:
+        return replace(
+            clip, gate=self.gate, observed=self.boxes, gaps=self.gaps, detector_scale=self.scale
+        )
+
+
 @dataclass(frozen=True)
 class ClipDetector:
     """A detector, and whether its boxes need appearance vectors."""
@@ -32,34 +47,31 @@ class ClipDetector:
     def labelled(self, clip: Clip, pictures: AnyPath) -> Clip:
         """A clip with truth, given its video or its folder of pictures."""
         spec = GateSpec(clip.gate.line_px, fps=clip.gate.fps)
-        gate, found, gaps, scale = self._detections(pictures, spec)
-        if gate.frame_size_px != clip.gate.frame_size_px:
-            sizes = (*gate.frame_size_px, *clip.gate.frame_size_px)
+        sight = self._sight_of(pictures, spec)
+        if sight.gate.frame_size_px != clip.gate.frame_size_px:
+            sizes = (*sight.gate.frame_size_px, *clip.gate.frame_size_px)
             raise InputError(
                 f"{pictures}: " + "the video is {}x{}, and its labels are for {}x{}.".format(*sizes)
             )
         if clip.bodies is not None:
             # A video numbers its frames without gaps and starts at time 0, which a clip need not.
-            seen, drawn = found.frames, clip.bodies.frames
+            seen, drawn = sight.boxes.frames, clip.bodies.frames
             frames = Frames(drawn.index[seen.index], drawn.time_s[seen.index], seen.first_row)
-            found = replace(found, frames=frames)
-        clip = replace(clip, gate=gate, observed=found, observed_pig=None, people=None)
-        return replace(clip, gaps=gaps, detector_scale=scale)
+            sight = sight._replace(boxes=replace(sight.boxes, frames=frames))
+        return sight.given_to(replace(clip, observed_pig=None, people=None))
 
     def tallied(self, log: Log, spec: GateSpec) -> Clip:
         """A clip of a video that a person counted."""
-        gate, found, gaps, scale = self._detections(log.source.name, log.spec.over(spec))
-        return replace(log.clip(gate, found), gaps=gaps, detector_scale=scale)
+        sight = self._sight_of(log.source.name, log.spec.over(spec))
+        return sight.given_to(log.clip(sight.gate, sight.boxes))
 
-    def _detections(
-        self, source: AnyPath, spec: GateSpec
-    ) -> tuple[Gate, Detections, tuple[Gap, ...], float]:
+    def _sight_of(self, source: AnyPath, spec: GateSpec) -> _Sight:
         with opened(resolve_pictures(source), self.settings, spec) as (pictures, gate):
             pipeline = Pipeline(pictures, gate, self.settings, appearance=self.appearance)
             parts, gaps = boxes_and_gaps(pipeline)
         if pictures.damage:
             raise InputError(f"{source} is damaged, so it cannot be scored: {pictures.damage}.")
-        return gate, Detections.joined(parts), gaps, pipeline.detector_scale
+        return _Sight(gate, Detections.joined(parts), gaps, pipeline.detector_scale)
 
     def save(self, clip: Clip, folder: Path) -> None:
         """Keep a clip's detections, and any truth, as a MOTChallenge folder."""
