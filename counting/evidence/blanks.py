@@ -11,6 +11,7 @@ _REASON = "every box is missing, though pigs were in the middle of the picture"
 _LEAST_S = 0.7
 _HIDDEN_S = 1.5  # on either side of the line; in longer, a second pig could pass unseen
 _DOOR_LENGTHS = 0.6  # from where pigs usually come and go
+_LEAVING_LENGTHS = 0.8  # from the picture's end, where a handler's head hides the last pigs
 _KEPT, _PASSAGES_KEPT = 100, 15
 
 
@@ -20,6 +21,7 @@ class _Sign(NamedTuple):
     gap: Gap
     has_vanished: bool
     is_at_door: bool
+    was_leaving: bool
 
 
 class Blanks:
@@ -41,10 +43,11 @@ class Blanks:
         start_s = trip.end_s if trip.nears_line else trip.start_s - _HIDDEN_S
         end_s = start_s + _HIDDEN_S
         is_uncounted = skips_line and not any(start_s < at_s < end_s for at_s in self.crossed_s)
+        was_leaving = trip.met_line and trip.last_inside < _LEAVING_LENGTHS
         for gap, across_px in ((before, trip.first_across), (after, trip.last_across)):
             if gap.end_s - gap.start_s >= _LEAST_S:
                 is_at_door = self._inside_px(across_px) < _DOOR_LENGTHS * trip.length_px
-                sign = _Sign(gap, gap is after, is_at_door)
+                sign = _Sign(gap, gap is after, is_at_door, gap is after and was_leaving)
                 is_at_line = sign.has_vanished == trip.nears_line
                 others = (other for other in self._signs if _agree(sign, other))
                 if (is_uncounted and is_at_line) or any(others):
@@ -68,6 +71,8 @@ class Blanks:
 def _agree(one: _Sign, other: _Sign) -> bool:
     """With doors at both ends, one pig leaves before a blank and the next comes in after it."""
     if abs(one.gap.start_s - other.gap.start_s) > _LEAST_S / 2:
+        return False
+    if one.was_leaving and other.was_leaving:
         return False
     is_long = max(one.gap.end_s, other.gap.end_s) - one.gap.start_s > _HIDDEN_S
     is_inside = not (one.is_at_door or other.is_at_door)

@@ -24,7 +24,7 @@ _NO_ROOM = "the line is too near the edge of the picture for these pigs: move it
 _FADING_PER_S, _CLEAN_PASSAGE = 0.03, 0.02
 _PER_ROOT_SEVERITY, _USUAL_DOUBT_S, _PER_DOUBTED_S = 1.35, 6.0, 0.11
 _PER_LOST_PIG, _PER_HIDDEN_LENGTH, _MOST_HIDDEN_LENGTHS = 0.65, 0.12, 1.5
-_PER_TWIN = 1.1
+_PER_TWIN = 0.75
 
 _PER_LEAP, _LEAP_S = 0.5, 1.1
 _LEAST_WALK_S = 0.6
@@ -93,7 +93,8 @@ class TripJudge:
         self._flow.add(trip)
         self._small.weigh(trip.length_px < self._least_pig_px and not trip.is_point, *span_s)
         self._cramped.weigh(trip.extent_px > self._deepest_px, *span_s)
-        self._miscounts.blame(_PER_TWIN * trip.twinship, *span_s, _TWINS)
+        if trip.met_line:  # a shadow that stays short of it cannot be counted
+            self._miscounts.blame(_PER_TWIN * trip.twinship, *span_s, _TWINS)
         clear_px = _CLEAR_EXTENTS * trip.extent_px
         has_passed = trip.least_across < -clear_px and trip.most_across > clear_px
         share = 0.0 if has_passed or is_excused else _unexplained(trip)

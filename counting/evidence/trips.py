@@ -65,6 +65,7 @@ class Trip(NamedTuple):
     last_along: float
     least_along: float
     most_along: float
+    last_inside: float  # lengths from its last box to the nearer end of the picture
     hidden_px: float  # how far it went across with no box
     score_sum: float
     scores: float
@@ -82,7 +83,7 @@ class Trip(NamedTuple):
         return abs(self.last_across) < abs(self.first_across)
 
 
-_OWN = [("is_open", "?"), ("has_forebear", "?"), ("ends_inside", "?"), ("looks", "i8")]
+_OWN = [("is_open", "?"), ("has_forebear", "?"), ("looks", "i8")]
 _TIMES = ("time_s", "look_s", "step_s", "opened_s", "filled_s", "stalest_s")
 _PROGRESS = np.dtype([(name, "f8") for name in _TIMES])
 
@@ -147,11 +148,11 @@ def _follow(state: _TripState, trip: Record, box: Box, score: float) -> None:
     margin_y = min(box[1], state.height_px - box[3])
     # Pigs walk along the picture's sides, and come and go at its ends.
     margin_to_end = margin_x if abs(line.dy) > abs(line.dx) else margin_y
-    trip["ends_inside"] = margin_to_end > _EDGE_LENGTHS * length
+    trip["last_inside"] = margin_to_end / max(length, trip["length_px"])
     trip["is_point"] = is_point and (trip["is_point"] or not trip["looks"])
     if not trip["looks"]:
         blank_s = progress["look_s"] - progress["step_s"] - progress["filled_s"]
-        trip["blank_before_s"] = blank_s if trip["ends_inside"] and blank_s > 0 else 0.0
+        trip["blank_before_s"] = max(blank_s, 0.0) * (trip["last_inside"] > _EDGE_LENGTHS)
         trip["opens_input"] = progress["look_s"] - progress["opened_s"] < state.lost_s / 2
     _join(state, trip, trip, across, along, progress["look_s"])
     is_at_edge = min(margin_x, margin_y) < _EDGE_LENGTHS * length
@@ -211,7 +212,7 @@ def _close_lost(state: _TripState, time_s: float, is_break: bool) -> None:
         trip = trips[slot]
         if _is_lost(state, trip, time_s):
             trip["is_open"], trip["closes_input"] = False, is_break
-            is_last = trip["ends_inside"] and trip["end_s"] == progress["filled_s"]
+            is_last = trip["last_inside"] > _EDGE_LENGTHS and trip["end_s"] == progress["filled_s"]
             trip["blank_after_s"] = is_last * (progress["time_s"] - trip["end_s"])
             across_px = trip["most_across"] - trip["least_across"]
             along_px = trip["most_along"] - trip["least_along"]

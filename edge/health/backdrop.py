@@ -1,6 +1,7 @@
 """The corridor without its pigs, and whether a picture still shows it."""
 
 import math
+from typing import cast
 
 import cv2
 import numpy as np
@@ -11,6 +12,7 @@ from pigsim.edge.health.glimpse import (
     Glimpse,
     Mask,
     detail_of,
+    difference,
     gain_between,
     mean_of,
     quantile_of,
@@ -26,8 +28,9 @@ _USUAL_SHARE, _FLAT = 0.7, 0.3  # of the cells, and grey levels of detail
 _UNLIKE, _MOST_UNLIKE_SHARE = 0.04, 0.4  # of the brightness, and of the cells
 _SAME, LEAST_LIKENESS = 0.9, 0.4
 _LEAST_KEPT_DETAIL = 0.3
+_BLOCKS, _LAMP_BLOCKS, _LEAST_LAMP_GAIN = (16, 12), 5, 0.1
 _LEAST_SHIFT_CELLS = 1.5
-_MOST_LEFT_UNLIKE = 0.6  # once shifted back
+_MOST_LEFT_UNLIKE = 0.6  # once shifted back, or lit anew
 
 
 class Backdrop:
@@ -35,6 +38,7 @@ class Backdrop:
 
     def __init__(self, glimpse: Glimpse) -> None:
         self.grey, self._known = glimpse.grey.copy(), glimpse.free.copy()
+        self._light = _light_in(glimpse.grey)
 
     def change_in(self, glimpse: Glimpse) -> str | None:
         """How this picture's view differs, if it does."""
@@ -59,11 +63,24 @@ class Backdrop:
         return None
 
     def learn(self, glimpse: Glimpse) -> None:
+        self._follow_lamps(glimpse)
         self.grey *= gain_between(self.grey, glimpse.grey, glimpse.free & self._known)
         cv2.copyTo(glimpse.grey, glimpse.free & (1 - self._known), self.grey)
         step = np.clip(_RATE * (glimpse.grey - self.grey), -_MOST_STEP, _MOST_STEP)
         cv2.add(self.grey, step, self.grey, glimpse.free)
         self._known |= glimpse.free
+
+    def _follow_lamps(self, glimpse: Glimpse) -> None:
+        """A lamp changes a wide area at once, where whatever walks changes a strip at its ends."""
+        earlier, self._light = self._light, _light_in(glimpse.grey)
+        gains = cv2.medianBlur(self._light / earlier, _LAMP_BLOCKS)
+        if np.ptp(gains) > _LEAST_LAMP_GAIN:
+            lit = cast(Cells, self.grey * cv2.resize(gains, self.grey.shape[::-1]))
+            before, after = (
+                mean_of(difference(grey, glimpse.grey), glimpse.free) for grey in (self.grey, lit)
+            )
+            if after < _MOST_LEFT_UNLIKE * before:
+                self.grey = lit
 
     def _has_shifted(self, then: Cells, now: Cells, glimpse: Glimpse, likeness: float) -> bool:
         free = glimpse.free
@@ -75,6 +92,10 @@ class Backdrop:
         shared = np.asarray(known, np.uint8) & free
         shifted = likeness_of(np.asarray(cv2.warpAffine(then, matrix, size)), now, shared)
         return shifted > LEAST_LIKENESS and 1 - shifted < _MOST_LEFT_UNLIKE * (1 - likeness)
+
+
+def _light_in(grey: Cells) -> Cells:
+    return cast(Cells, cv2.resize(grey, _BLOCKS, interpolation=cv2.INTER_AREA)) + 1
 
 
 def _tamed_detail(grey: Cells, where: Mask) -> tuple[Cells, float]:

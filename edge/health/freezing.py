@@ -73,7 +73,8 @@ class FreezeCheck:
         if last is None or not len(last.pigs):
             return []
         is_dead = spell.stirs <= _KEY_FRAME_SHARE * spell.glimpses
-        if not (spell.walkers >= 2 or (is_dead and (spell.walkers >= 1 or spell.opens_input))):
+        stopped = min(spell.walkers, len(last.pigs))  # the others walked out
+        if not (stopped > 1 or (is_dead and (stopped >= 1 or spell.opens_input))):
             least_s = _LONG_PATIENCE_S if is_dead else math.inf
         is_long = last.time_s - spell.start_s >= least_s
         return [Gap(spell.start_s, last.time_s, _REASON)] if is_long else []

@@ -33,6 +33,7 @@ _LEAST_CELLS, _LEAST_SHARE_OF_PIG = 3, 0.2
 _JOIN_SHARE = 0.6  # of the side of a square that holds all that moves
 _SMALL_CELLS = 90  # less than any handler
 _REACH_SHARE_PER_S = 1.0  # of the picture's depth
+_UNSEEN_S = 0.6  # a faint thing shows in some glimpses only
 _LONG_SHARE = 0.6  # of the picture's depth: longer than any handler
 _NEAR, _AROUND_CELLS = np.ones((3, 3), np.uint8), 5
 
@@ -54,6 +55,7 @@ class UnboxedCheck:
         self._depth = abs(y) * columns + abs(x) * rows
         self._last: Glimpse | None = None
         self._things: list[_Thing] = []
+        self._things_s = -math.inf  # when they were seen
         self._pig_cells, self.has_met_pig = 0.0, False
         self._over = {way: Suspicion(_REASON, limit=3.0, least_in_all=2.0) for way in (-1, 1)}
         self._beside = {way: Suspicion(_BESIDE, limit=3.0, least_in_all=2.0) for way in (-1, 1)}
@@ -64,20 +66,22 @@ class UnboxedCheck:
     def look(self, glimpse: Glimpse, backdrop: Cells | None) -> None:
         """`backdrop` is None while the view is not good, when everything may seem to move."""
         last, self._last = self._last, glimpse
-        earlier, self._things = self._things, []
+        if backdrop is None or last is None or last.time_s > self._things_s + _UNSEEN_S:
+            self._things = []
         if backdrop is None or last is None:
             return
         span_s = last.time_s, glimpse.time_s
         self._note_pigs(glimpse, span_s[1] - span_s[0])
         moving = _moving(last, glimpse, backdrop)
-        is_stream = False
-        if cv2.countNonZero(moving) >= _LEAST_CELLS:
-            self._things, is_stream = self._things_in(moving)
+        is_busy = cv2.countNonZero(moving) >= _LEAST_CELLS
+        things, is_stream = self._things_in(moving) if is_busy else ([], False)
         if is_stream:
             self._stream.blame(span_s[1] - span_s[0], *span_s)
         else:
             self._stream.credit((span_s[1] - span_s[0]) / 2)
-        self._follow(earlier, *span_s)
+        if things:
+            earlier, self._things, self._things_s = self._things, things, glimpse.time_s
+            self._follow(earlier, *span_s)
 
     def take_gaps(self, *, is_over: bool) -> list[Gap]:
         judges = [*self._over.values(), self._stream]
@@ -121,16 +125,17 @@ class UnboxedCheck:
             if abs(thing.across) > reach or not earlier:
                 continue
             before = _nearest(thing, earlier)
-            is_same = _nearest(before, self._things) is thing and _apart(before, thing) <= reach
-            if is_same and (before.across < 0) != (thing.across < 0):
-                ways = self._over if 0 <= thing.along <= self._length else self._beside
+            if _apart(before, thing) > reach or (before.across < 0) == (thing.across < 0):
+                continue
+            ways = self._over if 0 <= thing.along <= self._length else self._beside
+            self._lull_s = end_s + LULL_S
+            if _nearest(before, self._things) is thing:
                 way = 1 if before.across < 0 else -1
                 ways[way].blame(1.0, start_s, end_s)
                 ways[-way].credit(1.0)
-                self._lull_s = end_s + LULL_S
-                if ways is self._over:
-                    is_small = max(each.cells for each in self._things) < _SMALL_CELLS
-                    self._small.weigh(is_small, start_s, end_s)
+            if ways is self._over:  # tiny pigs show as one thing, from which each breaks off
+                is_small = max(each.cells for each in self._things) < _SMALL_CELLS
+                self._small.weigh(is_small, start_s, end_s)
 
 
 def _moving(last: Glimpse, glimpse: Glimpse, backdrop: Cells) -> Mask:
@@ -146,7 +151,7 @@ def _moving(last: Glimpse, glimpse: Glimpse, backdrop: Cells) -> Mask:
     least = edges * min(_noise_in(changes[is_edge] / slopes[is_edge]), _MOST_EDGE_SHARE)
     least += max(_LEAST_CHANGE, _noise_in(changes), _CONTRAST_SHARE * contrast)
     changed = morphed((change > least).view(np.uint8) & free, cv2.MORPH_DILATE, _AROUND_CELLS)
-    moving = changed & glimpse.free & (difference(glimpse.grey, backdrop) > least)
+    moving = changed & free & (difference(glimpse.grey, backdrop) > least)
     neighbours = cv2.boxFilter(moving, -1, _NEAR.shape, normalize=False)
     return np.asarray(moving & (neighbours >= _LEAST_CELLS))
 

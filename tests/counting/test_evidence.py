@@ -134,6 +134,10 @@ FAULTY = {
         ),
         "every box is missing",
     ),
+    "three abreast, lost well before they leave": (
+        then_idle(herd(walk(80, 750), pigs=3, every=0), 3),
+        "every box is missing",
+    ),
     "too small": (herd(walk(300, 420, step=2), size=(5, 12)), "too small"),
     "shadows": (with_twins(900, 0.6), "shadows or reflections"),
     "reflections": (with_twins(1500, 0.88), "shadows or reflections"),
@@ -166,6 +170,9 @@ SOUND = {
     "a herd": herd(),
     "three abreast": herd(pigs=3, every=0),
     "a queue at one pace, with varied scores": scored(herd(every=3), (0.9, 0.86, 0.93, 0.88)),
+    "three abreast, hidden by a handler as they leave": then_idle(
+        herd(walk(80, 920), pigs=3, every=0), 3
+    ),
     "pigs that turn back": herd(walk(80, 240, 80)),
     "pigs that cross and return": herd(walk(80, 700, 80), every=60),
     "pigs that use doors": herd(walk(170, 800), every=150),
@@ -186,6 +193,12 @@ SOUND = {
 @pytest.mark.parametrize("name", SOUND)
 def test_sound_tracks_are_certain(name):
     assert causes(SOUND[name]) == ""
+
+
+def test_shadows_that_fall_only_beyond_the_line_are_no_fault():
+    tracks = with_twins(900, 0.6)
+    is_hidden = (tracks.score < 0.9) & (tracks.xyxy_px[:, 1] < 330)
+    assert "shadows" not in causes(tracks.keeping_rows(~is_hidden))
 
 
 def test_centres_with_no_size_and_no_ids_are_refused(tmp_path):

@@ -9,6 +9,7 @@ import pigsim
 from pigsim.counting.gap import merged
 from pigsim.counting.gate import Gate
 from pigsim.counting.tables import Detections, Frames
+from pigsim.edge.health.backdrop import Backdrop
 from pigsim.edge.health.camera_health import CameraHealth
 from pigsim.edge.health.glimpse import Glimpse
 from pigsim.edge.outputs.video_writer import video_writer
@@ -200,6 +201,13 @@ def test_pigs_that_get_no_box_are_a_gap(half, cause):
     assert any(cause in gap.reason for gap in gaps_in(frames))
 
 
+def test_a_tiny_pig_that_is_hidden_as_it_crosses_is_a_gap():
+    def faint(_, time_s):
+        return drawn([] if 3.9 < time_s < 4.3 else [(192 + 20 * (time_s - 4.1), 108)], PIG // 4)
+
+    assert any("too small" in gap.reason for gap in gaps_in(film(faint, (0, 9))))
+
+
 def test_two_pigs_with_no_box_are_a_gap_soon_after_they_pass():
     frames = film(lambda _, time_s: drawn(herd(time_s)[:3:2]), (0, 12), seconds=12)
     ((at_s, gap),) = reports(frames)
@@ -262,6 +270,18 @@ SOUND = {
 @pytest.mark.parametrize("name", SOUND)
 def test_sound_footage_has_no_gap(name):
     assert gaps_in(film(hides=False, **SOUND[name])) == []
+
+
+def test_the_backdrop_takes_on_a_lamp_at_once_and_no_handler():
+    def glimpse(picture):
+        return Glimpse.of(0.0, as_image(picture), np.empty((0, 4)), np.empty(0), None)
+
+    backdrop, lit = Backdrop(glimpse(FLOOR)), glimpse(FLOOR * LAMP)
+    backdrop.learn(lit)
+    assert np.abs(backdrop.grey - lit.grey).mean() < 2
+    for time_s in np.arange(0, 4.5, 1 / 6):
+        backdrop.learn(glimpse(handler(FLOOR * LAMP, time_s)))
+    assert np.abs(backdrop.grey - lit.grey).max() < 8
 
 
 @pytest.mark.parametrize("options", [{}, {"crop": False, "rest": False}, {"threads": 3}])
