@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import msgspec
@@ -17,7 +18,12 @@ from pigsim.detector.synthetic.corridors import fitted
 from pigsim.detector.synthetic.writing import write_still
 from pigsim.detector.training.augmentation import augmented
 from pigsim.detector.training.batches import Batch, Stack, whole_strides
-from pigsim.detector.training.checkpoint import BEST_FILE, LAST_FILE
+from pigsim.detector.training.checkpoint import (
+    BEST_FILE,
+    LAST_FILE,
+    load_checkpoint,
+    save_checkpoint,
+)
 from pigsim.detector.training.detector_run import BatchStream
 from pigsim.detector.training.hardware import device_named
 from pigsim.detector.training.recipe import RECIPES, Recipe
@@ -31,6 +37,7 @@ from pigsim.sim.render.look import pick
 _RECIPE = msgspec.structs.replace(RECIPES["fine-tune"], batch=2, zoom=(0.7, 1.4), upright_share=0.7)
 _MOST_STEPS_AN_EPOCH = 100  # each ends by saving the run
 _MOSAIC_SHARE = 0.5
+_START_SHARE = 0.25
 
 
 def fine_tuned(
@@ -86,6 +93,20 @@ def _batch(
         stack.put(slot, small, xyxy_px * side_px / max(size_of(bgr)))
     batch = stack.batch(np.arange(len(stills)), device)
     return augmented(batch, recipe, random.random() < _MOSAIC_SHARE, random)
+
+
+def blended(start_from: AnyPath, checkpoint: Path) -> Path:
+    """The tuned weights, moved a little back toward their start (Wortsman et al., CVPR 2022).
+
+    A few frames' labels lack the hardest pigs, which tuning on them alone would forget.
+    """
+    start, tuned = load_checkpoint(start_from).weights, load_checkpoint(checkpoint)
+    weights = {
+        name: own.lerp(start[name].to(own), _START_SHARE) if own.is_floating_point() else own
+        for name, own in tuned.weights.items()
+    }
+    save_checkpoint(out := checkpoint.with_name("adapted.pt"), replace(tuned, weights=weights))
+    return out
 
 
 def exported_like(start: ModelInfo, checkpoint: Path, frames: Path) -> Path:

@@ -19,8 +19,8 @@ from pigsim.detector.training.hardware import device_named
 def main(
     out: Annotated[Path, typer.Argument(help="A folder for head.pt and the cached features.")],
     photos: Annotated[Path | None, typer.Option(help="Real photos with YOLO outlines.")] = None,
-    pictures: int = 512,
-    steps: int = 700,
+    pictures: int = 3000,
+    steps: int = 3500,
     pretrained: Path | None = None,
 ) -> None:
     """Train the head on rendered pens, some of whose pigs are cut from `photos`."""

@@ -8,11 +8,15 @@ import torch
 from torch import Tensor
 
 from pigsim.counting.files import replacing
+from pigsim.detector.bundled.restyling import restyled
 from pigsim.detector.teacher.features import PATCH_PX, FeatureModel
 from pigsim.sim.render.cutouts import RealPictures
+from pigsim.sim.render.layers import as_image
+from pigsim.sim.render.look import stream
 from pigsim.sim.render.pen import pen_and_owners
 
 _SIZE_PX = (28 * PATCH_PX, 21 * PATCH_PX)
+_RESTYLED_SHARE = 0.5
 
 
 class Lesson(NamedTuple):
@@ -25,7 +29,10 @@ def lesson(seed: int, model: FeatureModel, photos: RealPictures, cache: Path) ->
     """The pen of `seed`. Features are most of the work, so each is kept in `cache`."""
     if not (file := cache / f"{seed}.pt").exists():
         still, owners = pen_and_owners(seed, _SIZE_PX, photos)
-        features = model(still.bgr).half().cpu()
+        random, bgr = stream(seed, "lesson"), still.bgr
+        if random.random() < _RESTYLED_SHARE:
+            bgr = as_image(255 * restyled(random, bgr / np.float32(255)))
+        features = model(bgr).half().cpu()
         made = features, torch.from_numpy(owners.astype(np.uint8)), torch.tensor(still.xyxy_px)
         with replacing(file) as partial:
             torch.save(made, partial)

@@ -9,9 +9,10 @@ from numpy.typing import NDArray
 from pigsim.counting.tables import Floats
 from pigsim.edge.detector import Boxes
 
-SURE_SCORE = 0.35
+SURE_SCORE = 0.3
 
 _MOST_SHARED = 0.6
+_APART_SCORE, _WITHIN, _SAME_BOX_IOU = 0.38, 0.9, 0.55
 _MOST_GROWTH = 0.1  # of a box's length, on each side. Further out, an outline has leaked.
 
 Mask = NDArray[np.bool_]
@@ -70,12 +71,25 @@ def owners_of(pigs: Sequence[OutlinedPig], shape: Sequence[int]) -> NDArray[np.u
 def distinct(pigs: Iterable[OutlinedPig], shape: Sequence[int]) -> list[OutlinedPig]:
     """Best first, less each that mostly lies on better ones, or holds most of a better one."""
     owners, areas = np.zeros(shape[:2], np.uint16), [np.inf]
-    kept = []
+    kept: list[OutlinedPig] = []
     for pig in sorted(pigs, key=lambda pig: -pig.score):
         under = owners[pig.window]
         shared = np.bincount(under[pig.mask], minlength=len(areas))
-        if max(shared[1:].sum() / shared.sum(), (shared / areas).max()) <= _MOST_SHARED:
+        is_shared = max(shared[1:].sum() / shared.sum(), (shared / areas).max()) > _MOST_SHARED
+        if not is_shared or _stands_apart(pig, [kept[n] for n in np.flatnonzero(shared[1:])]):
             under[pig.mask & (under == 0)] = len(areas)
             areas.append(shared.sum())
             kept.append(pig)
     return kept
+
+
+def _stands_apart(pig: OutlinedPig, others: Sequence[OutlinedPig]) -> bool:
+    """In a crowd, the outline of a pig that is partly hidden often takes in its neighbour."""
+    return pig.score >= _APART_SCORE and not any(_have_one_box(pig, other) for other in others)
+
+
+def _have_one_box(one: OutlinedPig, other: OutlinedPig) -> bool:
+    low = np.maximum(one.xyxy_px[:2], other.xyxy_px[:2])
+    shared = (np.minimum(one.xyxy_px[2:], other.xyxy_px[2:]) - low).clip(0).prod()
+    sizes = one.mask.size, other.mask.size
+    return bool(shared > min(_WITHIN * min(sizes), _SAME_BOX_IOU * (sum(sizes) - shared)))

@@ -2,6 +2,7 @@ import dataclasses
 import json
 import shutil
 from contextlib import closing
+from dataclasses import replace
 
 import cv2
 import numpy as np
@@ -12,10 +13,12 @@ from toy_pictures import write_video
 import pigsim
 from pigsim.detector.adapting import adaptation, crowds, fine_tuning
 from pigsim.detector.adapting.agreement import OutlinedFrame, agreed
+from pigsim.detector.adapting.fine_tuning import blended
 from pigsim.detector.adapting.moments import varied_moments
 from pigsim.detector.adapting.training_set import scenes_of
 from pigsim.detector.datasets.dataset import load_dataset
 from pigsim.detector.teacher.pigs import Labelling, OutlinedPig, boxes_of
+from pigsim.detector.training.checkpoint import load_checkpoint, save_checkpoint
 from pigsim.edge.detector import Detector
 from pigsim.edge.sources.photos import write_image
 from pigsim.edge.sources.video_file import VideoFile
@@ -223,3 +226,12 @@ def test_a_real_pig_keeps_its_box_in_a_crowd(monkeypatch):
 
     assert len(crowd.xyxy_px) > 2
     assert crowd.xyxy_px[:2].tolist() == boxes_of(loose).xyxy_px.tolist()
+
+
+def test_the_adapted_weights_keep_a_quarter_of_their_start(tmp_path):
+    start = load_checkpoint("bundled")
+    zeros = {name: 0 * weight for name, weight in start.weights.items()}
+    save_checkpoint(tuned := tmp_path / "best.pt", replace(start, weights=zeros))
+    weights = load_checkpoint(blended("bundled", tuned)).weights
+    name = "model.5.0.pw_exp.conv.weight"
+    assert weights[name].numpy() == pytest.approx(start.weights[name].numpy() / 4, abs=1e-4)

@@ -111,3 +111,13 @@ def test_a_pig_twice_or_two_in_one_outline_are_dropped_but_neighbours_stay():
     kept = distinct([third, with_a_third, its_head, beside, one], (20, 60))
 
     assert [pig.score for pig in kept] == [0.9, 0.8, 0.6]
+
+
+@pytest.mark.parametrize(
+    ("left_px", "score", "is_kept"), [(12, 0.6, True), (12, 0.32, False), (4, 0.6, False)]
+)
+def test_an_outline_that_takes_in_a_neighbour_needs_a_sure_box_of_its_own(left_px, score, is_kept):
+    one = OutlinedPig(0, 0, np.ones((10, 30), bool), 0.9)
+    mostly_on_it = np.tile(np.arange(30) < 22, (10, 1))
+    kept = distinct([one, OutlinedPig(left_px, 0, mostly_on_it, score)], (10, 60))
+    assert len(kept) == 1 + is_kept
