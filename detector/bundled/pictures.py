@@ -6,12 +6,15 @@ from collections.abc import Callable, Iterable
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 import cv2
 
+from pigsim.detector.bundled.hard_looks import hard_stills
 from pigsim.detector.synthetic.corridors import any_corridor, corridor_stills
 from pigsim.detector.synthetic.handlers import handler_stills
 from pigsim.detector.synthetic.writing import write_still
+from pigsim.edge.detector import Detector
 from pigsim.sim.catalogue import load_scenarios
 from pigsim.sim.render.cutouts import NO_PHOTOS, RealPictures
 from pigsim.sim.render.look import choose_look, pick, stream
@@ -24,26 +27,39 @@ PICTURE_SIZE_PX = (512, 384)
 FIRST_TRAINING_SEED = 10**9
 
 _FIRST_HANDLER_SEED, _FIRST_DARK_SEED = 2 * FIRST_TRAINING_SEED, 3 * FIRST_TRAINING_SEED
+_FIRST_HARD_SEED = 4 * FIRST_TRAINING_SEED
 _SEEDS_A_CLIP, _SEEDS_A_DARK_CLIP = 16, 1000
 _VALIDATE_EVERY = 40  # pens or clips
 _photos = NO_PHOTOS
+_detector: Detector | None = None
+
+
+class Scenes(NamedTuple):
+    """How many of each to simulate. Dark herds add a quarter to the corridors."""
+
+    pens: int  # of one picture
+    corridors: int  # of about 15
+    handlers: int  # of 12
+    hard_corridors: int = 0  # of about 10
 
 
 def render_pictures(
     folder: Path,
-    pens: int,
-    clips: int,
-    handlers: int,
+    scenes: Scenes,
     photos: RealPictures,
+    model: Path | None = None,
     workers: int | None = None,
 ) -> None:
-    """Write a dataset from this many pens, clips of corridors, and clips of handlers.
-
-    Dark herds add a quarter to the corridors.
-    """
-    counts = {pen: pens, corridor: clips, dark_herd: clips // 4, handler: handlers}
+    """Write a dataset. The hard corridors are those that `model` finds hard."""
+    counts = {
+        pen: scenes.pens,
+        corridor: scenes.corridors,
+        dark_herd: scenes.corridors // 4,
+        handler: scenes.handlers,
+        hard_corridor: scenes.hard_corridors,
+    }
     spawning = multiprocessing.get_context("spawn")
-    with ProcessPoolExecutor(workers, spawning, _prepare, (photos,)) as pool:
+    with ProcessPoolExecutor(workers, spawning, _prepare, (photos, model)) as pool:
         for job, count in counts.items():
             list(pool.map(partial(write_scene, folder, job), range(count)))
 
@@ -91,6 +107,15 @@ def _clip_in_looks(seed: int, look_seeds: Iterable[int]) -> Iterable[Still]:
             yield from corridor_stills(clip, 4, look_seed, side_px, photos)
 
 
+def hard_corridor(number: int) -> Iterable[Still]:
+    """A few pigs of a fair size, since tiny ones in a jam are hard in any look."""
+    assert _detector is not None
+    seed = _FIRST_HARD_SEED + _SEEDS_A_CLIP * number
+    scenario = any_corridor(seed, most_lengths_in_view=6, most_pigs_in_view=10)
+    looks = range(seed, seed + _SEEDS_A_CLIP)
+    return hard_stills(simulate(scenario, seed), looks, max(PICTURE_SIZE_PX), _detector)
+
+
 def handler(number: int) -> Iterable[Still]:
     """Two frames each of six handlers, most of them with bare arms, which look like piglets."""
     seed = _FIRST_HANDLER_SEED + _SEEDS_A_CLIP * number
@@ -103,7 +128,7 @@ def handler(number: int) -> Iterable[Still]:
         yield from (frame.still for frame in frames)
 
 
-def _prepare(photos: RealPictures) -> None:
-    global _photos
-    _photos = photos
+def _prepare(photos: RealPictures, model: Path | None) -> None:
+    global _photos, _detector
+    _photos, _detector = photos, model and Detector(model, threads=1)
     cv2.setNumThreads(1)

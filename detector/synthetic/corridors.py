@@ -23,13 +23,15 @@ from pigsim.sim.simulate import prepare
 _EMPTY_FRAME_WEIGHT = 0.1
 
 
-def any_corridor(seed: int) -> Scenario:
+def any_corridor(
+    seed: int, most_lengths_in_view: float = 9, most_pigs_in_view: float = 70
+) -> Scenario:
     """A corridor with weaners or finishers, sparse or jammed, under any camera."""
     random = stream(seed, "corridor")
     weight_kg = between(random, 5, 130)
     length_m = 0.25 * weight_kg ** (1 / 3)
     width_m = float(np.clip(length_m * random.uniform(0.9, 3.8), 0.6, 2.2))
-    view_m = length_m * between(random, 2.2, 9)
+    view_m = length_m * between(random, 2.2, most_lengths_in_view)
     room = width_m * view_m / length_m**2
     flow_deg = pick(random, (0, 90, 180, 270)) + pick(random, (0, random.uniform(-45, 45)), (3, 1))
     settings = {
@@ -37,7 +39,7 @@ def any_corridor(seed: int) -> Scenario:
         "duration_s": 8 + 2 * view_m,
         "corridor.width_m": width_m,
         "herd.weight_kg": weight_kg,
-        "herd.pigs_in_view": min(room * random.uniform(0.2, 2.4), 70),
+        "herd.pigs_in_view": min(room * random.uniform(0.2, 2.4), most_pigs_in_view),
         "herd.speed_m_s": between(random, 0.5, 1.8),
         "herd.oncoming_share": pick(random, (0, 0.2)),
         "behaviour.turn_back_share": random.uniform(0, 0.4),

@@ -5,13 +5,16 @@ import pytest
 import torch
 
 import pigsim
-from pigsim.detector.bundled import training
+from pigsim.detector.bundled import rounds, training
 from pigsim.detector.bundled.__main__ import main
 from pigsim.detector.bundled.completion import completed, with_found
+from pigsim.detector.bundled.hard_looks import hard_stills, is_hard
+from pigsim.detector.bundled.pictures import Scenes
 from pigsim.detector.evaluation.metrics import accuracy, match
 from pigsim.detector.synthetic.corridors import corridor_stills
 from pigsim.detector.synthetic.photos import outlined_photos
 from pigsim.detector.training.checkpoint import BUNDLED_CHECKPOINT, load_checkpoint
+from pigsim.detector.training.recipe import Recipe
 from pigsim.detector.training.trained import load_detector
 from pigsim.edge.detector import Detector
 from pigsim.edge.model_info import BUNDLED_DETECTOR
@@ -87,16 +90,40 @@ def test_a_doubtful_box_rules_a_photo_out_unless_that_pig_is_labelled():
     assert with_found(labelled, found, np.array([0.9, 0.4, 0.4])) is None
 
 
-def test_the_recipe_changes_the_weights_and_exports_them(tmp_path, monkeypatch):
+def test_the_recipe_changes_the_weights_in_each_round_and_exports_them(tmp_path, monkeypatch):
+    recipe = Recipe(size_px=(96, 64), epochs=1, batch=2)
+    scenes = Scenes(pens=3, corridors=0, handlers=0)
     monkeypatch.setattr(training, "STEPS_AN_EPOCH", 2)
-    small = {"pens": 3, "clips": 0, "handlers": 0, "epochs": 1, "batch": 2, "crop": (96, 64)}
-    main(BUNDLED_CHECKPOINT, tmp_path, workers=1, **small)
-    start, tuned = load_checkpoint("bundled"), load_checkpoint(tmp_path / "yolo-pig.pt")
+    monkeypatch.setattr(rounds, "ROUNDS", [rounds.Round(scenes, recipe)] * 2)
+    main(BUNDLED_CHECKPOINT, tmp_path, workers=1)
+    files = "bundled", *sorted(tmp_path.glob("round-*/yolo-pig.pt"))
+    start, first, second = map(load_checkpoint, files)
     frozen, taught = "model.0.conv.weight", "model.5.0.pw_exp.conv.weight"
-    assert torch.equal(tuned.weights[frozen], start.weights[frozen])
-    assert not torch.equal(tuned.weights[taught], start.weights[taught])
-    assert (tuned.size_px, tuned.history[-1].steps) == (start.size_px, 2)
-    assert read_info(tmp_path / "yolo-pig.onnx") == read_info(BUNDLED_DETECTOR)
+    assert torch.equal(second.weights[frozen], start.weights[frozen])
+    assert not torch.equal(first.weights[taught], start.weights[taught])
+    assert not torch.equal(second.weights[taught], first.weights[taught])
+    assert (second.size_px, second.history[-1].steps) == (start.size_px, 2)
+    model = tmp_path / "round-2/yolo-pig.onnx"
+    assert read_info(model) == read_info(BUNDLED_DETECTOR)
+
+    made_ns = model.stat().st_mtime_ns
+    main(BUNDLED_CHECKPOINT, tmp_path, workers=1)
+    assert model.stat().st_mtime_ns == made_ns
+
+
+def test_a_picture_is_hard_if_its_pigs_score_poorly_or_something_else_has_a_box(detector, frames):
+    clear = [still for still in frames if not is_hard(still, detector)]
+    assert len(clear) > len(frames) / 2
+    bgr, true = max(clear, key=lambda still: len(still.xyxy_px))
+    assert is_hard(Still(bgr // 64, true), detector)
+    assert is_hard(Still(bgr, true[:0]), detector)
+
+
+def test_a_blind_detector_finds_every_look_hard():
+    blind = Detector(backend="onnxruntime", threads=1, min_score=0.999)
+    stills = list(hard_stills(simulate(load_scenario("herded/1"), 0), (0, 1), 128, blind))
+    assert len(stills) == 12
+    assert all(len(still.xyxy_px) for still in stills)
 
 
 def read_info(model):

@@ -1,0 +1,76 @@
+"""The rounds of training that make the bundled detector. Each starts from the last one's model."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import NamedTuple
+
+from pigsim.counting.errors import InputError
+from pigsim.detector.bundled.completion import write_photos
+from pigsim.detector.bundled.pictures import Scenes, render_pictures
+from pigsim.detector.bundled.training import trained
+from pigsim.detector.datasets.folders import new_folder
+from pigsim.detector.export.export import export
+from pigsim.detector.synthetic.photos import load_photos
+from pigsim.detector.training.checkpoint import load_checkpoint, save_checkpoint
+from pigsim.detector.training.recipe import Recipe
+
+_VIDEO_SIZE_PX, _PHOTO_SIDE_PX = (512, 288), 640
+
+
+class Round(NamedTuple):
+    scenes: Scenes
+    recipe: Recipe  # its size is that of the crops
+
+
+def _recipe(epochs: int, learning_rate: float) -> Recipe:
+    return Recipe(
+        size_px=(352, 256),
+        epochs=epochs,
+        patience=epochs,
+        batch=10,
+        learning_rate=learning_rate,
+        backbone_share=0.04,
+        zoom=(0.6, 1.6),
+        upright_share=0.6,
+    )
+
+
+ROUNDS = (
+    Round(Scenes(pens=4000, corridors=160, handlers=40), _recipe(27, 0.004)),
+    Round(Scenes(pens=7000, corridors=560, handlers=70), _recipe(32, 0.003)),
+    Round(Scenes(pens=8200, corridors=560, handlers=70, hard_corridors=360), _recipe(26, 0.002)),
+)
+
+
+def run_rounds(start: Path, out: Path, photos: Path | None, workers: int | None) -> None:
+    """Each round writes `yolo-pig.pt` and `yolo-pig.onnx` in a folder of its own in `out`."""
+    for number, each in enumerate(ROUNDS, 1):
+        checkpoint = out / f"round-{number}" / "yolo-pig.pt"
+        if not checkpoint.with_suffix(".onnx").exists():
+            run_round(each, start, checkpoint, photos, workers)
+        start = checkpoint
+
+
+def run_round(
+    this: Round, start: Path, checkpoint: Path, photos: Path | None, workers: int | None
+) -> None:
+    first, pictures = load_checkpoint(start, "detector"), checkpoint.with_name("pictures")
+    if not (pictures / "labels").exists():
+        with new_folder(pictures) as folder:
+            model = start.with_suffix(".onnx") if this.scenes.hard_corridors else None
+            render_pictures(folder, this.scenes, load_photos(photos), model, workers)
+            if photos:
+                write_photos(photos, first, folder)
+    best = load_checkpoint(trained(first, pictures, checkpoint.parent, this.recipe))
+    # Fine-tuning and evaluating take their size from here, and a crop's would be too small.
+    save_checkpoint(checkpoint, replace(best, size_px=(max(_VIDEO_SIZE_PX),) * 2))
+    exported = export(
+        checkpoint,
+        checkpoint.with_suffix(".onnx"),
+        "int8",
+        data=pictures,
+        size_px=_VIDEO_SIZE_PX,
+        photo_side_px=_PHOTO_SIDE_PX,
+    )
+    if not exported.agreement.holds:
+        raise InputError(f"the int8 file strays from {checkpoint}: {exported.agreement.errors}.")
