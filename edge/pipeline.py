@@ -42,17 +42,24 @@ class Sighting(NamedTuple):
     picture: Picture
     boxes: Detections
     rested: bool  # nothing had moved, so these are the boxes of an earlier frame
+    is_unscaled: bool = False  # it lay between two frames at rest, and was never looked at
 
     @staticmethod
-    def of(picture: Picture, boxes: Boxes, vectors: Vectors | None, rested: bool) -> "Sighting":
+    def of(
+        picture: Picture,
+        boxes: Boxes,
+        vectors: Vectors | None,
+        rested: bool,
+        is_unscaled: bool = False,
+    ) -> "Sighting":
         frames = Frames.of_sizes([picture.index], [picture.time_s], [len(boxes.score)])
         appearance = np.empty(0, np.float32) if vectors is None else vectors
-        return Sighting(picture, Detections(frames, *boxes, appearance), rested)
+        return Sighting(picture, Detections(frames, *boxes, appearance), rested, is_unscaled)
 
 
 _Found = tuple[Boxes, Vectors | None]
 _Prepared = tuple[Picture | Gap, Image | None]  # with the input, if the network may need it
-_Pending = tuple[Picture, Future[_Found], bool]
+_Pending = tuple[Picture, Future[_Found], bool, bool]  # with `rested` and `is_unscaled`
 
 
 class Pipeline(Feed[Sighting]):
@@ -115,7 +122,8 @@ class Pipeline(Feed[Sighting]):
                 if isinstance(item, Sighting) and (self._as_video or not self._own_pixels):
                     # Until a pig has come, they may be passing outside the part that is watched.
                     is_still = item.rested and (self.region == WHOLE or health.has_met_pig)
-                    yield from health.gaps_at(item.picture, item.boxes, is_still=is_still)
+                    if not (is_still and item.is_unscaled and not len(item.boxes)):
+                        yield from health.gaps_at(item.picture, item.boxes, is_still=is_still)
         yield from health.last_gaps()
 
     def _sightings(self, should_stop: StopTest) -> Generator[Sighting | Gap, None, None]:
@@ -132,9 +140,9 @@ class Pipeline(Feed[Sighting]):
                     if isinstance(item, Gap):
                         yield item
                     else:
-                        picture, found, rested = item
+                        picture, found, rested, is_unscaled = item
                         self.rested_frames += rested
-                        yield Sighting.of(picture, *found.result(), rested)
+                        yield Sighting.of(picture, *found.result(), rested, is_unscaled)
             except BaseException:
                 abandoned.set()
                 for _ in pending:  # the reader may be waiting for room
@@ -174,14 +182,14 @@ class Pipeline(Feed[Sighting]):
                     waiting.put(item)
                     continue
                 if self._is_photo(item):
-                    waiting.put((item, workers.submit(self._in_photo, item), False))
+                    waiting.put((item, workers.submit(self._in_photo, item), False, False))
                     continue
                 look = Attention.NOTHING if image is None else motion.look_at(image, item.time_s)
                 if image is not None and look is Attention.WHOLE:
                     found = whole = workers.submit(self._in_whole, item, image)
                 elif image is not None and isinstance(look, Strip):
                     found = workers.submit(self._in_strip, item, look, image, whole)
-                waiting.put((item, found, look is Attention.NOTHING))
+                waiting.put((item, found, look is Attention.NOTHING, image is None))
         finally:
             waiting.put(None)
 

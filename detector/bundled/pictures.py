@@ -130,5 +130,5 @@ def handler(number: int) -> Iterable[Still]:
 
 def _prepare(photos: RealPictures, model: Path | None) -> None:
     global _photos, _detector
-    _photos, _detector = photos, model and Detector(model, threads=1)
+    _photos, _detector = photos, Detector(model, threads=1) if model else None
     cv2.setNumThreads(1)

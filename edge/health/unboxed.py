@@ -142,7 +142,7 @@ def _moving(last: Glimpse, glimpse: Glimpse, backdrop: Cells) -> Mask:
     """The cells with no box that are unlike the backdrop, in or beside cells that just changed."""
     gain = gain_between(last.grey, glimpse.grey, glimpse.free)
     change = difference(glimpse.grey, last.grey * gain)
-    free = glimpse.free & last.free
+    free: Mask = glimpse.free & last.free
     contrast = float(cv2.meanStdDev(backdrop)[1][0, 0])
     edges = np.asarray(cv2.morphologyEx(backdrop, cv2.MORPH_GRADIENT, _NEAR), np.float32)
     changes, slopes = (each[::3, ::3][free[::3, ::3] > 0] for each in (change, edges))

@@ -30,7 +30,7 @@ class FileWriters(Listener[Sighting]):
         self._begin(0)
 
     def on_frames(self, sighting: Sighting, live: LiveCount) -> None:
-        picture, boxes, rested = sighting
+        picture, boxes = sighting.picture, sighting.boxes
         if (number := self._pipeline.file_at(picture.time_s)) != self._number:
             self._begin(number)
         if number:
@@ -38,7 +38,7 @@ class FileWriters(Listener[Sighting]):
             index, time_s = picture.index - file.first_index, picture.time_s - file.zero_s
             frames = Frames.of_sizes([index], [time_s], [len(boxes)])
             picture = replace(picture, index=index, time_s=time_s)
-            sighting = Sighting(picture, replace(boxes, frames=frames), rested)
+            sighting = sighting._replace(picture=picture, boxes=replace(boxes, frames=frames))
         for writer in self._writers:
             writer.on_frames(sighting, live)
 

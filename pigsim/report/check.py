@@ -109,7 +109,7 @@ def advice(check: BaselineCheck) -> str:
     if check.having("failed"):
         return "A baseline cannot be updated until the code runs on every trial."
     if check.having("worse"):
-        return "The page of --report check.html shows why. To accept these results, add --update."
+        return "The --report page shows why. To accept these results, add --update."
     if check.having("stale"):
         return "Run with --update on code that you trust, and commit the baseline."
     return "Some got better. To keep the gain, run with --update." * bool(check.having("better"))
