@@ -34,7 +34,9 @@ from pigsim.sim.render.layers import size_of
 from pigsim.sim.render.look import pick
 
 # On a processor a step costs what its pictures do, and many small steps teach more than few large.
-_RECIPE = msgspec.structs.replace(RECIPES["fine-tune"], batch=2, zoom=(0.7, 1.4), upright_share=0.7)
+_RECIPE = msgspec.structs.replace(
+    RECIPES["fine-tune"], batch=2, backbone_share=0.7, zoom=(0.55, 1.2), upright_share=0.7
+)
 _MOST_STEPS_AN_EPOCH = 100  # each ends by saving the run
 _MOSAIC_SHARE = 0.5
 _START_SHARE = 0.25

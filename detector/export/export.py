@@ -33,7 +33,7 @@ from pigsim.edge.sources.photos import read_image
 from pigsim.sim.render.pen import pen_picture
 
 PRECISIONS = ("float32", "float16", "int8")
-_CALIBRATION_PICTURES = 128
+_CALIBRATION_PICTURES = 64
 _CHECKED_PICTURES = 8
 
 
@@ -106,7 +106,7 @@ def export(
         model = to_half_precision(model)
     elif precision == "int8":
         calibration = _spread(paths, _CALIBRATION_PICTURES)
-        model = to_int8(model, (_fitted(read_image(path), size_px, info) for path in calibration))
+        model = to_int8(model, [_fitted(read_image(path), size_px, info) for path in calibration])
     onnx.helper.set_model_props(model, info.as_metadata() | extras)
 
     with tempfile.TemporaryDirectory() as scratch:

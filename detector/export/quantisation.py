@@ -3,14 +3,18 @@
 import logging
 import re
 import tempfile
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 import numpy as np
 import onnx
+import torch
 from numpy.typing import NDArray
+from onnx import numpy_helper
 
+from pigsim.detector.export.conv_inputs import ConvInputs, inputs_of
 from pigsim.detector.export.graph import INPUT, as_input
+from pigsim.detector.export.rounding import rounded
 from pigsim.edge.picture import Image
 
 # Imported after pigsim.edge, which turns ONNX Runtime's telemetry off.
@@ -20,13 +24,17 @@ from onnxruntime import quantization  # isort: skip
 _KEPT_IN_FLOAT = re.compile(r"/(offsets|weigh|rows|columns|spatial/cv1|dfl|cv[23]\.\d\.2)/")
 
 
-def to_int8(model: onnx.ModelProto, pictures: Iterable[Image]) -> onnx.ModelProto:
-    """Quantise with the widest ranges that `pictures`, BGR at the input's size, bring about."""
+def to_int8(model: onnx.ModelProto, pictures: Sequence[Image]) -> onnx.ModelProto:
+    """Quantise for `pictures`, which are BGR at the input's size."""
     convolutions = [
-        node.name
+        node
         for node in model.graph.node
         if node.op_type == "Conv" and not _KEPT_IN_FLOAT.search(node.name)
     ]
+    seen, ranges = inputs_of(convolutions, model, pictures), {}
+    for inputs in seen:
+        low, high = map(np.float32, inputs.usual_range())
+        ranges[inputs.node.input[0]] = [{"rmin": low, "rmax": high}]
     logging.disable(logging.WARNING)  # the quantiser gives advice through the root logger
     try:
         with tempfile.TemporaryDirectory() as scratch:
@@ -35,8 +43,8 @@ def to_int8(model: onnx.ModelProto, pictures: Iterable[Image]) -> onnx.ModelProt
             quantization.quantize_static(
                 source,
                 result,
-                _Calibration(pictures),
-                nodes_to_quantize=convolutions,
+                _Calibration(pictures[:1]),  # it asks for some, though every range is given
+                nodes_to_quantize=[node.name for node in convolutions],
                 op_types_to_quantize=["Conv"],
                 per_channel=True,
                 # Without VNNI, x86 sums two products in 16 bits, which 8-bit weights overflow.
@@ -47,11 +55,26 @@ def to_int8(model: onnx.ModelProto, pictures: Iterable[Image]) -> onnx.ModelProt
                     # Rounding only what enters a convolution lets its activation be fused to it.
                     "OpTypesToExcludeOutputQuantization": ["Conv"],
                     "QuantizeBias": False,
+                    "TensorQuantOverrides": ranges,
                 },
             )
-            return onnx.load(result)
+            int8 = onnx.load(result)
     finally:
         logging.disable(logging.NOTSET)
+    _round_again(model, int8, seen)
+    return int8
+
+
+def _round_again(model: onnx.ModelProto, int8: onnx.ModelProto, seen: Iterable[ConvInputs]) -> None:
+    """Replace the weights of `int8`, which was made from `model`. Their scales stay."""
+    floats, stored = ({each.name: each for each in m.graph.initializer} for m in (model, int8))
+    for inputs in seen:
+        name, groups = inputs.node.input[1], len(inputs.products)
+        weights, scales = map(numpy_helper.to_array, (floats[name], stored[f"{name}_scale"]))
+        in_steps = torch.tensor(weights.reshape(len(weights), -1) / scales.reshape(-1, 1))
+        whole = rounded(in_steps.unflatten(0, (groups, -1)), inputs.products).numpy()
+        values, target = whole.astype(np.int8).reshape(weights.shape), stored[f"{name}_quantized"]
+        target.CopyFrom(numpy_helper.from_array(values, target.name))
 
 
 class _Calibration:
