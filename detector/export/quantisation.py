@@ -72,7 +72,7 @@ def _round_again(model: onnx.ModelProto, int8: onnx.ModelProto, seen: Iterable[C
         name, groups = inputs.node.input[1], len(inputs.products)
         weights, scales = map(numpy_helper.to_array, (floats[name], stored[f"{name}_scale"]))
         in_steps = torch.tensor(weights.reshape(len(weights), -1) / scales.reshape(-1, 1))
-        whole = rounded(in_steps.unflatten(0, (groups, -1)), inputs.products).numpy()
+        whole = rounded(in_steps.view(groups, -1, in_steps.shape[1]), inputs.products).numpy()
         values, target = whole.astype(np.int8).reshape(weights.shape), stored[f"{name}_quantized"]
         target.CopyFrom(numpy_helper.from_array(values, target.name))
 

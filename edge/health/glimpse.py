@@ -25,7 +25,8 @@ class Glimpse(NamedTuple):
     time_s: float
     grey: Cells
     free: Mask  # the cells with no box on or beside them
-    pigs: Floats  # (N, 4) the boxes that the detector is sure of, in cells
+    likely: Floats  # (K, 4) the boxes that may be counted, in cells
+    pigs: Floats  # (N, 4) those of them that the detector is sure of
     walkers: Floats  # (M, 4) those of them that have moved: a false box stays where it is
 
     @staticmethod
@@ -39,14 +40,16 @@ class Glimpse(NamedTuple):
             grey = resized(grey, (times * columns, times * rows))
         boxes = xyxy_shares * (columns, rows, columns, rows)
         free = np.ones((rows, columns), np.uint8)
-        for left, top, right, bottom in boxes[score >= _LEAST_SCORE].tolist():
+        likely = boxes[score >= _LEAST_SCORE]
+        for left, top, right, bottom in likely.tolist():
             margin = _SHADOW_LENGTHS * max(right - left, bottom - top)
             corner = round(left - margin), round(top - margin)
             cv2.rectangle(free, corner, (round(right + margin), round(bottom + margin)), 0, -1)
         pigs = boxes[score >= SURE_SCORE]
-        steps = lengths_to_nearest(pigs, last.pigs if last else pigs)
+        # A false box that is sure only now and then has not come from another pig's place.
+        steps = lengths_to_nearest(pigs, last.likely if last else pigs)
         walkers = pigs[(steps > _LEAST_STEP_LENGTHS) & (steps < np.inf)]
-        return Glimpse(time_s, grey.astype(np.float32), free, pigs, walkers)
+        return Glimpse(time_s, grey.astype(np.float32), free, likely, pigs, walkers)
 
 
 def lengths_to_nearest(boxes: Floats, others: Floats) -> Floats:

@@ -272,6 +272,14 @@ def test_sound_footage_has_no_gap(name):
     assert gaps_in(film(hides=False, **SOUND[name])) == []
 
 
+def test_a_false_box_that_is_sure_now_and_then_does_not_walk():
+    blotches = np.array(((0.1, 0.1, 0.2, 0.2), (0.6, 0.6, 0.7, 0.7)))
+    first = Glimpse.of(0.0, as_image(CLOTH), blotches, np.array((0.6, 0.45)), None)
+    sure = np.array((0.6, 0.55))
+    assert len(Glimpse.of(0.2, as_image(CLOTH), blotches, sure, first).walkers) == 0
+    assert len(Glimpse.of(0.2, as_image(CLOTH), blotches + 0.03, sure, first).walkers) == 2
+
+
 def test_the_backdrop_takes_on_a_lamp_at_once_and_no_handler():
     def glimpse(picture):
         return Glimpse.of(0.0, as_image(picture), np.empty((0, 4)), np.empty(0), None)
