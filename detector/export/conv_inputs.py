@@ -22,20 +22,23 @@ class ConvInputs:
     def __init__(self, node: onnx.NodeProto) -> None:
         self.node = node
         self.products = torch.zeros(())  # (groups, inputs, inputs), of each two under a filter
-        self._extremes: list[Tensor] = []
+        self._extremes: list[float] = []  # small tensors would pin the large ones' memory
         self._values = 0
 
     def add(self, features: Tensor) -> None:
         patches, values = self._patches(features), features.flatten()
-        self.products = self.products + patches @ patches.mT
+        if not self._values:
+            self.products = patches.new_zeros(*patches.shape[:2], patches.shape[1])
+        self.products.baddbmm_(patches, patches.mT)
         kept = min(_EXTREMES_KEPT, len(values))
-        self._extremes += (values.topk(kept, largest=end).values for end in (False, True))
+        for end in (False, True):
+            self._extremes += values.topk(kept, largest=end).values.tolist()
         self._values += len(values)
 
     def usual_range(self) -> tuple[float, float]:
-        extremes = torch.cat(self._extremes).sort().values
+        extremes = sorted(self._extremes)
         strays = min(int(_STRAY_SHARE * self._values), len(extremes) // 4)
-        return float(extremes[strays]), float(extremes[-1 - strays])
+        return extremes[strays], extremes[-1 - strays]
 
     def _patches(self, features: Tensor) -> Tensor:
         """(groups, inputs, places): what the filters see at some of their places."""

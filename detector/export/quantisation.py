@@ -70,6 +70,8 @@ def _round_again(model: onnx.ModelProto, int8: onnx.ModelProto, seen: Iterable[C
     floats, stored = ({each.name: each for each in m.graph.initializer} for m in (model, int8))
     for inputs in seen:
         name, groups = inputs.node.input[1], len(inputs.products)
+        if name not in floats:  # PyTorch writes equal weights once, and copies them in the graph
+            continue
         weights, scales = map(numpy_helper.to_array, (floats[name], stored[f"{name}_scale"]))
         in_steps = torch.tensor(weights.reshape(len(weights), -1) / scales.reshape(-1, 1))
         whole = rounded(in_steps.view(groups, -1, in_steps.shape[1]), inputs.products).numpy()

@@ -3,7 +3,11 @@ import onnx
 import torch
 
 from pigsim.detector.export.conv_inputs import ConvInputs
+from pigsim.detector.export.graph import detector_graph
+from pigsim.detector.export.quantisation import to_int8
 from pigsim.detector.export.rounding import rounded
+from pigsim.detector.networks.architecture import architecture_named
+from pigsim.detector.networks.detectors import build_detector
 
 
 def test_rounding_errors_cancel_where_inputs_are_alike():
@@ -33,3 +37,12 @@ def test_a_range_leaves_out_a_stray_value_and_keeps_one_bright_picture():
     low, high = inputs.usual_range()
     assert 0 <= low < 0.01
     assert 4.9 < high <= 5
+
+
+def test_a_network_with_equal_weights_in_two_layers_is_quantised():
+    """Some of an untrained network's layers are all zeros."""
+    model = detector_graph(build_detector(architecture_named("yolo-pig-n")).eval())
+    stored = {each.name for each in model.graph.initializer}
+    assert any(node.input[1] not in stored for node in model.graph.node if node.op_type == "Conv")
+    pictures = list(np.random.default_rng(0).integers(256, size=(2, 64, 64, 3), dtype=np.uint8))
+    assert to_int8(model, pictures).ByteSize() < model.ByteSize() / 2
