@@ -47,11 +47,11 @@ def run_rounds(start: Path, out: Path, photos: Path | None, workers: int | None)
     for number, each in enumerate(ROUNDS, 1):
         checkpoint = out / f"round-{number}" / "yolo-pig.pt"
         if not checkpoint.with_suffix(".onnx").exists():
-            run_round(each, start, checkpoint, photos, workers)
+            _run_round(each, start, checkpoint, photos, workers)
         start = checkpoint
 
 
-def run_round(
+def _run_round(
     this: Round, start: Path, checkpoint: Path, photos: Path | None, workers: int | None
 ) -> None:
     first, pictures = load_checkpoint(start, "detector"), checkpoint.with_name("pictures")

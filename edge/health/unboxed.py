@@ -66,10 +66,11 @@ class UnboxedCheck:
     def look(self, glimpse: Glimpse, backdrop: Cells | None) -> None:
         """`backdrop` is None while the view is not good, when everything may seem to move."""
         last, self._last = self._last, glimpse
-        if backdrop is None or last is None or last.time_s > self._things_s + _UNSEEN_S:
-            self._things = []
         if backdrop is None or last is None:
+            self._things = []
             return
+        if last.time_s > self._things_s + _UNSEEN_S:
+            self._things = []
         span_s = last.time_s, glimpse.time_s
         self._note_pigs(glimpse, span_s[1] - span_s[0])
         moving = _moving(last, glimpse, backdrop)
