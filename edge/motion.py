@@ -25,6 +25,14 @@ class Attention(Enum):
     WHOLE = "whole"
 
 
+class Activity(Enum):
+    """What a frame showed. Unless something moved, it has the boxes of an earlier frame."""
+
+    MOVING = "moving"
+    STILL = "still"
+    SKIPPED = "skipped"  # it lay between two still frames, and was never even scaled
+
+
 class Motion:
     """Compares each input with what the network last saw there, so slow change adds up.
 

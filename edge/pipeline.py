@@ -24,7 +24,7 @@ from pigsim.edge.backends.network import is_light
 from pigsim.edge.detector import Boxes
 from pigsim.edge.framing import WHOLE, Strip, corridor_of
 from pigsim.edge.health.camera_health import CameraHealth
-from pigsim.edge.motion import Attention, Motion, half_strip
+from pigsim.edge.motion import Activity, Attention, Motion, half_strip
 from pigsim.edge.photo_views import boxes_in_views, usual_zooms
 from pigsim.edge.picture import Image, Picture
 from pigsim.edge.settings import VideoSettings
@@ -41,25 +41,24 @@ class Sighting(NamedTuple):
 
     picture: Picture
     boxes: Detections
-    rested: bool  # nothing had moved, so these are the boxes of an earlier frame
-    is_unscaled: bool = False  # it lay between two frames at rest, and was never looked at
+    activity: Activity
+
+    @property
+    def rested(self) -> bool:
+        return self.activity is not Activity.MOVING
 
     @staticmethod
     def of(
-        picture: Picture,
-        boxes: Boxes,
-        vectors: Vectors | None,
-        rested: bool,
-        is_unscaled: bool = False,
+        picture: Picture, boxes: Boxes, vectors: Vectors | None, activity: Activity
     ) -> "Sighting":
         frames = Frames.of_sizes([picture.index], [picture.time_s], [len(boxes.score)])
         appearance = np.empty(0, np.float32) if vectors is None else vectors
-        return Sighting(picture, Detections(frames, *boxes, appearance), rested, is_unscaled)
+        return Sighting(picture, Detections(frames, *boxes, appearance), activity)
 
 
 _Found = tuple[Boxes, Vectors | None]
 _Prepared = tuple[Picture | Gap, Image | None]  # with the input, if the network may need it
-_Pending = tuple[Picture, Future[_Found], bool, bool]  # with `rested` and `is_unscaled`
+_Pending = tuple[Picture, Future[_Found], Activity]
 
 
 class Pipeline(Feed[Sighting]):
@@ -114,16 +113,13 @@ class Pipeline(Feed[Sighting]):
 
     def read(self, should_stop: StopTest) -> Generator[Sighting | Gap, None, None]:
         """Each frame and gap, with the gaps that the pictures themselves show."""
-        health = CameraHealth(self.gate, self.framing.scaled_px)
+        health = CameraHealth(self.gate, self.framing.scaled_px, is_cropped=self.region != WHOLE)
         with closing(self._sightings(should_stop)) as items:
             for item in items:
                 yield item
                 # Photos that keep their own pixels are unrelated, and will not be counted.
                 if isinstance(item, Sighting) and (self._as_video or not self._own_pixels):
-                    # Until a pig has come, they may be passing outside the part that is watched.
-                    is_still = item.rested and (self.region == WHOLE or health.has_met_pig)
-                    if not (is_still and item.is_unscaled and not len(item.boxes)):
-                        yield from health.gaps_at(item.picture, item.boxes, is_still=is_still)
+                    yield from health.gaps_at(*item)
         yield from health.last_gaps()
 
     def _sightings(self, should_stop: StopTest) -> Generator[Sighting | Gap, None, None]:
@@ -140,9 +136,9 @@ class Pipeline(Feed[Sighting]):
                     if isinstance(item, Gap):
                         yield item
                     else:
-                        picture, found, rested, is_unscaled = item
-                        self.rested_frames += rested
-                        yield Sighting.of(picture, *found.result(), rested, is_unscaled)
+                        picture, found, activity = item
+                        self.rested_frames += activity is not Activity.MOVING
+                        yield Sighting.of(picture, *found.result(), activity)
             except BaseException:
                 abandoned.set()
                 for _ in pending:  # the reader may be waiting for room
@@ -182,14 +178,18 @@ class Pipeline(Feed[Sighting]):
                     waiting.put(item)
                     continue
                 if self._is_photo(item):
-                    waiting.put((item, workers.submit(self._in_photo, item), False, False))
+                    waiting.put((item, workers.submit(self._in_photo, item), Activity.MOVING))
                     continue
-                look = Attention.NOTHING if image is None else motion.look_at(image, item.time_s)
-                if image is not None and look is Attention.WHOLE:
+                activity = Activity.MOVING
+                if image is None:
+                    activity = Activity.SKIPPED
+                elif (look := motion.look_at(image, item.time_s)) is Attention.WHOLE:
                     found = whole = workers.submit(self._in_whole, item, image)
-                elif image is not None and isinstance(look, Strip):
+                elif isinstance(look, Strip):
                     found = workers.submit(self._in_strip, item, look, image, whole)
-                waiting.put((item, found, look is Attention.NOTHING, image is None))
+                else:
+                    activity = Activity.STILL
+                waiting.put((item, found, activity))
         finally:
             waiting.put(None)
 

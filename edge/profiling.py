@@ -6,6 +6,7 @@ from contextlib import closing, contextmanager
 
 from pigsim.counting.feed import never
 from pigsim.counting.stages import Counter, Tracker
+from pigsim.edge.motion import Activity
 from pigsim.edge.picture import Picture
 from pigsim.edge.pipeline import Pipeline, Sighting
 
@@ -53,7 +54,9 @@ def stage_times_ms(
                 vectors = None
                 if reidentifier is not None:
                     vectors = reidentifier.vectors(picture, boxes.xyxy_px, source.size_px)
-                tracks = tracker.advance(Sighting.of(picture, boxes, vectors, False).boxes)
+                tracks = tracker.advance(
+                    Sighting.of(picture, boxes, vectors, Activity.MOVING).boxes
+                )
             with timing("counting"):
                 counter.advance(tracks)
             frames += 1

@@ -13,7 +13,6 @@ from torch import nn
 from ultralytics.nn.tasks import DetectionModel
 
 from pigsim.detector.bundled.pictures import PICTURE_SIZE_PX
-from pigsim.detector.bundled.restyling import restyled
 from pigsim.detector.datasets.dataset import load_dataset
 from pigsim.detector.networks.architecture import Architecture
 from pigsim.detector.networks.detectors import build_detector
@@ -31,6 +30,7 @@ from pigsim.detector.training.detector_run import BatchStream, DetectorRun
 from pigsim.detector.training.hardware import device_named
 from pigsim.detector.training.picture_store import PictureStore
 from pigsim.detector.training.recipe import Recipe
+from pigsim.detector.training.restyling import restyled
 from pigsim.detector.training.trained import detector_in
 
 STEPS_AN_EPOCH = 500

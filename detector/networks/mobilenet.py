@@ -12,6 +12,8 @@ from ultralytics.nn.modules import Conv
 from ultralytics.nn.tasks import DetectionModel
 
 IMAGENET_MODEL = "timm/mobilenetv4_conv_small.e2400_r224_in1k"  # on Hugging Face, Apache-2.0
+IMAGENET_MEAN = torch.tensor((0.485, 0.456, 0.406))[:, None, None]  # of red, green and blue
+IMAGENET_SPREAD = torch.tensor((0.229, 0.224, 0.225))[:, None, None]
 STAGE_LAYERS = (0, 1, 3, 5, 7)
 
 # A block's outputs and inner channels, and the sides of its two depthwise filters, or 0 for none.
@@ -20,7 +22,6 @@ _STRIDE_32 = (
     (128, 576, 3, 3), (128, 512, 5, 5), (128, 512, 0, 5), (128, 384, 0, 5),
     (128, 512, 0, 3), (128, 512, 0, 3),
 )  # fmt: skip
-_MEAN, _SPREAD = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)  # ImageNet's, for red, green, blue
 _IMAGENET_EPSILON = 1e-5
 _DEAD = 1e-12  # unused channels have decayed into subnormal numbers, which are slow
 
@@ -111,5 +112,5 @@ def load_imagenet(network: DetectionModel, weights: Mapping[str, Tensor]) -> Non
         for values in part.state_dict().values():
             values[values.abs() < _DEAD] = 0
     # Our pictures run from 0 to 1, so the stem standardises them itself.
-    stem.conv.weight /= torch.tensor(_SPREAD)[:, None, None]
-    stem.bn.running_mean += (stem.conv.weight * torch.tensor(_MEAN)[:, None, None]).sum((1, 2, 3))
+    stem.conv.weight /= IMAGENET_SPREAD
+    stem.bn.running_mean += (stem.conv.weight * IMAGENET_MEAN).sum((1, 2, 3))

@@ -10,6 +10,7 @@ from torch import Tensor
 from torch.nn import functional
 from transformers import Dinov2Model
 
+from pigsim.detector.networks.mobilenet import IMAGENET_MEAN, IMAGENET_SPREAD
 from pigsim.detector.teacher.pretrained import network_in
 from pigsim.detector.training.hardware import mixed_precision
 from pigsim.edge.picture import Image
@@ -17,7 +18,6 @@ from pigsim.edge.picture import Image
 PATCH_PX = 14
 LAYERS = (8, 10, 12)
 
-_MEAN, _SPREAD = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)  # ImageNet's, for red, green, blue
 _MIDDLE_GREY, _LEAST_GAMMA = 0.35, 0.5
 
 
@@ -42,4 +42,4 @@ def standardised(bgr: Image) -> Tensor:
     median = float(np.clip(np.median(bgr[::4, ::4]) / 255, 0.01, _MIDDLE_GREY))
     gamma = max(math.log(_MIDDLE_GREY) / math.log(median), _LEAST_GAMMA)
     rgb = (torch.from_numpy(cv2.cvtColor(bgr, cv2.COLOR_BGR2RGB)) / 255) ** gamma
-    return ((rgb - torch.tensor(_MEAN)) / torch.tensor(_SPREAD)).permute(2, 0, 1)[None]
+    return ((rgb.permute(2, 0, 1) - IMAGENET_MEAN) / IMAGENET_SPREAD)[None]

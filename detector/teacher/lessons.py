@@ -8,8 +8,8 @@ import torch
 from torch import Tensor
 
 from pigsim.counting.files import replacing
-from pigsim.detector.bundled.restyling import restyled
 from pigsim.detector.teacher.features import PATCH_PX, FeatureModel
+from pigsim.detector.training.restyling import restyled
 from pigsim.sim.render.cutouts import RealPictures
 from pigsim.sim.render.layers import as_image
 from pigsim.sim.render.look import stream

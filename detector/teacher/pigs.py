@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from pigsim.counting.boxes import area, iou, shared_area
 from pigsim.counting.tables import Floats
 from pigsim.edge.detector import Boxes
 
@@ -89,7 +90,5 @@ def _stands_apart(pig: OutlinedPig, others: Sequence[OutlinedPig]) -> bool:
 
 
 def _have_one_box(one: OutlinedPig, other: OutlinedPig) -> bool:
-    low = np.maximum(one.xyxy_px[:2], other.xyxy_px[:2])
-    shared = (np.minimum(one.xyxy_px[2:], other.xyxy_px[2:]) - low).clip(0).prod()
-    sizes = one.mask.size, other.mask.size
-    return bool(shared > min(_WITHIN * min(sizes), _SAME_BOX_IOU * (sum(sizes) - shared)))
+    a, b = one.xyxy_px, other.xyxy_px
+    return shared_area(a, b) > _WITHIN * min(area(a), area(b)) or iou(a, b) > _SAME_BOX_IOU

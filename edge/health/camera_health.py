@@ -10,6 +10,7 @@ from pigsim.edge.health.glimpse import Glimpse, line_in_cells
 from pigsim.edge.health.patches import PatchCheck
 from pigsim.edge.health.unboxed import UnboxedCheck
 from pigsim.edge.health.view import ViewCheck
+from pigsim.edge.motion import Activity
 from pigsim.edge.picture import Picture, Size
 
 _GLIMPSE_EVERY_S, _IDLE_GLIMPSE_EVERY_S = 0.16, 1.0
@@ -19,11 +20,11 @@ _REPORT_EVERY_S = 1.0
 class CameraHealth:
     """Gives a gap as soon as it is found, again each second while it lasts, and when it ends.
 
-    It sees the whole picture at `scaled_px`, and not only the part that the detector does.
+    It sees the whole picture at `scaled_px`, even if the detector's input `is_cropped`.
     """
 
-    def __init__(self, gate: Gate, scaled_px: Size) -> None:
-        self._gate, self._scaled_px = gate, scaled_px
+    def __init__(self, gate: Gate, scaled_px: Size, *, is_cropped: bool = False) -> None:
+        self._gate, self._scaled_px, self._is_cropped = gate, scaled_px, is_cropped
         self._line = line_in_cells(gate, scaled_px)
         self._view, self._freeze = ViewCheck(self._line), FreezeCheck()
         self._patches, self._unboxed = PatchCheck(self._line), UnboxedCheck(gate, scaled_px)
@@ -33,15 +34,14 @@ class CameraHealth:
         self._reported: dict[str, Gap] = {}  # the latest of each cause
         self._held: dict[str, Gap] = {}
 
-    @property
-    def has_met_pig(self) -> bool:
-        return self._unboxed.has_met_pig
-
-    def gaps_at(self, picture: Picture, boxes: Detections, *, is_still: bool = False) -> list[Gap]:
-        """`is_still` says that nothing has moved, so an empty corridor needs fewer looks."""
-        last, is_clear = self._last, self._view.good_backdrop is not None
-        if not is_still:
+    def gaps_at(self, picture: Picture, boxes: Detections, activity: Activity) -> list[Gap]:
+        """`activity` is that of the detector's input. A still, empty corridor needs fewer looks."""
+        # Until a pig has come, they may be passing outside the crop.
+        if activity is Activity.MOVING or (self._is_cropped and not self._unboxed.has_met_pig):
             self._changed_s = picture.time_s
+        elif activity is Activity.SKIPPED and not len(boxes):
+            return []  # scaling it would cost more than all the checks
+        last, is_clear = self._last, self._view.good_backdrop is not None
         is_idle = last and last.time_s >= self._changed_s and is_clear and not len(last.pigs)
         if last and is_idle and picture.time_s - last.time_s < _IDLE_GLIMPSE_EVERY_S:
             self._passed_over = picture, boxes

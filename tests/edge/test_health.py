@@ -12,6 +12,7 @@ from pigsim.counting.tables import Detections, Frames
 from pigsim.edge.health.backdrop import Backdrop
 from pigsim.edge.health.camera_health import CameraHealth
 from pigsim.edge.health.glimpse import Glimpse
+from pigsim.edge.motion import Activity
 from pigsim.edge.outputs.video_writer import video_writer
 from pigsim.edge.picture import Picture
 
@@ -68,17 +69,18 @@ def as_image(picture):
     return cv2.cvtColor(np.clip(picture, 0, 255).astype(np.uint8), cv2.COLOR_GRAY2BGR)
 
 
-def reports(frames, line=LINE):
+def reports(frames, line=LINE, still=Activity.STILL):
     """Each gap, with the time at which it was given."""
     health, given = CameraHealth(Gate.across(SIZE, FPS, line), SIZE), []
     before = None
     for time_s, picture, centres in frames:
-        is_still, before = np.array_equal(picture, before), picture
+        activity = still if np.array_equal(picture, before) else Activity.MOVING
+        before = picture
         boxes = np.clip(
             [[*(c - PIG), *(c + PIG)] for c in centres] or np.empty((0, 4)), 0, SIZE * 2
         )
         found = Detections(Frames.steady(FPS, [len(boxes)]), boxes, np.full(len(boxes), 0.9))
-        gaps = health.gaps_at(Picture(0, time_s, as_image(picture)), found, is_still=is_still)
+        gaps = health.gaps_at(Picture(0, time_s, as_image(picture)), found, activity)
         given += [(time_s, gap) for gap in gaps]
     return given + [(np.inf, gap) for gap in health.last_gaps()]
 
@@ -144,6 +146,16 @@ def test_a_still_corridor_is_seldom_looked_at_and_its_gaps_are_still_timed(
     assert sum(time_s < 3.5 for time_s in looks) == 4
 
 
+@pytest.mark.parametrize(("pigs", "looks"), [(nobody, 1), (lambda _: [(100, 100)], 18)])
+def test_a_frame_that_the_detector_skipped_is_scaled_only_if_it_holds_a_pig(
+    pigs, looks, monkeypatch
+):
+    scaled, scale = [], Picture.scaled
+    monkeypatch.setattr(Picture, "scaled", lambda *given: scaled.append(1) or scale(*given))
+    reports(film(pigs=pigs, noise=0, seconds=3), still=Activity.SKIPPED)
+    assert len(scaled) == looks
+
+
 def test_mud_that_lands_on_the_line_is_a_gap_while_it_stays():
     (gap,) = gaps_in(film(over_the_line(40), (3, 9), lambda time_s: herd(time_s)[:1], hides=False))
     assert "hides the line" in gap.reason
@@ -189,6 +201,12 @@ def test_a_freeze_that_ends_with_other_pigs_in_the_same_places_is_a_gap():
     """Four pigs pass every 2.8 s, so no jump shows."""
     (gap,) = gaps_in(frozen((5, 7.8), clock=False))
     assert "frozen" in gap.reason
+
+
+@pytest.mark.parametrize(("pigs", "gaps"), [(1, 0), (2, 1)])
+def test_two_pigs_that_stop_dead_are_a_freeze_even_under_noise_and_one_is_not(pigs, gaps):
+    found = gaps_in(film(pigs=lambda time_s: herd(min(time_s, 3))[:pigs]))
+    assert ["frozen" in gap.reason for gap in found] == [True] * gaps
 
 
 def test_a_picture_that_stays_frozen_is_reported_before_the_end():

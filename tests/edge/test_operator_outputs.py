@@ -13,6 +13,7 @@ from square_videos import LINE, scene, steady_times, write_video
 import pigsim
 from pigsim.counting.doubt import Doubt
 from pigsim.edge.detector import Boxes
+from pigsim.edge.motion import Activity
 from pigsim.edge.outputs.drawing import Painter
 from pigsim.edge.outputs.review_clips import ReviewClips
 from pigsim.edge.picture import Picture
@@ -60,7 +61,9 @@ def test_doubts_that_overlap_are_listed_as_one_and_share_a_clip(settings, video,
     live, nothing = pigsim.live_count(result.gate), Boxes(np.empty((0, 4)), np.empty(0))
     for second in range(12):
         live.update(*nothing, second)
-        clips.on_frames(Sighting.of(Picture(second, second, scene(0)), nothing, None, False), live)
+        clips.on_frames(
+            Sighting.of(Picture(second, second, scene(0)), nothing, None, Activity.MOVING), live
+        )
         if second in (4, 6, 8, 10):
             clips.on_doubt(doubts.pop(0))
     clips.on_end()
