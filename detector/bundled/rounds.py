@@ -1,8 +1,11 @@
 """The rounds of training that make the bundled detector. Each starts from the last one's model."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
+
+from msgspec import structs
 
 from pigsim.counting.errors import InputError
 from pigsim.detector.bundled.completion import write_photos
@@ -19,11 +22,11 @@ _VIDEO_SIZE_PX, _PHOTO_SIDE_PX = (512, 288), 640
 
 class Round(NamedTuple):
     scenes: Scenes
-    recipe: Recipe  # its size is that of the crops
+    recipes: Sequence[Recipe]  # for the steps in turn
 
 
-def _recipe(epochs: int, learning_rate: float) -> Recipe:
-    return Recipe(
+def _small_crops(epochs: int, learning_rate: float) -> list[Recipe]:
+    recipe = Recipe(
         size_px=(352, 256),
         epochs=epochs,
         patience=epochs,
@@ -33,12 +36,21 @@ def _recipe(epochs: int, learning_rate: float) -> Recipe:
         zoom=(0.6, 1.6),
         upright_share=0.6,
     )
+    return [recipe]
+
+
+def _all_crops(epochs: int, learning_rate: float) -> list[Recipe]:
+    """Also crops that hold a pig as long as the picture, too few a step for the norms to learn."""
+    (small,) = _small_crops(epochs, learning_rate)
+    wide = structs.replace(small, size_px=(512, 448), batch=4, zoom=(0.7, 2.0), freeze_norms=True)
+    return [wide, structs.replace(wide, size_px=(448, 512)), small]
 
 
 ROUNDS = (
-    Round(Scenes(pens=4000, corridors=160, handlers=40), _recipe(27, 0.004)),
-    Round(Scenes(pens=7000, corridors=560, handlers=70), _recipe(32, 0.003)),
-    Round(Scenes(pens=8200, corridors=560, handlers=70, hard_corridors=360), _recipe(26, 0.002)),
+    Round(Scenes(pens=4000, corridors=160, handlers=40), _small_crops(27, 0.004)),
+    Round(Scenes(pens=7000, corridors=560, handlers=70), _small_crops(32, 0.003)),
+    Round(Scenes(8200, corridors=560, handlers=70, hard_corridors=360), _small_crops(26, 0.002)),
+    Round(Scenes(5000, corridors=160, handlers=40, hard_corridors=60), _all_crops(12, 0.001)),
 )
 
 
@@ -61,9 +73,9 @@ def _run_round(
             render_pictures(folder, this.scenes, load_photos(photos), model, workers)
             if photos:
                 write_photos(photos, first, folder)
-    best = load_checkpoint(trained(first, pictures, checkpoint.parent, this.recipe))
+    last = trained(first, pictures, checkpoint.parent, this.recipes)
     # Fine-tuning and evaluating take their size from here, and a crop's would be too small.
-    save_checkpoint(checkpoint, replace(best, size_px=(max(_VIDEO_SIZE_PX),) * 2))
+    save_checkpoint(checkpoint, replace(last, size_px=(max(_VIDEO_SIZE_PX),) * 2))
     exported = export(
         checkpoint,
         checkpoint.with_suffix(".onnx"),

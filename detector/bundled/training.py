@@ -1,7 +1,9 @@
-"""Trains the bundled detector on small crops of its pictures."""
+"""Trains the bundled detector on crops of its pictures."""
 
+import itertools
 import logging
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -25,7 +27,12 @@ from pigsim.detector.networks.mobilenet import (
 from pigsim.detector.teacher.pretrained import model_folder
 from pigsim.detector.training.augmentation import augmented
 from pigsim.detector.training.batches import Batch
-from pigsim.detector.training.checkpoint import LAST_FILE, Checkpoint, load_checkpoint
+from pigsim.detector.training.checkpoint import (
+    LAST_FILE,
+    Checkpoint,
+    compact_weights,
+    load_checkpoint,
+)
 from pigsim.detector.training.detector_run import BatchStream, DetectorRun
 from pigsim.detector.training.hardware import device_named
 from pigsim.detector.training.picture_store import PictureStore
@@ -41,12 +48,13 @@ _FROZEN_STAGES = 3  # with the stem
 log = logging.getLogger(__name__)
 
 
-def trained(start: Checkpoint, pictures: Path, out: Path, recipe: Recipe) -> Path:
-    """The best checkpoint of the run in `out`, which is begun or carried on.
+def trained(start: Checkpoint, pictures: Path, out: Path, recipes: Sequence[Recipe]) -> Checkpoint:
+    """The last weights of the run in `out`, which is begun or carried on.
 
-    The recipe's size is that of the crops.
+    The steps take their crops' size, zoom and number from each recipe in turn. The first recipe
+    settles everything else.
     """
-    device = device_named()
+    device, recipe = device_named(), recipes[0]
     torch.manual_seed(recipe.seed)
     network, architecture = _with_imagenet_stages(start)
     # Rendered pictures would wear away what the norms and early stages know of real ones.
@@ -54,11 +62,15 @@ def trained(start: Checkpoint, pictures: Path, out: Path, recipe: Recipe) -> Pat
         if isinstance(module, nn.Conv2d) and module.groups == 1:
             module.requires_grad_(True)
     last = load_checkpoint(out / LAST_FILE) if (out / LAST_FILE).exists() else None
-    crops = _crops(pictures, out, recipe, device, len(last.history) if last else 0)
+    random = np.random.default_rng((recipe.seed, len(last.history) if last else 0))
+    crops = _crops(pictures, out, recipes, device, random)
     run = DetectorRun(network, architecture, recipe, device, BatchStream(crops, STEPS_AN_EPOCH))
     if last:
         run.restore(last)
-    return run.finish(pictures, out, partial(log.info, "%s")).checkpoint
+    run.finish(pictures, out, partial(log.info, "%s"))
+    # Not the best epoch: validation has no bars or restyling, so it cannot tell what they teach.
+    weights = compact_weights(run.kept)
+    return replace(load_checkpoint(out / LAST_FILE), weights=weights, progress=None)
 
 
 def _with_imagenet_stages(start: Checkpoint) -> tuple[DetectionModel, Architecture]:
@@ -78,15 +90,17 @@ def _layer_of(weight_name: str) -> int:
 
 
 def _crops(
-    data: Path, scratch: Path, recipe: Recipe, device: torch.device, first_epoch: int
+    data: Path,
+    scratch: Path,
+    recipes: Sequence[Recipe],
+    device: torch.device,
+    random: np.random.Generator,
 ) -> Iterator[Batch]:
     training = load_dataset(data).split_with_pigs("train")
     store = PictureStore(training, PICTURE_SIZE_PX, device, scratch)
-    random = np.random.default_rng((recipe.seed, first_epoch))
-    while True:
-        for indices in store.shuffled(recipe.batch, random):
-            is_mosaic = random.random() < _MOSAIC_SHARE
-            crops = augmented(store.batch(indices), recipe, is_mosaic, random, recipe.size_px)
-            pictures = crops.rgb.permute(0, 2, 3, 1).contiguous().cpu().numpy()
-            rgb = torch.from_numpy(np.stack([restyled(random, picture) for picture in pictures]))
-            yield crops._replace(rgb=rgb.to(crops.rgb.device).permute(0, 3, 1, 2))
+    for recipe in itertools.cycle(recipes):
+        batch = store.batch(random.integers(len(store), size=recipe.batch))
+        crops = augmented(batch, recipe, random.random() < _MOSAIC_SHARE, random, recipe.size_px)
+        pictures = crops.rgb.permute(0, 2, 3, 1).contiguous().cpu().numpy()
+        rgb = torch.from_numpy(np.stack([restyled(random, picture) for picture in pictures]))
+        yield crops._replace(rgb=rgb.to(crops.rgb.device).permute(0, 3, 1, 2))

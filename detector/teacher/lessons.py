@@ -31,7 +31,7 @@ def lesson(seed: int, model: FeatureModel, photos: RealPictures, cache: Path) ->
         still, owners = pen_and_owners(seed, _SIZE_PX, photos)
         random, bgr = stream(seed, "lesson"), still.bgr
         if random.random() < _RESTYLED_SHARE:
-            bgr = as_image(255 * restyled(random, bgr / np.float32(255)))
+            bgr = as_image(255 * restyled(random, bgr[..., ::-1] / np.float32(255))[..., ::-1])
         features = model(bgr).half().cpu()
         made = features, torch.from_numpy(owners.astype(np.uint8)), torch.tensor(still.xyxy_px)
         with replacing(file) as partial:

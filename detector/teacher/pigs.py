@@ -77,7 +77,9 @@ def distinct(pigs: Iterable[OutlinedPig], shape: Sequence[int]) -> list[Outlined
         under = owners[pig.window]
         shared = np.bincount(under[pig.mask], minlength=len(areas))
         is_shared = max(shared[1:].sum() / shared.sum(), (shared / areas).max()) > _MOST_SHARED
-        if not is_shared or _stands_apart(pig, [kept[n] for n in np.flatnonzero(shared[1:])]):
+        is_part = shared[1:].max(initial=0) > _WITHIN * shared.sum()
+        others = [kept[number] for number in np.flatnonzero(shared[1:])]
+        if not is_shared or (not is_part and _stands_apart(pig, others)):
             under[pig.mask & (under == 0)] = len(areas)
             areas.append(shared.sum())
             kept.append(pig)

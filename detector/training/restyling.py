@@ -5,7 +5,7 @@ import numpy as np
 
 from pigsim.detector.training.augmentation import LUMA
 from pigsim.sim.render.layers import Layer, as_image, blurred, size_of
-from pigsim.sim.render.look import between
+from pigsim.sim.render.look import between, pick
 from pigsim.sim.render.optics import compressed
 
 
@@ -23,7 +23,7 @@ def restyled(random: np.random.Generator, rgb: Layer) -> Layer:
     def away_from(smooth: Layer, gain: float) -> Layer:
         return cv2.addWeighted(rgb, 1 + gain, smooth, -gain, 0)
 
-    if happens(0.2):
+    if happens(0.35):
         rgb = _behind_bars(random, rgb)
     if happens(0.5):  # a wide dynamic range raises local contrast; a dusty lens lowers it
         side = round(between(random, 5, 41))
@@ -52,15 +52,21 @@ def restyled(random: np.random.Generator, rgb: Layer) -> Layer:
 
 
 def _behind_bars(random: np.random.Generator, rgb: Layer) -> Layer:
-    """Rails, pipes and cables that hang near the lens, across the pigs."""
+    """Rails, pipes and cables near the lens. A pig that they cut in two is still one pig."""
     size, barred = np.array(size_of(rgb)), (255 * rgb).astype(np.uint8)
-    colour = random.uniform(20, 250) * random.uniform(0.8, 1, 3)
-    for angle in random.uniform(0, np.pi) + np.pi / 2 * random.integers(2, size=random.integers(6)):
-        through = size * random.random(2)
-        way = size.sum() * np.array((np.cos(angle), np.sin(angle)))
-        ends = [(through + side * way).astype(int).tolist() for side in (-1, 1)]
-        width_px = between(random, 1, 14)
-        for share, shade in ((1, 0.6), (0.6, 1)):  # a round bar is darker at its edges
-            thickness = max(round(share * width_px), 1)
-            cv2.line(barred, ends[0], ends[1], (shade * colour).tolist(), thickness, cv2.LINE_AA)
+    brightest = np.percentile(barred[::8, ::8], random.uniform(60, 99), axis=(0, 1))
+    # A bar of the pigs' own colour is the hardest to see past.
+    colour = pick(random, (brightest, random.uniform(20, 250) * random.uniform(0.8, 1, 3)))
+    slant = pick(random, (random.normal(0, 0.08), random.uniform(0, np.pi)))
+    for angle in slant + np.pi / 2 * random.integers(2, size=random.integers(1, 5)):
+        through, width_px = size * random.random(2), between(random, 2, 30)
+        along = np.array((np.cos(angle), np.sin(angle)))
+        for _ in range(pick(random, (1, 1, 2, 3))):  # the rails of a gate, one behind another
+            ends = [(through + side * size.sum() * along).astype(int).tolist() for side in (-1, 1)]
+            # A round bar is darker at its edges.
+            for share, shade in ((1, random.uniform(0.3, 0.8)), (0.7, 0.85), (0.4, 1)):
+                thickness = max(round(share * width_px), 1)
+                cv2.line(barred, ends[0], ends[1], list(shade * colour), thickness, cv2.LINE_AA)
+            through += along[::-1] * (1, -1) * width_px * random.uniform(0.8, 2)
+            width_px *= 0.8
     return barred / np.float32(255)

@@ -121,3 +121,9 @@ def test_an_outline_that_takes_in_a_neighbour_needs_a_sure_box_of_its_own(left_p
     mostly_on_it = np.tile(np.arange(30) < 22, (10, 1))
     kept = distinct([one, OutlinedPig(left_px, 0, mostly_on_it, score)], (10, 60))
     assert len(kept) == 1 + is_kept
+
+
+def test_an_outline_that_lies_wholly_on_a_better_one_is_part_of_that_pig():
+    one = OutlinedPig(0, 0, np.ones((10, 30), bool), 0.9)
+    its_rump = np.tile(np.arange(30) < 18, (10, 1))
+    assert len(distinct([one, OutlinedPig(12, 0, its_rump, 0.8)], (10, 60))) == 1

@@ -91,10 +91,10 @@ def test_a_doubtful_box_rules_a_photo_out_unless_that_pig_is_labelled():
 
 
 def test_the_recipe_changes_the_weights_in_each_round_and_exports_them(tmp_path, monkeypatch):
-    recipe = Recipe(size_px=(96, 64), epochs=1, batch=2)
+    recipes = [Recipe(size_px=size_px, epochs=1, batch=2) for size_px in ((96, 64), (64, 96))]
     scenes = Scenes(pens=3, corridors=0, handlers=0)
     monkeypatch.setattr(training, "STEPS_AN_EPOCH", 2)
-    monkeypatch.setattr(rounds, "ROUNDS", [rounds.Round(scenes, recipe)] * 2)
+    monkeypatch.setattr(rounds, "ROUNDS", [rounds.Round(scenes, recipes)] * 2)
     main(BUNDLED_CHECKPOINT, tmp_path, workers=1)
     files = "bundled", *sorted(tmp_path.glob("round-*/yolo-pig.pt"))
     start, first, second = map(load_checkpoint, files)
