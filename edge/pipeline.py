@@ -119,7 +119,7 @@ class Pipeline(Feed[Sighting]):
                 yield item
                 # Photos that keep their own pixels are unrelated, and will not be counted.
                 if isinstance(item, Sighting) and (self._as_video or not self._own_pixels):
-                    yield from health.gaps_at(*item)
+                    yield from health.gaps_at(item.picture, item.boxes, item.activity)
         yield from health.last_gaps()
 
     def _sightings(self, should_stop: StopTest) -> Generator[Sighting | Gap, None, None]:
@@ -137,8 +137,9 @@ class Pipeline(Feed[Sighting]):
                         yield item
                     else:
                         picture, found, activity = item
-                        self.rested_frames += activity is not Activity.MOVING
-                        yield Sighting.of(picture, *found.result(), activity)
+                        sighting = Sighting.of(picture, *found.result(), activity)
+                        self.rested_frames += sighting.rested
+                        yield sighting
             except BaseException:
                 abandoned.set()
                 for _ in pending:  # the reader may be waiting for room

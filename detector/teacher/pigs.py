@@ -13,7 +13,8 @@ from pigsim.edge.detector import Boxes
 SURE_SCORE = 0.3
 
 _MOST_SHARED = 0.6
-_APART_SCORE, _WITHIN, _SAME_BOX_IOU = 0.38, 0.9, 0.55
+_APART_SCORE, _SAME_BOX_IOU = 0.38, 0.55
+_WITHIN = 0.9  # the share of an outline or a box that makes it part of another
 _MOST_GROWTH = 0.1  # of a box's length, on each side. Further out, an outline has leaked.
 
 Mask = NDArray[np.bool_]
