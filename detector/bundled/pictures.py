@@ -18,7 +18,7 @@ from pigsim.edge.detector import Detector
 from pigsim.sim.catalogue import load_scenarios
 from pigsim.sim.render.cutouts import NO_PHOTOS, RealPictures
 from pigsim.sim.render.look import choose_look, pick, stream
-from pigsim.sim.render.pen import Still, pen_picture
+from pigsim.sim.render.pen import FROM_THE_SIDE, Still, pen_picture
 from pigsim.sim.scenario_values import with_settings
 from pigsim.sim.simulate import simulate
 
@@ -27,7 +27,7 @@ PICTURE_SIZE_PX = (512, 384)
 FIRST_TRAINING_SEED = 10**9
 
 _FIRST_HANDLER_SEED, _FIRST_DARK_SEED = 2 * FIRST_TRAINING_SEED, 3 * FIRST_TRAINING_SEED
-_FIRST_HARD_SEED = 4 * FIRST_TRAINING_SEED
+_FIRST_HARD_SEED, _FIRST_SIDE_SEED = 4 * FIRST_TRAINING_SEED, 5 * FIRST_TRAINING_SEED
 _SEEDS_A_CLIP, _SEEDS_A_DARK_CLIP = 16, 1000
 _VALIDATE_EVERY = 40  # pens or clips
 _photos = NO_PHOTOS
@@ -41,6 +41,7 @@ class Scenes(NamedTuple):
     corridors: int  # of about 15
     handlers: int  # of 12
     hard_corridors: int = 0  # of about 10
+    side_pens: int = 0  # of one picture
 
 
 def render_pictures(
@@ -57,6 +58,7 @@ def render_pictures(
         dark_herd: scenes.corridors // 4,
         handler: scenes.handlers,
         hard_corridor: scenes.hard_corridors,
+        side_pen: scenes.side_pens,
     }
     spawning = multiprocessing.get_context("spawn")
     with ProcessPoolExecutor(workers, spawning, _prepare, (photos, model)) as pool:
@@ -72,6 +74,10 @@ def write_scene(folder: Path, job: Callable[[int], Iterable[Still]], number: int
 
 def pen(number: int) -> Iterable[Still]:
     yield pen_picture(FIRST_TRAINING_SEED + number, PICTURE_SIZE_PX, _photos)
+
+
+def side_pen(number: int) -> Iterable[Still]:
+    yield pen_picture(_FIRST_SIDE_SEED + number, PICTURE_SIZE_PX, _photos, FROM_THE_SIDE)
 
 
 def corridor(number: int) -> Iterable[Still]:

@@ -40,9 +40,9 @@ def _small_crops(epochs: int, learning_rate: float) -> list[Recipe]:
 
 
 def _all_crops(epochs: int, learning_rate: float) -> list[Recipe]:
-    """Also crops that hold a pig as long as the picture, too few a step for the norms to learn."""
-    (small,) = _small_crops(epochs, learning_rate)
-    wide = structs.replace(small, size_px=(512, 448), batch=4, zoom=(0.7, 2.0), freeze_norms=True)
+    """Large crops can hold a sow. A step has too few of them to learn the norms from."""
+    small = structs.replace(_small_crops(epochs, learning_rate)[0], freeze_norms=True)
+    wide = structs.replace(small, size_px=(512, 448), batch=4, zoom=(0.7, 2.0))
     return [wide, structs.replace(wide, size_px=(448, 512)), small]
 
 
@@ -51,6 +51,10 @@ ROUNDS = (
     Round(Scenes(pens=7000, corridors=560, handlers=70), _small_crops(32, 0.003)),
     Round(Scenes(8200, corridors=560, handlers=70, hard_corridors=360), _small_crops(26, 0.002)),
     Round(Scenes(5000, corridors=160, handlers=40, hard_corridors=60), _all_crops(12, 0.001)),
+    Round(
+        Scenes(pens=3000, corridors=160, handlers=40, hard_corridors=60, side_pens=3000),
+        _all_crops(13, 0.001),
+    ),
 )
 
 

@@ -51,8 +51,7 @@ log = logging.getLogger(__name__)
 def trained(start: Checkpoint, pictures: Path, out: Path, recipes: Sequence[Recipe]) -> Checkpoint:
     """The last weights of the run in `out`, which is begun or carried on.
 
-    The steps take their crops' size, zoom and number from each recipe in turn. The first recipe
-    settles everything else.
+    The steps take their crops from each recipe in turn. The first settles the schedule.
     """
     device, recipe = device_named(), recipes[0]
     torch.manual_seed(recipe.seed)

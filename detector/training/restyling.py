@@ -34,6 +34,10 @@ def restyled(random: np.random.Generator, rgb: Layer) -> Layer:
         rgb = cv2.transform(rgb, np.eye(3) + random.normal(0, 0.045, (3, 3)))
     if happens(0.4):  # uneven light
         rgb = rgb * cv2.exp(noise(4, 3, 0.4, channels=1))
+    if happens(0.25):  # sun through a door or a window, beside deep shade
+        columns, rows = random.integers(3, 7, 2).tolist()
+        edge = noise(columns, rows, between(random, 2, 30), channels=1).clip(-1, 1)
+        rgb = rgb * cv2.exp(random.uniform(0.25, 0.7) * edge - random.uniform(0, 0.3))
     if happens(0.35):  # real skin and floors are more mottled than drawn ones
         cell_px = between(random, 2, 12)
         columns, rows = round(width / cell_px), round(height / cell_px)

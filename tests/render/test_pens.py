@@ -7,7 +7,7 @@ from pigsim.sim.render.fittings import Fitter, beams
 from pigsim.sim.render.huddles import Spot, settle
 from pigsim.sim.render.lamps import radiance
 from pigsim.sim.render.look import choose_look
-from pigsim.sim.render.pen import pen_picture, visible_boxes
+from pigsim.sim.render.pen import FROM_THE_SIDE, pen_picture, visible_boxes
 from pigsim.sim.render.pen_pigs import add_pigs, whole_area_px
 from pigsim.sim.render.rays import BALL, BLOCK, ROD
 from pigsim.sim.render.scene import Finish, Scene
@@ -150,3 +150,14 @@ def test_pens_vary_from_nearly_empty_to_crowded_and_repeat_for_a_seed():
     assert (boxes[:, 2:] <= (192.001, 144.001)).all()
     assert {still.bgr.shape for still in stills} == {(144, 192, 3)}
     assert np.array_equal(pen_picture(4, (192, 144)).bgr, stills[4].bgr)
+
+
+def test_from_the_side_near_pigs_are_much_larger_than_far_ones():
+    def near_over_far(staging):
+        stills = (pen_picture(seed, (192, 144), staging=staging) for seed in range(12))
+        boxes = np.concatenate([still.xyxy_px for still in stills])
+        lengths, is_near = (boxes[:, 2:] - boxes[:, :2]).max(axis=1), boxes[:, 1] > 50
+        return np.median(lengths[is_near]) / np.median(lengths[~is_near])
+
+    from_above = FROM_THE_SIDE._replace(tilts=((0, 0), (0, 0)))
+    assert near_over_far(from_above) < 1.2 < near_over_far(FROM_THE_SIDE)

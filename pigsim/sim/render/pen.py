@@ -35,19 +35,37 @@ class Still(NamedTuple):
     xyxy_px: Floats  # (N, 4) around what can be seen of each pig
 
 
-def pen_picture(seed: int, size: Size = (640, 640), photos: RealPictures = NO_PHOTOS) -> Still:
+class Staging(NamedTuple):
+    """What kind of pen is shown, and from where."""
+
+    # A steep range and a shallow one, in radians from straight down.
+    tilts: tuple[tuple[float, float], tuple[float, float]] = ((0, 0.25), (0.25, 1.15))
+    sow_share: float = 0.1  # of pens
+    roused_share: float = 0.0  # of the pigs that would be lying, which stand instead
+
+
+ANY_PEN = Staging()
+# A camera on a wall shows legs and flanks, and one pig in front of another.
+FROM_THE_SIDE = Staging(((0.65, 0.95), (0.85, 1.2)), sow_share=0, roused_share=0.35)
+
+
+def pen_picture(
+    seed: int, size: Size = (640, 640), photos: RealPictures = NO_PHOTOS, staging: Staging = ANY_PEN
+) -> Still:
     """A pen in which pigs are from a sixteenth to two thirds as long as the picture is wide."""
-    return pen_and_owners(seed, size, photos)[0]
+    return pen_and_owners(seed, size, photos, staging)[0]
 
 
-def pen_and_owners(seed: int, size: Size, photos: RealPictures) -> tuple[Still, Image]:
+def pen_and_owners(
+    seed: int, size: Size, photos: RealPictures, staging: Staging = ANY_PEN
+) -> tuple[Still, Image]:
     """`pen_picture`, and the number of the pig at each pixel, or 0."""
     random = stream(seed, "squeeze")
     # Recorders and labelling tools often squeeze a wide picture into a squarer one.
     squeeze = math.sqrt(random.uniform(1.15, 1.8)) if random.random() < 0.25 else 1
     drawn_size = (round(_FINER * size[0] * squeeze), round(_FINER * size[1] / squeeze))
     look = choose_look(seed)
-    light, owners, areas_px = _lit_pen(stream(seed, "pen"), look, drawn_size, photos)
+    light, owners, areas_px = _lit_pen(stream(seed, "pen"), look, drawn_size, photos, staging)
     if random.random() < 0.4:
         maps = optics.barrel(random, light)
         light = cv2.remap(light, *maps, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
@@ -79,14 +97,14 @@ def visible_boxes(owners: Image, is_lit: Layer, whole_areas_px: list[float]) -> 
 
 
 def _lit_pen(
-    random: np.random.Generator, look: Look, size: Size, photos: RealPictures
+    random: np.random.Generator, look: Look, size: Size, photos: RealPictures, staging: Staging
 ) -> tuple[Layer, Image, list[float]]:
     """The light at each pixel, the pig there, and each pig's whole area."""
-    has_sow = random.random() < 0.1
+    has_sow = random.random() < staging.sow_share
     length_m = between(random, 0.35, 0.65) if has_sow else between(random, 0.5, 1.8)
     share = float(np.clip(math.exp(random.normal(-1.45 - 0.2 * has_sow, 0.42)), 1 / 16, 2 / 3))
     px_per_m = share * math.sqrt(size[0] * size[1]) / length_m
-    tilt = pick(random, (random.uniform(0, 0.25), random.uniform(0.25, 1.15)), (2 + 5 * has_sow, 3))
+    tilt = pick(random, [random.uniform(*each) for each in staging.tilts], (2 + 5 * has_sow, 3))
     viewpoint = _viewpoint(random, size, px_per_m, tilt, max(1.4 * length_m, 1.5))
     points_px = random.uniform(-0.06, 1.06, (200, 2)) * size
     seen_m = viewpoint.floor_under(points_px, 0.2 * length_m, 2.6 * viewpoint.depth_of(np.zeros(3)))
@@ -99,6 +117,9 @@ def _lit_pen(
     _furnish(random, fitter, seen_m, length_m)
     sows = [_sow(random, seen_m)] if has_sow else []
     spots = _herd(random, seen_m, pens_m, length_m, 1 / share**2, sows)
+    for at in range(round(staging.roused_share * len(spots))):
+        if not spots[at].place_m[2]:  # or it would stand on another pig
+            spots[at] = spots[at]._replace(pose="standing")
     for spot in spots[: 1 if has_sow else 3] if random.random() < 0.06 + 0.6 * has_sow else ():
         fitter.crate(spot.place_m, spot.angle, spot.length_m)
 
