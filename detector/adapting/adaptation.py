@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from pigsim.counting.files import AnyPath, replacing
 from pigsim.detector.adapting.comparison import Showing, boxed_jpeg, showing, shown_boxes
-from pigsim.detector.adapting.fine_tuning import exported_like, fine_tuned
+from pigsim.detector.adapting.fine_tuning import blended, exported_like, fine_tuned
 from pigsim.detector.adapting.labelling import Progress, labelled_frames
 from pigsim.detector.adapting.training_set import held_back, scenes_of, still_of
 from pigsim.detector.adapting.workspace import Workspace
@@ -81,10 +81,11 @@ def adapted(
     checked = scenes_of([frame for frame in frames if frame.moment in moments])
 
     run, side_px = workspace.folder / f"run-{steps}", max(start.info.input_size_px)
-    checkpoint = fine_tuned(
+    tuned = fine_tuned(
         start_from, side_px, taught, checked, run, steps, device, partial(progress, "Training")
     )
     progress("Exporting", 0, 1)
+    checkpoint = blended(start_from, tuned)
     candidate = exported_like(start.info, checkpoint, workspace.frames)
 
     new, stills = Detector(candidate), [still_of(scene) for scene in checked]

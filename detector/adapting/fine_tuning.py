@@ -2,13 +2,12 @@
 
 import math
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import msgspec
 import numpy as np
 import torch
-from ultralytics.nn.tasks import DetectionModel
-from ultralytics.utils.tal import make_anchors
 
 from pigsim.counting.errors import InputError
 from pigsim.counting.files import AnyPath
@@ -19,12 +18,16 @@ from pigsim.detector.synthetic.corridors import fitted
 from pigsim.detector.synthetic.writing import write_still
 from pigsim.detector.training.augmentation import augmented
 from pigsim.detector.training.batches import Batch, Stack, whole_strides
-from pigsim.detector.training.checkpoint import BEST_FILE, LAST_FILE
+from pigsim.detector.training.checkpoint import (
+    BEST_FILE,
+    LAST_FILE,
+    load_checkpoint,
+    save_checkpoint,
+)
 from pigsim.detector.training.detector_run import BatchStream
-from pigsim.detector.training.hardware import device_named, mixed_precision
+from pigsim.detector.training.hardware import device_named
 from pigsim.detector.training.recipe import RECIPES, Recipe
 from pigsim.detector.training.train import resume, saved_run, train
-from pigsim.detector.training.trained import load_detector
 from pigsim.edge.model_info import ModelInfo
 from pigsim.edge.picture import resized
 from pigsim.sim.render.layers import size_of
@@ -36,7 +39,7 @@ _RECIPE = msgspec.structs.replace(
 )
 _MOST_STEPS_AN_EPOCH = 100  # each ends by saving the run
 _MOSAIC_SHARE = 0.5
-_MOST_BACKGROUND_SCORE = 0.2  # above the least score of a box in video, and below a sure one
+_START_SHARE = 0.25
 
 
 def fine_tuned(
@@ -55,14 +58,12 @@ def fine_tuned(
     epochs = math.ceil(steps / _MOST_STEPS_AN_EPOCH)
     recipe = msgspec.structs.replace(_RECIPE, size_px=size_px, epochs=epochs, patience=epochs)
     painter, hardware, data = CrowdPainter(taught), device_named(device), run / "held-back"
-    start = load_detector(start_from).network.to(hardware, memory_format=torch.channels_last)
 
     def stream(first_step: int) -> BatchStream:
         def batches() -> Iterator[Batch]:
             for step in range(first_step, steps + epochs):  # epochs are rounded up
                 progress(min(step, steps), steps)
-                batch = _batch(step, taught, painter, side_px, recipe, hardware)
-                yield with_background_scores(batch, start)
+                yield _batch(step, taught, painter, side_px, recipe, hardware)
 
         return BatchStream(batches(), math.ceil(steps / epochs))
 
@@ -96,23 +97,18 @@ def _batch(
     return augmented(batch, recipe, random.random() < _MOSAIC_SHARE, random)
 
 
-@torch.no_grad()
-def with_background_scores(batch: Batch, start: DetectionModel) -> Batch:
-    """Within labelled boxes, what `start` sees beyond the labels is taught as weak, and not as 0.
+def blended(start_from: AnyPath, checkpoint: Path) -> Path:
+    """The tuned weights, moved a little back toward their start (Wortsman et al., CVPR 2022).
 
-    The labels lack the pigs that others hide, which tuning on them alone would unlearn.
+    A few frames' labels lack the hardest pigs, which tuning on them alone would forget.
     """
-    with mixed_precision(batch.rgb.device):
-        _, outputs = start(batch.rgb.contiguous(memory_format=torch.channels_last))
-    head = outputs.get("one2many", outputs)
-    grids = [torch.empty(0, 0, *features.shape[2:]) for features in head["feats"]]
-    anchors_px = np.multiply(*(each.numpy() for each in make_anchors(grids, start.stride.cpu())))
-    is_among_pigs = [
-        ((boxes[:, None, :2] < anchors_px) & (anchors_px < boxes[:, None, 2:])).all(2).any(0)
-        for boxes in batch.xyxy_px
-    ]
-    weak = head["scores"][:, 0].float().sigmoid().clamp(max=_MOST_BACKGROUND_SCORE)
-    return batch._replace(background_scores=weak * weak.new_tensor(np.array(is_among_pigs)))
+    start, tuned = load_checkpoint(start_from).weights, load_checkpoint(checkpoint)
+    weights = {
+        name: own.lerp(start[name].to(own), _START_SHARE) if own.is_floating_point() else own
+        for name, own in tuned.weights.items()
+    }
+    save_checkpoint(out := checkpoint.with_name("adapted.pt"), replace(tuned, weights=weights))
+    return out
 
 
 def exported_like(start: ModelInfo, checkpoint: Path, frames: Path) -> Path:

@@ -24,8 +24,6 @@ class Batch(NamedTuple):
     sizes_px: NDArray[np.int64]
     """(B, 2) width and height of each picture."""
     xyxy_px: list[NDArray[np.float32]]
-    background_scores: Tensor | None = None
-    """(B, anchors): what to teach the anchors that no box is given to, in place of 0."""
 
     @property
     def size_px(self) -> Size:

@@ -1,14 +1,12 @@
 """Ultralytics' detection loss, with the architecture's own box loss in it."""
 
 from collections.abc import Sequence
-from functools import partial
 from typing import Any
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
-from torch.nn import functional
 from ultralytics.nn.tasks import DetectionModel
 from ultralytics.utils import DEFAULT_CFG
 from ultralytics.utils.loss import DFLoss, v8DetectionLoss
@@ -38,10 +36,8 @@ class DetectionLoss:
         outputs: dict[str, Any],
         xyxy_px: Sequence[NDArray[np.float32]],
         size_px: tuple[int, int],
-        background_scores: Tensor | None = None,
     ) -> Tensor:
         """The mean loss of a batch, from the network's raw outputs and each picture's boxes."""
-        self._of_head["one2many"].bce = partial(_class_loss, background_scores)
         shares = np.concatenate(xyxy_px) / np.tile(size_px, 2)
         pictures = np.repeat(np.arange(len(xyxy_px)), [len(boxes) for boxes in xyxy_px])
         targets = {
@@ -54,12 +50,6 @@ class DetectionLoss:
             self._of_head[name](_as_float32(head), targets)[0] for name, head in heads.items()
         ]
         return torch.cat(losses).sum() / len(xyxy_px)
-
-
-def _class_loss(background_scores: Tensor | None, logits: Tensor, true: Tensor) -> Tensor:
-    if background_scores is not None:
-        true = torch.where(true > 0, true, background_scores[..., None])
-    return functional.binary_cross_entropy_with_logits(logits, true, reduction="none")
 
 
 def _as_float32(head: dict[str, Any]) -> dict[str, Any]:

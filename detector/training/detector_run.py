@@ -79,8 +79,7 @@ class DetectorRun(Run[Epoch]):
             source if isinstance(source, BatchStream) else self._augmented(source, random)
         )
         return steps, (
-            self._loss(self._forward(each.rgb), each.xyxy_px, each.size_px, each.background_scores)
-            for each in batches
+            self._loss(self._forward(batch.rgb), batch.xyxy_px, batch.size_px) for batch in batches
         )
 
     def _augmented(self, store: PictureStore, random: np.random.Generator) -> BatchStream:

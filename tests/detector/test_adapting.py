@@ -2,24 +2,23 @@ import dataclasses
 import json
 import shutil
 from contextlib import closing
+from dataclasses import replace
 
 import cv2
 import numpy as np
 import pytest
-import torch
 from scipy import ndimage
 from toy_pictures import write_video
 
 import pigsim
 from pigsim.detector.adapting import adaptation, crowds, fine_tuning
 from pigsim.detector.adapting.agreement import OutlinedFrame, agreed
+from pigsim.detector.adapting.fine_tuning import blended
 from pigsim.detector.adapting.moments import varied_moments
 from pigsim.detector.adapting.training_set import scenes_of
 from pigsim.detector.datasets.dataset import load_dataset
-from pigsim.detector.networks.architecture import architecture_named
-from pigsim.detector.networks.detectors import build_detector
 from pigsim.detector.teacher.pigs import Labelling, OutlinedPig, boxes_of
-from pigsim.detector.training.batches import Batch
+from pigsim.detector.training.checkpoint import load_checkpoint, save_checkpoint
 from pigsim.edge.detector import Detector
 from pigsim.edge.sources.photos import write_image
 from pigsim.edge.sources.video_file import VideoFile
@@ -229,19 +228,10 @@ def test_a_real_pig_keeps_its_box_in_a_crowd(monkeypatch):
     assert crowd.xyxy_px[:2].tolist() == boxes_of(loose).xyxy_px.tolist()
 
 
-@pytest.mark.parametrize(
-    ("architecture", "score", "taught"), [("yolo-pig-n", 0.9, 0.2), ("yolov10n", 0.05, 0.05)]
-)
-def test_what_the_start_sees_among_pigs_is_taught_as_weak(architecture, score, taught):
-    start = build_detector(architecture_named(architecture)).eval()
-    for last_layers in start.model[-1].cv3:  # it gives this score everywhere
-        last_layers[-1].weight.data.zero_()
-        last_layers[-1].bias.data.fill_(np.log(score / (1 - score)))
-    boxes = [np.array([[0, 0, 16, 8]], np.float32), np.empty((0, 4), np.float32)]
-    batch = Batch(torch.rand(2, 3, 64, 96), np.tile((96, 64), (2, 1)), boxes)
-
-    with_pig, without = fine_tuning.with_background_scores(batch, start).background_scores
-
-    assert with_pig[:2].tolist() == pytest.approx([taught, taught], rel=0.02)
-    assert not with_pig[2:].any()
-    assert not without.any()
+def test_the_adapted_weights_keep_a_quarter_of_their_start(tmp_path):
+    start = load_checkpoint("bundled")
+    zeros = {name: 0 * weight for name, weight in start.weights.items()}
+    save_checkpoint(tuned := tmp_path / "best.pt", replace(start, weights=zeros))
+    weights = load_checkpoint(blended("bundled", tuned)).weights
+    name = "model.5.0.pw_exp.conv.weight"
+    assert weights[name].numpy() == pytest.approx(start.weights[name].numpy() / 4, abs=1e-4)

@@ -55,24 +55,6 @@ def test_the_chosen_box_loss_reaches_training():
     assert len({round(loss, 4) for loss in losses.values()}) == 4
 
 
-def test_background_scores_are_taught_only_where_no_pig_is():
-    torch.manual_seed(0)
-    architecture = architecture_named("yolo11n")
-    network = build_detector(architecture)
-    outputs, loss = network(torch.rand(1, 3, 64, 96)), DetectionLoss(network, architecture)
-    scores, boxes = outputs["scores"], [np.array([[12, 16, 44, 48]], np.float32)]
-
-    def slope(*background_scores):
-        return torch.autograd.grad(loss(outputs, boxes, (96, 64), *background_scores), scores)[0]
-
-    plain, raised = slope(), slope(torch.full_like(scores[:, 0], 0.2))
-
-    is_pig = plain < 0
-    assert 0 < is_pig.sum() <= 10
-    assert torch.equal(raised[is_pig], plain[is_pig])
-    assert (raised[~is_pig] < 0).all()
-
-
 @pytest.mark.parametrize("shape", [(2, 8, 40), (2, 40, 8)])
 def test_orthogonalising_levels_the_singular_values(shape):
     matrices = 1e-3 * torch.randn(shape, generator=torch.Generator().manual_seed(0))
